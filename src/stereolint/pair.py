@@ -1,0 +1,65 @@
+"""The two eyes of one moment.
+
+Conventions, for the whole package:
+
+- A picture is a uint8 array of shape (height, width, 3), in RGB order.
+- Disparity is x in the left eye minus x in the right, so it grows as a point comes nearer.
+- A box is (x, y, width, height).
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from stereolint.displays import Display
+
+Eye = Literal["left", "right"]
+EYES: tuple[Eye, Eye] = ("left", "right")
+Box = tuple[int, int, int, int]
+
+
+class Placement(NamedTuple):
+    """Where an eye lies in the picture that it came from: source = (x, y) + scale * eye pixel."""
+
+    x: int = 0
+    y: int = 0
+    scale_x: float = 1.0
+    scale_y: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class StereoPair:
+    """Two pictures of equal size, and what is known of where they came from."""
+
+    left: np.ndarray
+    right: np.ndarray
+    source: str = ""
+    layout: str = "two-files"
+    placements: tuple[Placement, Placement] = (Placement(), Placement())
+    pixel_aspect: float = 1.0
+    """A pixel's width over its height as it is meant to be shown: 2 for half-width side by side."""
+    display: Display | None = None
+    """The display, where the input itself gives plain evidence of one, such as a rig stored by `capture`."""
+    assumed: tuple[str, ...] = ()
+    """What the reader had to assume, in sentences for the user."""
+
+    @property
+    def eyes(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.left, self.right
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """An eye's width and height."""
+        return self.left.shape[1], self.left.shape[0]
+
+    def source_box(self, eye: Eye, box: Box) -> Box:
+        """A box in an eye's own pixels, in the pixels of the picture that the eye came from."""
+        place = self.placements[EYES.index(eye)]
+        x, y, width, height = box
+        return (
+            round(place.x + x * place.scale_x),
+            round(place.y + y * place.scale_y),
+            max(1, round(width * place.scale_x)),
+            max(1, round(height * place.scale_y)),
+        )
