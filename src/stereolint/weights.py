@@ -1,0 +1,68 @@
+"""Model files: safetensors, with a format version, a kind and the story of their training in the metadata."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from stereolint import __version__
+from stereolint.errors import UsageError
+from stereolint.files import atomic
+
+FORMAT = 1
+Tensors = dict[str, torch.Tensor]
+
+
+def save_weights(path: Path, kind: str, tensors: Mapping[str, torch.Tensor], info: Mapping[str, Any]) -> None:
+    """Write `tensors`, and `info` as JSON, in one step that a kill cannot leave half done."""
+    metadata = {"format": str(FORMAT), "kind": kind, "stereolint": __version__, "info": json.dumps(info)}
+    copies = {name: t.detach().cpu().clone(memory_format=torch.contiguous_format) for name, t in tensors.items()}
+    with atomic(path) as scratch:
+        scratch.write_bytes(save(copies, metadata))
+
+
+@contextmanager
+def open_weights(path: Path, kind: str) -> Iterator[tuple[Tensors, dict[str, Any]]]:
+    """Yield what `save_weights` wrote. Build the model inside the block, so that a misfit is blamed on the file."""
+    if not path.is_file():
+        raise UsageError(f"there is no {kind} at {path}")
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("kind") != kind:
+                raise UsageError(f"{path} is not a {kind} that stereolint wrote")
+            if metadata["format"] != str(FORMAT):
+                raise UsageError(f"{path} has format {metadata['format']}, and this stereolint reads format {FORMAT}")
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118 (not a dict)
+        yield tensors, json.loads(metadata["info"])
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise UsageError(f"cannot load the {kind} at {path}: {str(error).splitlines()[0]}") from error
+
+
+def halved(module: torch.nn.Module) -> Tensors:
+    """A module's weights at half precision, which halves a file. Loading widens them again."""
+    return {name: t.half() if t.is_floating_point() else t for name, t in module.state_dict().items()}
+
+
+def nested(prefix: str, tensors: Mapping[str, torch.Tensor]) -> Tensors:
+    """The tensors with `prefix/` before each name, so that several sets share a file."""
+    return {f"{prefix}/{name}": tensor for name, tensor in tensors.items()}
+
+
+def part(prefix: str, tensors: Mapping[str, torch.Tensor]) -> Tensors:
+    """The inverse of `nested`."""
+    return {name.removeprefix(f"{prefix}/"): t for name, t in tensors.items() if name.startswith(f"{prefix}/")}
+
+
+def find_device(name: str) -> torch.device:
+    """The device for `auto`, `cpu` or `cuda`."""
+    if name not in ("auto", "cpu", "cuda"):
+        raise UsageError(f"unknown device {name!r}; choose from auto, cpu, cuda")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise UsageError("the device is cuda, but this PyTorch sees no GPU")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
