@@ -7,8 +7,8 @@ Conventions, for the whole package:
 - A box is (x, y, width, height).
 """
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,27 @@ class Placement(NamedTuple):
     scale_y: float = 1.0
 
 
+class Panorama(NamedTuple):
+    """The longitudes and latitudes at the edges of an equirectangular eye."""
+
+    west_deg: float = -180.0
+    east_deg: float = 180.0
+    south_deg: float = -90.0
+    north_deg: float = 90.0
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A decoded picture, with all that must be kept to write it again."""
+
+    rgb: np.ndarray
+    deep: np.ndarray | None = None
+    """The same pixels as uint16, if the file has more than 8 bits a channel."""
+    alpha: np.ndarray | None = None
+    icc_profile: bytes | None = None
+    exif: bytes | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class StereoPair:
     """Two pictures of equal size, and what is known of where they came from."""
@@ -43,6 +64,14 @@ class StereoPair:
     """The display, where the input itself gives plain evidence of one, such as a rig stored by `capture`."""
     assumed: tuple[str, ...] = ()
     """What the reader had to assume, in sentences for the user."""
+    projection: Panorama | None = None
+    """None for a perspective picture."""
+    deep: tuple[np.ndarray, np.ndarray] | None = None
+    """The eyes as uint16, if the input has more than 8 bits a channel."""
+    pictures: tuple[Picture, ...] = ()
+    """What the eyes were cut from: one picture that holds both, or one for each."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """What `capture` stored with the picture, such as the pose."""
 
     @property
     def eyes(self) -> tuple[np.ndarray, np.ndarray]:

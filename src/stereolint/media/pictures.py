@@ -1,0 +1,127 @@
+"""Decoding one picture, whatever its mode, into upright RGB."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from stereolint.errors import InputError, StereolintError
+from stereolint.pair import Picture
+
+MAX_PIXELS = 160_000_000
+"""Two eyes of 8192×8192 have 134 million, and two of 7680×4320 have 66 million."""
+MAX_SIDE_PX = 32_766
+"""OpenCV remaps nothing longer."""
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "TGA")
+"""Pillow knows many more, and some of them it reads by running another program."""
+_TOO_LARGE = f"the limit is {MAX_PIXELS // 10**6} million pixels, and {MAX_SIDE_PX} a side"
+
+# Pillow warns from 89 million pixels, and of damaged metadata that nothing here needs.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse an oversized picture, from its header."""
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE_PX:
+        raise InputError(f"the picture is too large ({width}×{height}): {_TOO_LARGE}")
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Name the cause of whatever a decoder raises. On damaged data, Pillow's plugins raise nearly anything."""
+    try:
+        yield
+    except StereolintError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise InputError(f"the picture is too large: {_TOO_LARGE}") from error
+    except UnidentifiedImageError as error:
+        raise InputError("the file is not a picture in a known format, or its header is damaged") from error
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"the file cannot be read: {error.strerror}") from error
+        if isinstance(error, EOFError) or "truncated" in str(error).lower():
+            raise InputError("the file is cut short") from error
+        raise InputError(f"the file is damaged or cut short: {str(error).strip() or type(error).__name__}") from error
+
+
+def open_image(file: Path | bytes) -> Image.Image:
+    """Read a picture's header."""
+    return Image.open(io.BytesIO(file) if isinstance(file, bytes) else file, formats=FORMATS)
+
+
+def decode(image: Image.Image, path: Path | None = None) -> Picture:
+    """The pixels of an image. Given the file that it is the first picture of, this is faster and keeps 16 bits."""
+    check_size(*image.size)
+    deep_colour = image.mode in ("RGB", "RGBA") and ";16" in str(getattr(image, "tile", "")) and image.format != "BMP"
+    if path and image.mode == "RGB" and image.format == "JPEG" and _orientation(image) == 1:
+        # OpenCV decodes straight into the array, where Pillow makes two more copies.
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+        if (rgb := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is not None:
+            return Picture(rgb, icc_profile=image.info.get("icc_profile"), exif=image.info.get("exif"))
+    image.load()
+    if _orientation(image) != 1:
+        image = ImageOps.exif_transpose(image)
+    # A grey or CMYK profile does not describe the RGB that comes out.
+    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
+    if image.mode.startswith(("I", "F")):
+        pixels = np.asarray(image)
+    else:
+        mode = "RGBA" if image.has_transparency_data else "RGB"
+        pixels = np.asarray(image if image.mode == mode else image.convert(mode))
+    if path and deep_colour:  # Pillow drops the low byte.
+        deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+        if deep is not None and deep.shape[:2] == pixels.shape[:2]:
+            pixels = np.dstack([deep, pixels[..., 3:].astype(np.uint16) * 257])
+    return from_array(pixels, icc_profile=profile, exif=image.info.get("exif"))
+
+
+def _orientation(image: Image.Image) -> int:
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
+
+
+def from_array(pixels: np.ndarray, **metadata: Any) -> Picture:
+    """A picture from grey, RGB or RGBA values: 8 or 16 bits, or floats from 0 to 1.
+
+    Alpha is set aside and not blended in: engines leave anything in it, and a headset shows the colours.
+    """
+    if pixels.ndim not in (2, 3) or np.atleast_3d(pixels).shape[2] > 4 or not pixels.size:
+        raise InputError(f"a picture must have the shape (height, width[, 1 to 4 channels]), not {pixels.shape}")
+    check_size(pixels.shape[1], pixels.shape[0])
+    pixels = _as_unsigned(np.atleast_3d(pixels))
+    channels = pixels.shape[2]
+    alpha = pixels[..., -1] if channels in (2, 4) else None
+    if channels != 3:
+        pixels = cv2.cvtColor(
+            *((pixels, cv2.COLOR_RGBA2RGB) if channels == 4 else (pixels[..., 0], cv2.COLOR_GRAY2RGB))
+        )
+    if pixels.dtype == np.uint8:
+        return Picture(pixels, alpha=alpha, **metadata)
+    return Picture(to_depth(pixels, np.uint8), pixels, alpha, **metadata)
+
+
+def _as_unsigned(pixels: np.ndarray) -> np.ndarray:
+    if pixels.dtype == np.uint8:
+        return pixels
+    if pixels.dtype.kind == "u" and pixels.itemsize == 2:
+        return pixels.astype(np.uint16, copy=False)
+    if pixels.dtype.kind not in "biuf" or not np.isfinite(pixels).all():
+        raise InputError("a picture must hold finite numbers")
+    peak = pixels.max()
+    # Renderers overshoot 1 a little, which does not make a picture one of 8-bit values.
+    white = 1 if pixels.dtype.kind in "bf" and peak <= 4 else 255 if peak < 256 else 65535
+    deep = np.rint(np.clip(pixels / np.float32(white), 0, 1) * np.float32(65535)).astype(np.uint16)
+    return to_depth(deep, np.uint8) if white == 255 else deep
+
+
+def to_depth(pixels: np.ndarray, dtype: Any) -> np.ndarray:
+    """Convert between uint8 and uint16."""
+    if pixels.dtype == dtype:
+        return pixels
+    return cv2.convertScaleAbs(pixels, alpha=1 / 257) if dtype == np.uint8 else pixels.astype(np.uint16) * 257
