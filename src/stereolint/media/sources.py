@@ -17,6 +17,8 @@ PICTURE_SUFFIXES = frozenset(
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".mk3d", ".webm", ".avi", ".wmv", ".flv", ".mpg", ".mpeg", ".m2ts", ".gif"}
 )
+OUTPUT_MARK = ".stereolint-output"
+"""A folder with this file in it holds our own pictures, and is left out when the folder around it is read."""
 _EYE_IN_NAME = re.compile(r"(?P<before>.*[-_. ]|)(?P<eye>left|right|l|r)(?P<after>[-_. ]?eye|)", re.I | re.S)
 
 
@@ -49,13 +51,9 @@ class Source:
 
 
 def discover(
-    paths: Iterable[PathLike],
-    left: PathLike | None = None,
-    right: PathLike | None = None,
-    *,
-    exclude: Iterable[PathLike] = (),
+    paths: Iterable[PathLike], left: PathLike | None = None, right: PathLike | None = None
 ) -> Iterator[Source]:
-    """Yield the inputs under `paths` in a fixed order, leaving out the folders in `exclude`.
+    """Yield the inputs under `paths` in a fixed order.
 
     A path that gives nothing becomes a source with an `error`, so that it costs one result and not the run.
     """
@@ -70,7 +68,7 @@ def discover(
         if name in files:
             yield files[name]
         elif name in folders:
-            found = _walk(name, {os.path.realpath(folder) for folder in exclude} - {os.path.realpath(name)})
+            found = _walk(name, set())
             yield next(found, Source(name, (Path(name),), "the folder holds no pictures or videos"))
             yield from found
 
@@ -97,7 +95,8 @@ def _walk(folder: str, seen: set[str]) -> Iterator[Source]:
     suffixes = PICTURE_SUFFIXES | VIDEO_SUFFIXES
     yield from _pair_up([name for name in names if name not in folders and Path(name).suffix.lower() in suffixes])
     for inner in folders:
-        yield from _walk(inner, seen)
+        if not os.path.lexists(Path(inner, OUTPUT_MARK)):
+            yield from _walk(inner, seen)
 
 
 def _pair_up(names: list[str]) -> Iterator[Source]:
