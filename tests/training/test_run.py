@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from stereolint.errors import StereolintError, UsageError
+from stereolint.modelfile import open_weights, save_weights
 from stereolint.training.options import Options
 from stereolint.training.run import Run
-from stereolint.weights import open_weights, save_weights
 
 
 def fit_line(folder: Path, *, killed_at: int | None = None, slope: float = 3.0) -> torch.nn.Linear:

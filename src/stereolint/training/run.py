@@ -23,12 +23,22 @@ from torch import nn
 from torch.optim import Optimizer
 
 from stereolint.errors import StereolintError, UsageError
+from stereolint.modelfile import Tensors, find_device, nested, open_weights, part, save_weights
 from stereolint.training.options import Options
-from stereolint.weights import Tensors, find_device, nested, open_weights, part, save_weights
 
 KIND = "training checkpoint"
 WARM_UP = 0.03
 """The share of a run over which an annealed learning rate rises."""
+
+
+def accelerator_for(options: Options) -> Accelerator:
+    """This process's device and its place among the processes, with mixed precision on CUDA."""
+    device = find_device(options.device)
+    if device.index is not None:
+        raise UsageError("to train on a certain GPU, set CUDA_VISIBLE_DEVICES and give the device as cuda")
+    if device.type == "cpu":
+        return Accelerator(cpu=True, mixed_precision="no")
+    return Accelerator(mixed_precision="bf16" if torch.cuda.is_bf16_supported(False) else "fp16")
 
 
 class Run:
@@ -42,9 +52,7 @@ class Run:
         self, folder: Path, name: str, options: Options, *, steps: int, recipe: Mapping[str, Any] | None = None
     ) -> None:
         """`steps` is the budget where `options` give none. A checkpoint of another `recipe` is refused."""
-        on_gpu = find_device(options.device).type == "cuda"
-        precision = "no" if not on_gpu else "bf16" if torch.cuda.is_bf16_supported(False) else "fp16"
-        self.accelerator = Accelerator(cpu=not on_gpu, mixed_precision=precision)
+        self.accelerator = accelerator_for(options)
         self.device: torch.device = self.accelerator.device
         self.is_main: bool = self.accelerator.is_main_process
         self.name, self.options = name, options
@@ -61,7 +69,7 @@ class Run:
         self._optimizers: dict[str, Optimizer] = {}
         self._best: Tensors = {}
         # Time that other programs take from a CPU is not counted, so equal budgets stay equal on a busy machine.
-        self._clock = time.monotonic if on_gpu else time.thread_time
+        self._clock = time.monotonic if self.device.type == "cuda" else time.thread_time
         self._seed(options.seed)
 
     @property

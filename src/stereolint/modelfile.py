@@ -1,6 +1,7 @@
 """Model files: safetensors, with a format version, a kind and the story of their training in the metadata."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,9 +61,12 @@ def part(prefix: str, tensors: Mapping[str, torch.Tensor]) -> Tensors:
 
 
 def find_device(name: str) -> torch.device:
-    """The device for `auto`, `cpu` or `cuda`."""
-    if name not in ("auto", "cpu", "cuda"):
+    """The device for `auto`, `cpu`, `cuda` or `cuda:N`."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
         raise UsageError(f"unknown device {name!r}; choose from auto, cpu, cuda")
-    if name == "cuda" and not torch.cuda.is_available():
-        raise UsageError("the device is cuda, but this PyTorch sees no GPU")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise UsageError(f"the device is {name}, but this PyTorch sees {torch.cuda.device_count()} GPUs")
+    return device
