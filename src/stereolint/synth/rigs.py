@@ -1,0 +1,123 @@
+"""The two cameras, and what a headset and a screenshot do to their pictures."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from stereolint.displays import HEADSETS, Headset
+from stereolint.pair import Eye
+from stereolint.synth.meshes import pose
+
+NEAR_M, FAR_M = 0.08, 20_000
+SYMMETRIC = Headset("custom", -1.2, 1.2, -1.35, 1.35)
+
+
+@dataclass(frozen=True)
+class Rig:
+    """By default two parallel pinhole cameras, whose pictures have matching rows."""
+
+    headset: Headset = SYMMETRIC
+    size: tuple[int, int] = (512, 576)
+    """An eye's width and height."""
+    supersample: float = 1.0
+    mask: Literal["none", "lens", "hidden-area"] = "none"
+    barrel: float = 0.0
+    """Lens pre-distortion: the k of the division model, with the radius in half widths."""
+    panel_deg: float = 0.0
+    """How far each panel is rotated, the right one in mirror image."""
+    jpeg_quality: int | None = None
+
+    def resized(self, size: tuple[int, int]) -> "Rig":
+        """The rig at another size, with the vertical field of view changed to keep pixels square."""
+        eye = self.headset
+        stretch = (eye.right - eye.left) * size[1] / size[0] / (eye.top - eye.bottom)
+        return replace(self, size=size, headset=replace(eye, bottom=eye.bottom * stretch, top=eye.top * stretch))
+
+    def eye_place(self, eye: Eye, baseline_scale: float = 1.0) -> np.ndarray:
+        """From the eye to the head. Another baseline moves only the left eye."""
+        ipd_m, cant = self.headset.ipd_m, np.radians(self.headset.cant_deg)
+        if eye == "right":
+            return pose((ipd_m / 2, 0, 0), yaw=-cant)
+        return pose((ipd_m / 2 - ipd_m * baseline_scale, 0, 0), yaw=cant)
+
+    def projection(self, eye: Eye) -> np.ndarray:
+        frustum = self.headset
+        width, height = frustum.right - frustum.left, frustum.top - frustum.bottom
+        skew = (frustum.right + frustum.left) / width * (1 if eye == "left" else -1)
+        return np.array(
+            [
+                [2 / width, 0, skew, 0],
+                [0, -2 / height, -(frustum.top + frustum.bottom) / height, 0],
+                [0, 0, (FAR_M + NEAR_M) / (NEAR_M - FAR_M), 2 * FAR_M * NEAR_M / (NEAR_M - FAR_M)],
+                [0, 0, -1, 0],
+            ]
+        )
+
+    def _lens(self, eye: Eye) -> tuple[complex, complex]:
+        """The optical centre in pixels, and the complex factor from lens units to the panel's pixels."""
+        x, y = (1 - self.projection(eye)[:2, 2]) / 2 * self.size - 0.5
+        turn = np.exp(1j * np.radians(self.panel_deg if eye == "left" else -self.panel_deg))
+        return complex(x, y), turn * self.size[0] / 2
+
+    def to_panel(self, eye: Eye, pinhole: np.ndarray) -> np.ndarray:
+        """Where pixels of the rendered picture, as complex numbers, land on the panel."""
+        centre, unit = self._lens(eye)
+        ray = (pinhole - centre) / abs(unit) * (1 + self.barrel)
+        return centre + unit * 2 * ray / (1 + np.sqrt(1 + 4 * self.barrel * np.abs(ray) ** 2))
+
+    def through_lens(self, eye: Eye, picture: np.ndarray, *, nearest: bool = False) -> np.ndarray:
+        """A rendered picture or map as the panel shows it, with 0 where the panel is masked."""
+        if self.mask == "none" and not self.barrel and not self.panel_deg:
+            return picture
+        return cv2.remap(picture, _panel_map(self, eye), None, cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR)
+
+    def compress(self, picture: np.ndarray) -> np.ndarray:
+        if self.jpeg_quality is None:
+            return picture
+        encoded = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality])[1]
+        return cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB)
+
+
+@lru_cache(2)
+def _panel_map(rig: Rig, eye: Eye) -> np.ndarray:
+    width, height = rig.size
+    y, x = np.indices((height, width), np.float32)
+    centre, unit = rig._lens(eye)
+    point = (x + 1j * y - centre) / unit
+    source = centre + abs(unit) * point / np.maximum(1 - rig.barrel * np.abs(point) ** 2, 0.01) / (1 + rig.barrel)
+    across, down = np.abs(2 * x / width - 1), np.abs(2 * y / height - 1)
+    nose = (2 * x / width - 1) * (1 if eye == "left" else -1) + (2 * y / height - 1)
+    hidden: dict[str, Any] = {
+        "none": False,
+        "lens": across**2.6 + down**2.6 > 0.95,
+        "hidden-area": (across + down > 1.65) | (nose > 1.35),
+    }
+    return np.where(np.asarray(hidden[rig.mask])[..., None], -9, np.dstack([source.real, source.imag])).astype(
+        np.float32
+    )
+
+
+def random_rig(rng: Generator, *, plain: bool = False) -> Rig:
+    """A rig like those that users have. A plain one has matching rows and no mask."""
+    if rng.random() < 0.3:
+        headset = HEADSETS[rng.choice([name for name, known in HEADSETS.items() if not (plain and known.cant_deg)])]
+    else:
+        half, offset = np.tan(np.radians(rng.uniform(70, 112) / 2)), rng.choice([0, rng.uniform(-0.1, 0.25)])
+        headset = Headset("custom", -half * (1 + offset), half * (1 - offset), -half, half)
+    sizes = [(512, 576)] * 6 + [(480, 540), (400, 450), (320, 360), (640, 640), (560, 420), (640, 400), (448, 640)]
+    rig = Rig(
+        replace(headset, ipd_m=rng.uniform(0.056, 0.072)),
+        supersample=rng.choice([1, 1, 1.5, 2]),
+        jpeg_quality=None if rng.random() < 0.2 else int(rng.choice([55, 70, 80, 85, 90, 90, 95])),
+    ).resized(sizes[rng.integers(len(sizes))])
+    if plain or rng.random() < 0.7:
+        return rig
+    if rng.random() < 0.3:
+        return replace(rig, mask="hidden-area")
+    return replace(
+        rig, mask=rng.choice(["lens", "none"]), barrel=rng.uniform(0.05, 0.25), panel_deg=rng.choice([0] * 7 + [21])
+    )

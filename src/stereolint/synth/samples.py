@@ -1,0 +1,229 @@
+"""Labelled pairs and clips."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from stereolint.categories import CATEGORIES
+from stereolint.errors import UsageError
+from stereolint.pair import EYES, Eye, StereoPair
+from stereolint.synth import object_faults, view_faults  # noqa: F401 (these register the causes)
+from stereolint.synth.faults import CAUSES, Fault
+from stereolint.synth.rigs import Rig, random_rig
+from stereolint.synth.shots import Shot
+from stereolint.synth.view_faults import FRAMES_A_SECOND
+from stereolint.synth.worlds import make_scene
+
+MIN_AREA = 0.0015
+"""The smallest share of an eye that a fault changes."""
+VISIBLE_LEVELS = 14
+"""A pixel has changed when a channel differs by more than this."""
+
+
+class Planted(NamedTuple):
+    """A fault that shows, with the pinhole picture that it gives and the pixels that it changed."""
+
+    fault: Fault
+    picture: np.ndarray
+    mask: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """Both eyes' correct shots of one moment. The pictures are drawn on first use, left eye first."""
+
+    shots: tuple[Shot, Shot]
+
+    @property
+    def rig(self) -> Rig:
+        return self.shots[0].rig
+
+    @cached_property
+    def pictures(self) -> list[np.ndarray]:
+        return [shot.draw(shadows_of=self.shots[0].now) for shot in self.shots]
+
+    @cached_property
+    def correspondence(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [self.shots[side].seen_from(self.shots[1 - side]) for side in (0, 1)]
+
+    def spoil(self, side: int, fault: Fault, *, anywhere: bool = False) -> Planted:
+        """Draw one eye with a fault."""
+        clean, box = self.pictures[side], None if anywhere else fault.box
+        picture = fault.apply(self.shots[side]).draw(shadows_of=self.shots[0].now, box=box)
+        if box:
+            inside = np.s_[box[1] + 1 : box[1] + box[3] - 1, box[0] + 1 : box[0] + box[2] - 1]
+            patch, picture = picture[inside], clean.copy()
+            picture[inside] = patch
+        return Planted(fault, picture, np.maximum.reduce(cv2.split(cv2.absdiff(picture, clean))) > VISIBLE_LEVELS)
+
+    def plant(self, category: str, side: int, rng: Generator, *, tries: int = 6) -> Planted | None:
+        """A fault of that category which changes enough of what both eyes see, if the scene allows one."""
+        if category not in CATEGORIES:
+            raise UsageError(f"unknown category {category!r}; choose from {', '.join(CATEGORIES)}")
+        shared = ~self.correspondence[side][1] & self.unmasked[side]
+        for _ in range(tries):
+            fault = CAUSES[category][rng.integers(len(CAUSES[category]))](self.shots[side], rng)
+            planted = fault and self.spoil(side, fault)
+            if planted and (planted.mask & shared).mean() >= MIN_AREA:
+                return planted
+        return None
+
+    @cached_property
+    def unmasked(self) -> list[np.ndarray]:
+        """The pinhole pixels that neither eye's mask hides."""
+        width, height = self.rig.size
+        shown = [self.rig.through_lens(eye, np.ones((height, width), np.uint8), nearest=True) for eye in EYES]
+        if shown[0].all():
+            return [panel > 0 for panel in shown]
+
+        def shows(side: int, pinhole: np.ndarray) -> np.ndarray:
+            at = self.rig.to_panel(EYES[side], pinhole)
+            return cv2.remap(shown[side], np.float32(at.real), np.float32(at.imag), cv2.INTER_NEAREST) > 0
+
+        return [shows(side, self.grid) & shows(1 - side, self.correspondence[side][0]) for side in (0, 1)]
+
+    @cached_property
+    def grid(self) -> np.ndarray:
+        return (
+            np.arange(self.rig.size[0], dtype=np.float32) + 1j * np.arange(self.rig.size[1], dtype=np.float32)[:, None]
+        )
+
+    def finish(self, pictures: Sequence[np.ndarray]) -> StereoPair:
+        """The pair that a screenshot of these pinhole pictures holds."""
+        left, right = (
+            self.rig.compress(self.rig.through_lens(eye, picture)) for eye, picture in zip(EYES, pictures, strict=True)
+        )
+        return StereoPair(left, right)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A pair and the truth about it. Maps come for the left eye and then the right, and describe the clean twin."""
+
+    take: Take
+    category: str | None = None
+    eye: Eye | None = None
+    planted: Planted | None = None
+
+    @property
+    def rig(self) -> Rig:
+        return self.take.rig
+
+    @cached_property
+    def clean(self) -> StereoPair:
+        """The same moment without the fault."""
+        return self.take.finish(self.take.pictures)
+
+    @cached_property
+    def pair(self) -> StereoPair:
+        if not self.planted:
+            return self.clean
+        side, pictures = EYES.index(self.eye), list(self.take.pictures)
+        pictures[side] = self.planted.picture
+        if self.planted.fault.both:
+            pictures[1 - side] = self.take.spoil(1 - side, self.planted.fault).picture
+        return self.take.finish(pictures)
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        """The pixels of the faulty eye that the fault changed."""
+        if not (self.planted and self.eye):
+            return np.zeros(self.rig.size[::-1], bool)
+        return self.rig.through_lens(self.eye, self.planted.mask.view(np.uint8), nearest=True) > 0
+
+    def _on_panels(self, maps: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        left, right = (
+            self.rig.through_lens(eye, np.float32(m), nearest=True) for eye, m in zip(EYES, maps, strict=True)
+        )
+        return left, right
+
+    @cached_property
+    def depth_m(self) -> tuple[np.ndarray, np.ndarray]:
+        """0 where the panel is masked."""
+        return self._on_panels([shot.geometry[0] for shot in self.take.shots])
+
+    @cached_property
+    def disparity(self) -> tuple[np.ndarray, np.ndarray]:
+        """In pixels, x in the left eye minus x in the right, with the frustum offset in it."""
+        (in_right, _), (in_left, _) = self.take.correspondence
+        ends = [(self.take.grid, in_right), (in_left, self.take.grid)]
+        return self._on_panels([(self.rig.to_panel("left", a) - self.rig.to_panel("right", b)).real for a, b in ends])
+
+    @cached_property
+    def occlusion(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where the other eye cannot see the same point."""
+        left, right = self._on_panels(
+            [~self.take.correspondence[side][1] & self.take.unmasked[side] for side in (0, 1)]
+        )
+        return left == 0, right == 0
+
+
+def make_take(
+    rng: Generator,
+    *,
+    rig: Rig | None = None,
+    size: tuple[int, int] | None = None,
+    baseline_scale: float = 1.0,
+    world: str | None = None,
+) -> Take:
+    scene, drawn = make_scene(rng, world), random_rig(rng)
+    rig = (rig or drawn).resized(size) if size else rig or drawn
+    return Take((Shot(scene, rig, "left", baseline_scale), Shot(scene, rig, "right", baseline_scale)))
+
+
+def render(
+    seed: int,
+    *,
+    category: str | None = None,
+    rig: Rig | None = None,
+    size: tuple[int, int] | None = None,
+    baseline_scale: float = 1.0,
+    world: str | None = None,
+) -> Sample:
+    """A seeded scene, clean or with one fault of `category`.
+
+    The rig is random unless one is given; `Rig()` is two plain cameras. `size` is an eye's width and height.
+    `baseline_scale` moves the left camera and changes nothing else. If the seed's scene cannot show the
+    category, the seed's next scene is taken.
+    """
+    rng = np.random.default_rng(seed)
+    for _ in range(50):
+        take = make_take(rng, rig=rig, size=size, baseline_scale=baseline_scale, world=world)
+        if category is None:
+            return Sample(take)
+        side = int(rng.integers(2))
+        if planted := take.plant(category, side, rng):
+            return Sample(take, category, EYES[side], planted)
+    raise UsageError(f"no scene of this kind can show {category}")
+
+
+def render_clip(
+    seed: int,
+    frames: int,
+    *,
+    category: str | None = None,
+    span: tuple[int, int] | None = None,
+    rig: Rig | None = None,
+    size: tuple[int, int] | None = None,
+    world: str | None = None,
+) -> Iterator[Sample]:
+    """A moving scene at 30 frames a second. A fault lasts from the first to the last frame of `span`, or throughout.
+
+    The fault is chosen to show in its first frame; each sample's mask says whether it still does.
+    """
+    first, last = span or (0, frames - 1)
+    start = render(seed, category=category, rig=rig, size=size, world=world)
+    for frame in range(frames):
+        left, right = (replace(shot, time_s=(frame - first) / FRAMES_A_SECOND) for shot in start.take.shots)
+        take = Take((left, right))
+        if start.planted and first <= frame <= last:
+            yield replace(
+                start, take=take, planted=take.spoil(EYES.index(start.eye), start.planted.fault, anywhere=True)
+            )
+        else:
+            yield Sample(take)
