@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stereolint.checking import check as check
     from stereolint.displays import Headset as Headset
     from stereolint.displays import Screen as Screen
     from stereolint.errors import StereolintError as StereolintError
@@ -21,6 +22,7 @@ _HOMES = {
     "Screen": "displays",
     "StereoPair": "pair",
     "StereolintError": "errors",
+    "check": "checking",
 }
 __all__ = list(_HOMES)
 

@@ -1,5 +1,6 @@
 """The errors that the library raises. Each message is written for the user and names the cause."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -38,3 +39,16 @@ def needs_extra(extra: str) -> Iterator[None]:
             f"this needs the '{extra}' extra ({error.name} is missing). "
             f'In a clone of stereolint, run: python -m pip install ".[{extra}]"'
         ) from error
+
+
+def explain(error: Exception) -> str:
+    """Any error as a message for the user. With STEREOLINT_DEBUG set, an unforeseen one is raised again."""
+    if isinstance(error, StereolintError):
+        return str(error)
+    if os.environ.get("STEREOLINT_DEBUG"):
+        raise error
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
+    if isinstance(error, OSError):
+        return str(error)
+    return f"internal error ({type(error).__name__}: {error}); set STEREOLINT_DEBUG=1 for a traceback"

@@ -1,9 +1,11 @@
-"""Writing files so that none is ever left half-written and no input is lost."""
+"""Our own files: none is ever left half-written, none replaces an input, and each says its version."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from stereolint.errors import OutputError, UsageError
 
@@ -11,19 +13,45 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
+def writing(what: PathLike) -> Iterator[None]:
+    """Turn the system's refusal inside the block into an error that names what was being written."""
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {what}: {error.strerror or error}") from error
+
+
+@contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` only if the block succeeds."""
     target = Path(path)
-    scratch = target.parent / f".{os.urandom(6).hex()}.part{target.suffix}"
+    scratch = _scratch_for(target)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        scratch.replace(target)
-    except OSError as error:
-        raise OutputError(f"cannot write {target}: {error.strerror or error}") from error
+        with writing(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+            scratch.replace(target)
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def write_text(path: PathLike, pieces: Iterable[str]) -> None:
+    """Write UTF-8 text piece by piece, as one whole file or not at all."""
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(pieces)
+
+
+def ensure_writable(path: PathLike) -> None:
+    """Raise now, rather than after a long run, if no file can be written at `path`."""
+    target = Path(path)
+    with writing(target):
+        if target.exists() and not target.is_file():
+            raise OutputError(f"cannot write {target}: it is a folder or a device, not a file")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        probe = _scratch_for(target)
+        probe.touch()
+        probe.unlink()
 
 
 def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
@@ -31,3 +59,22 @@ def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
     target = Path(output)
     if target.exists() and any(Path(path).exists() and target.samefile(path) for path in inputs):
         raise UsageError(f"{target} is an input, and stereolint never writes over one")
+
+
+@contextmanager
+def read_versioned(path: PathLike, schema: int, kind: str) -> Iterator[dict[str, Any]]:
+    """Yield a JSON document of ours. A field that the block finds missing or malformed becomes a clear error."""
+    try:
+        # Given bytes, `json` also reads the UTF-16 that PowerShell makes of `--json - > file`.
+        document = json.loads(Path(path).read_bytes())
+        if document["schema"] != schema:
+            raise UsageError(f"{path} has schema {document['schema']!r}, and this version reads schema {schema}")
+        yield document
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise UsageError(f"{path} is not {kind} ({type(error).__name__}: {error})") from error
+
+
+def _scratch_for(target: Path) -> Path:
+    return target.parent / f".{os.urandom(6).hex()}.part{target.suffix}"

@@ -1,7 +1,8 @@
 """What judging an input gives."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -25,6 +26,16 @@ class Finding:
     """In a video, the first and last frame, counted from 0."""
     extra: dict[str, Any] = field(default_factory=dict)
     """Further fields, which stand beside the others in JSON."""
+
+    def to_json(self) -> dict[str, Any]:
+        return _to_json(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Finding":
+        extra = dict(data)
+        boxes = {eye: tuple(box) for eye, box in extra.pop("boxes").items()}
+        frames = tuple(extra.pop("frames", ())) or None
+        return cls(extra.pop("category"), extra.pop("confidence"), boxes, extra.pop("message"), frames, extra)
 
 
 @dataclass(frozen=True)
@@ -59,7 +70,42 @@ class Result:
     error: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     """Further fields, which stand beside the others in JSON."""
+    ignored: list[Finding] = field(default_factory=list)
+    """Findings that settings or `stereolint accept` set aside. Each says why in `extra["reason"]`."""
 
     @property
     def ok(self) -> bool:
         return self.verdict == "ok"
+
+    def to_json(self) -> dict[str, Any]:
+        data = _to_json(self)
+        if not self.ignored:
+            del data["ignored"]
+        return data
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Result":
+        extra = dict(data)
+        findings, ignored = ([*map(Finding.from_json, extra.pop(key, []))] for key in ("findings", "ignored"))
+        score, error = extra.pop("score", None), extra.pop("error", None)
+        return cls(extra.pop("source"), extra.pop("verdict"), score, findings, error, extra, ignored)
+
+
+def _to_json(record: Finding | Result) -> dict[str, Any]:
+    data = {item.name: getattr(record, item.name) for item in fields(record) if item.name != "extra"}
+    return _plain({key: value for key, value in data.items() if value is not None} | record.extra)
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's own types, which have no arrays, no NaN and no infinity."""
+    if isinstance(value, Finding):
+        return value.to_json()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, float):
+        return round(value, 6) if math.isfinite(value) else None
+    return value

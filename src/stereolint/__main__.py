@@ -1,0 +1,3 @@
+from stereolint.cli import main
+
+main()

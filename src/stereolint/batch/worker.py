@@ -1,0 +1,135 @@
+"""A process that runs a job for its parent, which can outlive its crash and end its hang.
+
+This is a plain subprocess because `multiprocessing` would import the caller's main module in every worker, and
+cannot start one inside a Dask worker at all. Pickles pass only over the two private pipes.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import IO, TYPE_CHECKING, Any
+
+from stereolint import progress
+from stereolint.batch.jobs import Job, attempt
+from stereolint.result import Result
+
+if TYPE_CHECKING:
+    from stereolint.media import Source
+
+OnFrames = Callable[[str, int, int | None], None]
+"""Takes a video's name, the frames done and the frames in all."""
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+BEAT_S = 0.2
+GRACE_S = 2.0
+# Ctrl-C reaches the whole process group, and is the parent's to handle.
+BOOT = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); from stereolint.batch.worker import serve; serve()"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """All that a worker needs to know."""
+
+    job: Job
+    timeout_s: float
+    """How long an input may go without a result or a new video frame."""
+    threads: int = 1
+    folder: str | None = None
+    """The working directory, against which relative paths are read."""
+
+
+class Worker:
+    """The parent's handle on one process."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self._timeout_s = assignment.timeout_s
+        threads = dict.fromkeys(THREAD_VARIABLES, str(assignment.threads)) | {"OPENBLAS_NUM_THREADS": "1"}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", BOOT],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=assignment.folder,
+            env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        )
+        self._messages: SimpleQueue[Any] = SimpleQueue()
+        threading.Thread(target=self._listen, args=[self._process.stdout], daemon=True).start()
+        self._send(assignment.job)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def run(self, source: "Source", on_frames: OnFrames | None = None) -> Result:
+        """The job's result, or an `error` result if the process dies or falls silent."""
+        self._send(source)
+        try:
+            while isinstance(message := self._messages.get(timeout=self._timeout_s), tuple):
+                if on_frames:
+                    on_frames(source.name, *message)
+        except Empty:
+            self.stop()
+            cause = f"the worker made no progress for {self._timeout_s:g} s and was stopped (see --timeout)"
+            return Result(source.name, "error", error=cause)
+        if message is None:
+            self.stop()
+            return Result(source.name, "error", error=f"the worker crashed (exit status {self._process.returncode})")
+        return message
+
+    def stop(self) -> None:
+        self._process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(GRACE_S)
+        self._process.kill()
+        self._process.wait()
+        with suppress(OSError):
+            self._process.stdin.close()  # type: ignore[union-attr]
+
+    def _send(self, message: Any) -> None:
+        with suppress(OSError):  # the listener reports a dead process
+            _write(self._process.stdin, message)
+
+    def _listen(self, pipe: IO[bytes]) -> None:
+        with pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                self._messages.put(pickle.load(pipe))
+        self._messages.put(None)
+
+
+def serve() -> None:
+    """The worker's own side: take a job, then answer each source with a result until the parent goes."""
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not land among the answers
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # unwinding removes half-written files
+    last_beat = 0.0
+
+    def answer(message: Any) -> None:
+        try:
+            _write(answers, message)
+        except OSError:
+            sys.exit()
+
+    def beat(*frames: int | None) -> None:
+        nonlocal last_beat
+        if time.monotonic() - last_beat > BEAT_S:
+            last_beat = time.monotonic()
+            answer(frames)
+
+    progress.listeners.append(beat)
+    with suppress(EOFError, SystemExit):
+        job = pickle.load(sys.stdin.buffer)
+        while True:
+            answer(attempt(job, pickle.load(sys.stdin.buffer)))
+    os._exit(0)  # tearing the libraries down would only keep the parent waiting
+
+
+def _write(pipe: Any, message: Any) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()

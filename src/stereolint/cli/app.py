@@ -1,0 +1,110 @@
+"""The table of commands, and the one place where errors become messages and exit statuses.
+
+A command is a plain function, which may return its exit status. Its module imports nothing heavy at the top.
+"""
+
+import inspect
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import is_dataclass
+from functools import wraps
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from stereolint import __version__
+from stereolint.errors import explain
+from stereolint.text import printable
+
+# What the user types, and the "module:function" of this package that it runs.
+COMMANDS = {
+    "check": "check:check",
+    "accept": "accept:accept",
+    "train stereoid": "train_stereoid:train_stereoid",
+    "train depth": "train_stereoid:train_depth",
+    "reproduce stereoid": "train_stereoid:reproduce_stereoid",
+}
+GROUPS = {
+    "reproduce": "Regenerate the experiments of the two papers.",
+    "capture": "Take pairs from a running app.",
+    "train": "Train the networks.",
+}
+ERROR_STATUS = 2
+
+
+def main(args: Sequence[str] | None = None) -> None:
+    """Run the command line, and exit."""
+    # Nothing here gains from BLAS threads, and starting them slows numpy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a narrow code page must not lose the results
+    first_word = next(iter(sys.argv[1:] if args is None else args), None)
+    build_app(first_word)(args, prog_name="stereolint")
+
+
+def build_app(first_word: str | None = None) -> typer.Typer:
+    """The app. Given the first word of a command, it loads that command alone."""
+    app = _new_app(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app.callback()(_root)
+    groups: dict[str, typer.Typer] = {"": app}
+    for words in [words for words in COMMANDS if words.split()[0] == first_word] or COMMANDS:
+        group, _, name = words.rpartition(" ")
+        if group not in groups:
+            groups[group] = _new_app(help=GROUPS[group])
+            app.add_typer(groups[group], name=group)
+        module, function = COMMANDS[words].split(":")
+        groups[group].command(name)(_as_command(getattr(import_module(f"stereolint.cli.{module}"), function)))
+    return app
+
+
+def _new_app(**options: Any) -> typer.Typer:
+    # Rich's help would take longer to import than all the rest of `--help`.
+    return typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False, **options)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"stereolint {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """A linter for stereo pictures: finds one-eye bugs, scores depth comfort and fixes the depth.
+
+    Exit status: 0 nothing found, 1 faults found, 2 some input could not be judged or the call was wrong.
+    """
+
+
+def _as_command(function: Callable[..., int | None]) -> Callable[..., None]:
+    """Wrap a command for Typer, spreading each parameter whose type is a dataclass into that class's options."""
+    parameters = _parameters(function)
+    groups = {name: own.annotation for name, own in parameters.items() if is_dataclass(own.annotation)}
+    options: dict[str, inspect.Parameter] = {}
+    for name, own in parameters.items():
+        options |= _parameters(groups[name]) if name in groups else {name: own}
+
+    @wraps(function)
+    def command(**values: Any) -> None:
+        try:
+            made = {name: group(**{key: values[key] for key in _parameters(group)}) for name, group in groups.items()}
+            status = function(**{name: (values | made)[name] for name in parameters})
+        except (typer.Exit, typer.Abort, typer.BadParameter):
+            raise
+        except Exception as error:
+            typer.echo("\n".join(map(printable, f"error: {explain(error)}".splitlines())), err=True)
+            status = ERROR_STATUS
+        raise typer.Exit(status or 0)
+
+    keywords = [option.replace(kind=option.KEYWORD_ONLY) for option in options.values()]
+    command.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    command.__annotations__ = {name: option.annotation for name, option in options.items()}
+    return command
+
+
+def _parameters(function: Any) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(function, eval_str=True).parameters)

@@ -1,0 +1,149 @@
+"""Groups of options that several commands share. A command takes a group as one parameter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from typer import Argument, BadParameter, Option
+
+from stereolint.displays import DISPLAYS
+from stereolint.errors import UsageError
+from stereolint.media.layouts import LAYOUT_HELP, parse_layout
+
+if TYPE_CHECKING:
+    from stereolint.checking import Checker
+    from stereolint.media import Source
+    from stereolint.settings import Settings
+
+
+class Crop(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+def _parse_crop(text: str) -> Crop:
+    try:
+        crop = Crop(*map(int, text.split(",")))
+    except (TypeError, ValueError):
+        raise BadParameter("give four whole numbers, such as 0,30,1920,1050") from None
+    if min(crop.x, crop.y) < 0 or min(crop.width, crop.height) < 1:
+        raise BadParameter("x and y cannot be negative, and width and height must be positive")
+    return crop
+
+
+@dataclass
+class Configured:
+    """The settings file. An option on the command line wins over it."""
+
+    config: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Settings. By default, the nearest stereolint.toml or pyproject.toml."),
+    ] = None
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from stereolint.settings import load_settings
+
+        return load_settings(self.config)
+
+
+@dataclass
+class Reading(Configured):
+    """How to find the two eyes in a file."""
+
+    layout: Annotated[str, Option(metavar="NAME", show_default="auto", help=LAYOUT_HELP)] = ""
+    crop: Annotated[
+        Crop | None, Option(parser=_parse_crop, metavar="X,Y,W,H", help="Use only this part of each picture.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        self.layout = self.layout or self.settings.layout
+        parse_layout(self.layout)
+
+
+@dataclass
+class Inputs(Reading):
+    """What to read."""
+
+    paths: Annotated[list[str] | None, Argument(metavar="PATH...", help="Pictures, videos or folders.")] = None
+    left: Annotated[str | None, Option(metavar="FILE", help="The left eye, in a file of its own.")] = None
+    right: Annotated[str | None, Option(metavar="FILE", help="The right eye, in a file of its own.")] = None
+
+    def sources(self) -> Iterator["Source"]:
+        from stereolint.media import discover
+
+        if not self.paths and self.left is None and self.right is None:
+            raise UsageError("give a picture, a video or a folder, or --left and --right")
+        return discover(self.paths or [], self.left, self.right)
+
+
+@dataclass
+class Outputs:
+    """Where results go, besides the terminal."""
+
+    json: Annotated[
+        str | None, Option("--json", metavar="FILE", help="Write the results as JSON; - is standard output.")
+    ] = None
+    report: Annotated[Path | None, Option(metavar="DIR", help="Write a web page with pictures.")] = None
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML for a CI server.")] = None
+
+    @property
+    def json_file(self) -> Path | None:
+        return None if self.json in (None, "-") else Path(self.json or "")
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for file in (self.json_file, self.junit) if file]
+
+
+@dataclass
+class Workers:
+    """How to get through many inputs."""
+
+    jobs: Annotated[
+        int | None, Option("--jobs", "-j", min=1, metavar="N", show_default="all cores", help="Inputs at a time.")
+    ] = None
+    timeout: Annotated[
+        float,
+        Option(min=0.1, max=1e6, metavar="SECONDS", help="Give up on a picture, or a video's frame, after this long."),
+    ] = 300
+    resume: Annotated[bool, Option("--resume", help="Skip what the last run with these outputs finished.")] = False
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None
+
+
+@dataclass
+class Judging(Configured):
+    """How `check` judges."""
+
+    method: Annotated[str, Option(metavar="NAME", help="default, or stereoid for the paper's method.")] = "default"
+    display: Annotated[str | None, Option(metavar="NAME", help=f"None is needed. One of: {', '.join(DISPLAYS)}.")] = (
+        None
+    )
+    sensitivity: Annotated[
+        float | None,
+        Option(metavar="0..1", show_default="0.5", help="Higher finds more faults, and raises more false alarms."),
+    ] = None
+    model: Annotated[Path | None, Option(metavar="DIR", help="For stereoid: what `train stereoid` wrote.")] = None
+    depth_model: Annotated[str | None, Option(metavar="NAME|DIR", help="For stereoid: a Hugging Face depth model.")] = (
+        None
+    )
+    device: Annotated[str, Option(metavar="cpu|cuda", help="Where the networks run.")] = "cpu"
+
+    def checker(self, reading: Reading | None = None, report: Path | None = None) -> "Checker":
+        """The job that these options describe. It draws its pictures under `report`, if that is given."""
+        from stereolint.checking import Checker
+        from stereolint.methods import Method
+
+        return Checker.create(
+            Method(self.method, self.model, self.depth_model, self.device),
+            self.settings,
+            display=self.display,
+            sensitivity=self.sensitivity,
+            layout=reading.layout if reading else "auto",
+            crop=reading.crop if reading else None,
+            report=report,
+        )

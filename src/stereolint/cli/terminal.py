@@ -1,0 +1,78 @@
+"""What a run shows while it goes: results as they come, and a progress bar."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from stereolint.report.describe import details
+from stereolint.result import Result
+from stereolint.text import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+COLOURS = {"ok": "green", "fault": "red", "error": "yellow"}
+
+
+class Terminal:
+    """Prints results and other lines. With `aside` they go to standard error, leaving standard output to JSON."""
+
+    def __init__(self, *, aside: bool = False) -> None:
+        self._aside = aside
+        self._closed = False
+        self._bar: Progress | None = None
+        self._videos: dict[str, TaskID] = {}
+
+    def show(self, result: Result, *, always: bool = False) -> None:
+        """Print a result. One that is ok and has nothing to say is only counted, unless `always`."""
+        lines = list(details(result))
+        if lines or always or not result.ok:
+            lines += [f"assumed: {sentence}" for sentence in result.extra.get("assumed", [])]
+            verdict = typer.style(f"{result.verdict:5}", fg=COLOURS[result.verdict], bold=True)
+            self._print("\n       ".join([f"{verdict}  {printable(result.source)}", *map(printable, lines)]))
+        if self._bar:
+            self._bar.advance(self._bar.task_ids[0])
+            if result.source in self._videos:
+                self._bar.remove_task(self._videos.pop(result.source))
+
+    def say(self, line: str) -> None:
+        self._print(printable(line))
+
+    def show_frames(self, name: str, done: int, total: int | None) -> None:
+        if self._bar:
+            if name not in self._videos:
+                self._videos[name] = self._bar.add_task(printable(name)[-40:], total=total)
+            self._bar.update(self._videos[name], completed=done)
+
+    @contextmanager
+    def progress(self, total: int | None) -> Iterator[None]:
+        """Show a bar during the block, if someone is watching."""
+        if not sys.stderr.isatty():
+            yield
+            return
+        from rich import progress
+        from rich.console import Console
+
+        name = progress.TextColumn("{task.description}", markup=False)
+        columns = name, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+        self._bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+        self._bar.add_task("inputs", total=total)
+        try:
+            with self._bar:
+                yield
+        finally:
+            self._bar = None
+
+    def _print(self, text: str) -> None:
+        if self._bar and (self._aside or sys.stdout.isatty()):
+            from rich.text import Text
+
+            self._bar.console.print(Text.from_ansi(text), soft_wrap=True)
+        elif not self._closed:
+            try:
+                typer.echo(text, err=self._aside)
+            except BrokenPipeError:  # as under `| head`: the files are still wanted
+                self._closed = True

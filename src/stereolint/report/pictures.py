@@ -1,0 +1,54 @@
+"""Saving a report's pictures. Jobs do this themselves, so that pixels never travel back from a worker."""
+
+import hashlib
+import re
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+import numpy as np
+
+from stereolint.media import save_picture
+from stereolint.pair import StereoPair
+from stereolint.report import drawing
+from stereolint.report.folder import PICTURES, picture_folder
+from stereolint.result import Finding, Judgement
+
+JPEG_QUALITY = 88
+
+
+def save(report: Path, source: str, title: str, rgb: np.ndarray) -> dict[str, str]:
+    """Save a picture under the report's folder, and give its entry for a result's `extra["pictures"]`."""
+    return {"title": title, "file": _save(report, source, title, rgb)}
+
+
+def illustrate(report: Path, pair: StereoPair, judgement: Judgement) -> list[Finding]:
+    """Save the pictures of a judgement, and give its findings with `pictures`, `place` and `colour` in `extra`."""
+    evidence = judgement.evidence()
+    drawn = {
+        "eyes": drawing.annotated(pair, judgement.findings),
+        "left": drawing.shown(pair, evidence.left),
+        "aligned": drawing.shown(pair, evidence.aligned_right),
+        "heat": drawing.heat_map(pair, evidence),
+    }
+    shared = {kind: _save(report, pair.source, kind, rgb) for kind, rgb in drawn.items()}
+    findings = []
+    for finding in judgement.findings:
+        extra = {
+            "pictures": shared | {"zoom": _save(report, pair.source, "zoom", drawing.zoomed(pair, finding))},
+            "place": drawing.place(pair, finding, "left"),
+            "colour": drawing.telling_colour(pair, finding),
+        }
+        findings.append(replace(finding, extra=finding.extra | extra))
+    return findings
+
+
+def _save(report: Path, source: str, kind: str, rgb: np.ndarray) -> str:
+    """The name is safe in any file system and URL. Its hash tells apart equal stems, and a video's frames."""
+    digest = hashlib.sha1(ascii(source).encode() + rgb.tobytes(), usedforsecurity=False).hexdigest()[:12]
+    name = f"{_slug(PurePath(source).stem) or 'pair'}-{_slug(kind).lower()}-{digest}.jpg"
+    save_picture(picture_folder(report) / name, rgb, quality=JPEG_QUALITY)
+    return f"{PICTURES}/{name}"
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:40]

@@ -1,0 +1,45 @@
+"""Keeping a run's results on disk until the writers need them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from stereolint.files import writing
+from stereolint.result import Result
+
+IN_MEMORY_BYTES = 1 << 20
+
+
+class Spool:
+    """Results in order, which can be read many times over in flat memory, and their tally."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.verdicts: Counter[str] = Counter()
+        self.categories: Counter[str] = Counter()
+        self.ignored: Counter[str] = Counter()
+
+    def add(self, result: Result) -> None:
+        with writing("to the temporary folder"):
+            self._file.write(json.dumps(result.to_json()).encode() + b"\n")
+            self._file.flush()
+        self.verdicts[result.verdict] += 1
+        self.categories.update(finding.category for finding in result.findings)
+        self.ignored.update(finding.extra["reason"] for finding in result.ignored)
+
+    def __iter__(self) -> Iterator[Result]:
+        self._file.seek(0)
+        return (Result.from_json(json.loads(line)) for line in self._file)
+
+
+@contextmanager
+def open_spool() -> Iterator[Spool]:
+    file = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+    try:
+        yield Spool(file)
+    finally:
+        with suppress(OSError):  # on a full disk, closing would repeat the error that `add` has named
+            file.close()
