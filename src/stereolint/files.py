@@ -57,7 +57,8 @@ def ensure_writable(path: PathLike) -> None:
 def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
     """Raise if `output` is one of `inputs`, under any name or link."""
     target = Path(output)
-    if target.exists() and any(Path(path).exists() and target.samefile(path) for path in inputs):
+    # Unlike `Path.exists`, this says no to a name that is too long or out of reach.
+    if os.path.exists(target) and any(os.path.exists(path) and target.samefile(path) for path in inputs):  # noqa: PTH110
         raise UsageError(f"{target} is an input, and stereolint never writes over one")
 
 

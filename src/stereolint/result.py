@@ -93,19 +93,19 @@ class Result:
 
 def _to_json(record: Finding | Result) -> dict[str, Any]:
     data = {item.name: getattr(record, item.name) for item in fields(record) if item.name != "extra"}
-    return _plain({key: value for key, value in data.items() if value is not None} | record.extra)
+    return plain({key: value for key, value in data.items() if value is not None} | record.extra)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """The value in JSON's own types, which have no arrays, no NaN and no infinity."""
     if isinstance(value, Finding):
         return value.to_json()
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if hasattr(value, "tolist"):
-        return _plain(value.tolist())
+        return plain(value.tolist())
     if isinstance(value, float):
         return round(value, 6) if math.isfinite(value) else None
     return value

@@ -23,6 +23,7 @@ from stereolint.text import printable
 COMMANDS = {
     "check": "check:check",
     "accept": "accept:accept",
+    "eval": "evaluate:evaluate",
     "train stereoid": "train_stereoid:train_stereoid",
     "train depth": "train_stereoid:train_depth",
     "reproduce stereoid": "train_stereoid:reproduce_stereoid",

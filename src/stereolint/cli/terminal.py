@@ -33,13 +33,15 @@ class Terminal:
             lines += [f"assumed: {sentence}" for sentence in result.extra.get("assumed", [])]
             verdict = typer.style(f"{result.verdict:5}", fg=COLOURS[result.verdict], bold=True)
             self._print("\n       ".join([f"{verdict}  {printable(result.source)}", *map(printable, lines)]))
-        if self._bar:
-            self._bar.advance(self._bar.task_ids[0])
-            if result.source in self._videos:
-                self._bar.remove_task(self._videos.pop(result.source))
 
     def say(self, line: str) -> None:
         self._print(printable(line))
+
+    def advance(self, finished: str) -> None:
+        if self._bar:
+            self._bar.advance(self._bar.task_ids[0])
+            if finished in self._videos:
+                self._bar.remove_task(self._videos.pop(finished))
 
     def show_frames(self, name: str, done: int, total: int | None) -> None:
         if self._bar:

@@ -1,0 +1,74 @@
+"""Getting a run's results to every output that was asked for."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from stereolint.cli.options import Outputs
+from stereolint.cli.terminal import Terminal
+from stereolint.errors import OutputError, UsageError
+from stereolint.files import ensure_writable, write_text, writing
+from stereolint.media.sources import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from stereolint.report import folder, jsonfile
+from stereolint.report.describe import totals
+from stereolint.report.spool import Spool
+from stereolint.result import plain
+
+
+def prepare(outputs: Outputs, *, resume: bool = False) -> None:
+    """Find out before the work whether its results can be written."""
+    if len({file.absolute() for file in outputs.files}) < len(outputs.files):
+        raise UsageError("--json and --junit name the same file")
+    for file in outputs.files:
+        # `check --json shots/*.png` would otherwise take the first picture for the output.
+        if file.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES:
+            raise UsageError(f"{file} is named like an input; give --json and --junit a file of their own")
+        ensure_writable(file)
+    if outputs.report:
+        folder.prepare(outputs.report, keep_pictures=resume)
+
+
+def conclude(spool: Spool, outputs: Outputs, terminal: Terminal) -> int:
+    """Sum the run up, write each output even if another cannot be written, and give the exit status."""
+    for line in totals(spool):
+        terminal.say(line)
+    failures: list[str] = []
+    with _noting(failures):
+        _write_json(outputs, jsonfile.render(spool))
+    if outputs.junit:
+        from stereolint.report.junit import write_junit
+
+        with _noting(failures):
+            write_junit(outputs.junit, spool)
+    if outputs.report:
+        from stereolint.report.page import write_page
+
+        with _noting(failures):
+            terminal.say(f"Report: {write_page(outputs.report, spool)}")
+    if failures:
+        raise OutputError("\n".join(failures))
+    return 2 if spool.verdicts["error"] else 1 if spool.verdicts["fault"] else 0
+
+
+def write_document(outputs: Outputs, document: dict[str, Any]) -> None:
+    """Write something other than results to wherever `--json` points."""
+    _write_json(outputs, [json.dumps(plain(document), indent=2), "\n"])
+
+
+def _write_json(outputs: Outputs, pieces: Iterable[str]) -> None:
+    if outputs.json_file:
+        write_text(outputs.json_file, pieces)
+    elif outputs.json:
+        with writing("to standard output"):
+            sys.stdout.writelines(pieces)
+            sys.stdout.flush()
+
+
+@contextmanager
+def _noting(failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except OutputError as error:
+        failures.append(str(error))

@@ -1,0 +1,1 @@
+"""Measuring any method on labelled folders."""

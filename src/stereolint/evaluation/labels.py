@@ -1,0 +1,52 @@
+"""A labelled folder: pictures in `frames/`, a row for each in `labels.csv`, and optional `masks/`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from stereolint.errors import InputError
+from stereolint.files import PathLike
+from stereolint.media.sources import Source, discover
+from stereolint.tables import Row, read_table
+
+
+@dataclass(frozen=True)
+class Label:
+    """The truth about one input."""
+
+    folder: Path
+    source: Source
+    fault: bool
+    category: str = ""
+    eye: str = ""
+    """The faulty eye: left, right or both. Empty if not known."""
+    area: float | None = None
+    """The share of one eye that the fault changed."""
+
+    @property
+    def mask_path(self) -> Path:
+        return self.folder / "masks" / f"{self.source.paths[0].stem}.png"
+
+
+def read_labels(folders: Iterable[PathLike]) -> list[Label]:
+    """Every row of the folders' `labels.csv`. A row names a pair of two files by the left one."""
+    labels: dict[Path, Label] = {}
+    for folder in dict.fromkeys(map(Path, folders)):
+        rows = read_table(folder / "labels.csv", ("file", "label"))
+        sources = {source.paths[0]: source for source in discover([folder / "frames"])}
+        for row in rows:
+            path = folder / "frames" / row["file"].replace("\\", "/")
+            if path in labels:
+                raise InputError(f"{row.where}: {row['file']} is labelled twice")
+            labels[path] = _label(folder, sources.get(path) or Source.of(path), row)
+    return list(labels.values())
+
+
+def _label(folder: Path, source: Source, row: Row) -> Label:
+    label, eye = row["label"].lower(), row["eye"].lower()
+    if label not in ("clean", "fault"):
+        raise InputError(f"{row.where}: label must be clean or fault, not {row['label']!r}")
+    if eye not in ("left", "right", "both", ""):
+        raise InputError(f"{row.where}: eye must be left, right, both or empty, not {row['eye']!r}")
+    area = row.number("area") if row["area"] else None
+    return Label(folder, source, label == "fault", row["category"].lower(), eye, area)

@@ -1,0 +1,79 @@
+"""Figures from labels and decisions. Everything here takes plain arrays; a figure with no cases is NaN."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+NATURAL_FAULT_RATE = 237 / 4000
+"""The share of faulty screenshots in the labelled sample of the StereoID paper."""
+
+
+def share(flags: ArrayLike) -> float:
+    values = np.asarray(flags, bool)
+    return float(values.mean()) if values.size else math.nan
+
+
+def f1_at_rate(recall: Any, false_alarms: Any, fault_rate: float = NATURAL_FAULT_RATE) -> Any:
+    """The F1 that this recall and false-alarm rate give where `fault_rate` of the inputs are faulty."""
+    hits = fault_rate * recall
+    return 2 * hits / (hits + fault_rate + (1 - fault_rate) * false_alarms)
+
+
+def precision_at_rate(recall: Any, false_alarms: Any, fault_rate: float = NATURAL_FAULT_RATE) -> Any:
+    hits = fault_rate * recall
+    return hits / np.maximum(hits + (1 - fault_rate) * false_alarms, np.finfo(float).tiny)
+
+
+def classification(faulty: ArrayLike, flagged: ArrayLike) -> dict[str, dict[str, float]]:
+    """Precision, recall, F1 and support for `fault` and `clean`, and their `macro` and `weighted` averages.
+
+    These are at the inputs' own mix. As in scikit-learn, a ratio with nothing to divide by is 0.
+    """
+    truth, said = np.asarray(faulty, bool), np.asarray(flagged, bool)
+    table = {"fault": _one_class(truth, said), "clean": _one_class(~truth, ~said)}
+    classes = list(table.values())
+    for name, weights in (("macro", [1.0, 1.0]), ("weighted", [one["support"] for one in classes])):
+        means = {key: float(np.average([one[key] for one in classes], weights=weights)) for key in classes[0]}
+        table[name] = means | {"support": truth.size}
+    return table
+
+
+def _one_class(truth: np.ndarray, said: np.ndarray) -> dict[str, float]:
+    hits, real, claimed = int((truth & said).sum()), int(truth.sum()), int(said.sum())
+    return {
+        "precision": hits / max(claimed, 1),
+        "recall": hits / max(real, 1),
+        "f1": 2 * hits / max(real + claimed, 1),
+        "support": real,
+    }
+
+
+def sweep(faulty: ArrayLike, scores: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The recall and the false-alarm rate at every threshold, strictest first. It needs both classes."""
+    truth, values = np.asarray(faulty, bool), np.asarray(scores, float)
+    cuts = np.unique(values[values > -np.inf])[::-1]
+    faults, cleans = np.sort(values[truth]), np.sort(values[~truth])
+    return 1 - np.searchsorted(faults, cuts) / faults.size, 1 - np.searchsorted(cleans, cuts) / cleans.size
+
+
+def best_f1(faulty: ArrayLike, scores: ArrayLike) -> float:
+    """The F1 at the natural fault rate, at the threshold that hindsight would pick."""
+    return float(f1_at_rate(*sweep(faulty, scores)).max(initial=0))
+
+
+def roc_auc(faulty: ArrayLike, scores: ArrayLike) -> float:
+    """The chance that a fault scores above a clean input, with a tie as half."""
+    recall, false_alarms = sweep(faulty, scores)
+    return float(np.trapezoid(np.r_[0, recall, 1], np.r_[0, false_alarms, 1]))
+
+
+def is_located(box: tuple[int, int, int, int], mask: np.ndarray) -> bool:
+    """Whether the box holds a quarter of the changed pixels, and is not much larger than they are."""
+    rows, columns = np.nonzero(mask)
+    x, y, width, height = box
+    held = np.count_nonzero(mask[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)])
+    return bool(
+        held and 4 * held >= rows.size and width * height <= 6 * np.ptp(columns) * np.ptp(rows) + mask.size / 200
+    )
