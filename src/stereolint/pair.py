@@ -36,6 +36,11 @@ class Panorama(NamedTuple):
     south_deg: float = -90.0
     north_deg: float = 90.0
 
+    @property
+    def span_deg(self) -> int:
+        """180 or 360, whichever is nearer to its width."""
+        return 360 if self.east_deg - self.west_deg > 270 else 180
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:

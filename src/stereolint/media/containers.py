@@ -11,15 +11,15 @@ import numpy as np
 from PIL import Image
 
 from stereolint.errors import InputError, NotStereoError
-from stereolint.media.layouts import Layout
+from stereolint.media.layouts import Layout, Packing, parse_layout
 from stereolint.media.pictures import check_size, decode, decoding, from_array, open_image
+from stereolint.media.rig import RIG_KEY, Record
 from stereolint.pair import Panorama, Picture
 
-RIG_KEY = "stereolint"
-MPO_DISPARITY = "Multi-Frame Image: (Disparity)"
-_MPO_VIEWS = (MPO_DISPARITY, "Multi-Frame Image: (Multi-Angle)")
-_XMP_EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"
-_JPS_MARK = b"_JPSJPS_"
+_MPO_VIEWS = ("Multi-Frame Image: (Disparity)", "Multi-Frame Image: (Multi-Angle)")
+XMP_EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"
+JPS_MARK = b"_JPSJPS_"
+JPS_PACKINGS: dict[int, Packing] = {1: "interlaced", 2: "sbs", 3: "tb"}
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
 
 
@@ -32,9 +32,7 @@ class Contents:
     layout: Layout = field(default_factory=Layout)
     """What the file's own tags say."""
     projection: Panorama | None = None
-    pixel_aspect: float = 1.0
-    rig: str | None = None
-    """The record that `capture` stored."""
+    record: Record | None = None
 
 
 def read_contents(path: Path, *, expect_stereo: bool = True) -> Contents:
@@ -60,7 +58,11 @@ def image_contents(image: Image.Image, path: Path | None = None) -> Contents:
     if right := _xmp_value(xmp, "GImage:Data"):
         other = decode(open_image(base64.b64decode(right + b"==")))
         return Contents((picture, other), "vr180", projection=_photo_sphere(xmp))
-    return Contents((picture,), None, _tagged_layout(image), _photo_sphere(xmp), rig=image.info.get(RIG_KEY))
+    if RIG_KEY in image.info:
+        record = Record.from_text(image.info[RIG_KEY])
+        layout = parse_layout(record.layout)
+        return Contents((picture,), None, layout | Layout(half=False) if layout.packing else layout, record=record)
+    return Contents((picture,), None, _tagged_layout(image), _photo_sphere(xmp))
 
 
 def _mpo_views(image: Image.Image) -> list[int]:
@@ -106,7 +108,7 @@ def _segments(image: Image.Image, marker: str, prefix: bytes) -> list[bytes]:
 
 def _xmp(image: Image.Image) -> bytes:
     """XMP part 3: each piece of extended XMP starts with a 32-byte digest, the whole length, and its own offset."""
-    pieces = sorted(_segments(image, "APP1", _XMP_EXTENSION), key=lambda piece: piece[:40])
+    pieces = sorted(_segments(image, "APP1", XMP_EXTENSION), key=lambda piece: piece[:40])
     main = image.info.get("xmp") or b""
     return (main.encode() if isinstance(main, str) else main) + b"".join(piece[40:] for piece in pieces)
 
@@ -129,11 +131,10 @@ def _photo_sphere(xmp: bytes) -> Panorama | None:
 
 def _tagged_layout(image: Image.Image) -> Layout:
     """The JPS descriptor: separation, flags (half height 1, half width 2, left first 4), layout, media type."""
-    for segment in _segments(image, "APP3", _JPS_MARK):
+    for segment in _segments(image, "APP3", JPS_MARK):
         _, _, flags, packing, stereo = struct.unpack_from(">HBBBB", segment)
-        packings: dict[int, Any] = {1: "interlaced", 2: "sbs", 3: "tb"}
-        if stereo == 1 and packing in packings:
-            return Layout(packings[packing], not flags & 4, half=bool(flags & 3))
+        if stereo == 1 and packing in JPS_PACKINGS:
+            return Layout(JPS_PACKINGS[packing], not flags & 4, half=bool(flags & 3))
     for name, data, *_ in getattr(image, "private_chunks", []):
         if name == b"sTER":  # PNG extensions 1.3: mode 0 is cross-fuse, 1 diverging-fuse
             return Layout("sbs", data == b"\0")

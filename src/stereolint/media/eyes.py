@@ -1,21 +1,167 @@
-"""Finding the two eyes in a screenshot."""
+"""Finding the two eyes in a screenshot.
 
+Whatever the chrome, the eyes lie symmetrically about the line between them. So nothing is trimmed along the split axis
+unless that line shows at the new centre: as a seam, a divider, or the mirror line of two lens masks. This is what
+keeps a black eye, or the blank band of a shifted one, from being taken for a margin.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 
+from stereolint.media import chrome
+from stereolint.media.edges import SAMPLES, Strip, X, Y, narrowed, window
 from stereolint.media.layouts import Packing
 from stereolint.pair import Box
 
+MIN_EYE_PX = 16
+CLEAR_SEAM = 0.25
+"""The share of its length along which the line between the eyes must show. Texture alone reaches about half of this."""
+ALIKE = 0.45
+"""The likeness above which two views are surely of one scene."""
+MASK_LEVEL = 12
+"""Lens masks are no brighter than this, after compression."""
 
-def halves(area: Box, packing: Packing) -> tuple[Box, Box]:
-    """The two eyes that fill an area. An odd line in the middle belongs to neither."""
-    x, y, width, height = area
-    if packing == "sbs":
-        return (x, y, width // 2, height), (x + width - width // 2, y, width // 2, height)
-    second = y + 1 if packing == "interlaced" else y + height - height // 2
-    return (x, y, width, height // 2), (x, second, width, height // 2)
+
+class Split(NamedTuple):
+    packing: Packing
+    boxes: tuple[Box, Box]
+    seam: float
+    likeness: float
+
+    @property
+    def score(self) -> float:
+        return self.likeness + 0.6 * self.seam
+
+    @property
+    def centre(self) -> float:
+        axis = X if self.packing == "sbs" else Y
+        return (self.boxes[0][axis] + self.boxes[0][2 + axis] + self.boxes[1][axis]) / 2
+
+
+def halves(area: Box, packing: Packing, gap_px: int = 0) -> tuple[Box, Box]:
+    """The two eyes that fill an area, each `gap_px` short of the middle. An odd line there belongs to neither."""
+    if packing == "interlaced":
+        x, y, width, height = area
+        return (x, y, width, height // 2), (x, y + 1, width, height // 2)
+    axis = X if packing == "sbs" else Y
+    length = area[2 + axis]
+    eye = length // 2 - gap_px
+    return narrowed(area, axis, 0, eye), narrowed(area, axis, length - eye, length)
 
 
 def find_eyes(rgb: np.ndarray, packing: Packing | None, hint: Packing | None = None) -> tuple[Packing, tuple[Box, Box]]:
+    """The packing, and the boxes of the first and second eye. `hint` yields to clear evidence, `packing` does not."""
     height, width = rgb.shape[:2]
-    packing = packing or hint or ("sbs" if width > 0.7 * height else "tb")
-    return packing, halves((0, 0, width, height), packing)
+    whole = 0, 0, width, height
+    first = packing or hint or ("sbs" if width > height or 0.6 * height < width < height else "tb")
+    best = _split(rgb, whole, first)
+    if not packing and (best.likeness < ALIKE or best.seam < CLEAR_SEAM):
+        other = _split(rgb, whole, "tb" if first == "sbs" else "sbs")
+        best = other if other.score > best.score + (0.3 if hint else 0.1) else best
+    if best.likeness < ALIKE:
+        best = _in_window(rgb, best, packing or "sbs")
+    return best.packing, best.boxes
+
+
+def _in_window(rgb: np.ndarray, whole: Split, packing: Packing) -> Split:
+    """Look for the pair inside a window. If the whole picture has a seam, it is a pair whose eyes disagree."""
+    found = [
+        split
+        for split in (_split(rgb, frame, packing) for frame in chrome.frames(rgb))
+        if split.seam >= CLEAR_SEAM
+        and split.likeness >= max(ALIKE, whole.likeness + 0.15)
+        and (whole.seam < 2 * CLEAR_SEAM or abs(split.centre - whole.centre) <= 2)
+    ]
+    return max(found, key=lambda split: split.score, default=whole)
+
+
+def _split(rgb: np.ndarray, area: Box, packing: Packing) -> Split:
+    along, across = (X, Y) if packing == "sbs" else (Y, X)
+    if area[2 + along] < 4 * MIN_EYE_PX or area[2 + across] < 2 * MIN_EYE_PX:
+        return Split(packing, halves(area, packing), 0, 0)
+
+    def without_margins(box: Box) -> Box:
+        start, end = chrome.margins(Strip.through(rgb, box, across))
+        return narrowed(box, across, start, box[2 + across] - end)
+
+    inner = without_margins(area)
+    start, end, gap_px, seam = _span(Strip.through(rgb, inner, along))
+    if end - start < area[2 + along]:  # the bars just left out may have hidden the others
+        inner = without_margins(narrowed(area, along, start, end))
+    boxes = halves(inner, packing, gap_px)
+    if min(boxes[0][2:]) < MIN_EYE_PX:
+        boxes = halves(area, packing)
+    return Split(packing, boxes, seam, _likeness(rgb, boxes))
+
+
+def _span(strip: Strip) -> tuple[int, int, int, float]:
+    """Where the eyes start and end along the split axis, half the gap between them, and how clearly they part."""
+    length, (first, last) = len(strip), chrome.sides(strip)
+
+    def parting(margins: tuple[int, int]) -> tuple[float, int]:
+        centre = (margins[0] + length - margins[1]) / 2
+        gap_px, cover = chrome.divider(strip, centre)
+        return (cover, gap_px) if gap_px else (float(strip.cover[int(centre - 0.5) : int(centre) + 2].max()), 0)
+
+    margins = chrome.twin_bars(first, last)
+    seam, gap_px = parting(margins)
+    options = [[0, *(bar.depth_px for bar in side.bars)] for side in (first, last)]
+    for option in sorted(product(*options), key=sum):
+        if sum(option) > sum(margins) or seam < CLEAR_SEAM:
+            cover, gap = parting(option)
+            concentric = min(option) > 0 and abs(option[0] - option[1] - margins[0] + margins[1]) <= 2
+            if cover >= CLEAR_SEAM and (concentric or cover > 2 * seam):
+                margins, seam, gap_px = option, cover, gap
+    start, end = margins[0], length - margins[1]
+    if seam < 2 * CLEAR_SEAM:
+        bounds = [(start, end), *((a, length - b) for a, b in product(*options))]
+        return _mirror_span(strip, bounds, gap_px, seam)
+    return start, end, gap_px, seam
+
+
+def _mirror_span(strip: Strip, bounds: list[tuple[int, int]], gap_px: int, seam: float) -> tuple[int, int, int, float]:
+    """Centre the eyes on the mirror line of their lens masks, which a black navigation bar moves without any edge."""
+    start, end = bounds[0]
+    lit = strip.grey[::2] > MASK_LEVEL
+    if lit.mean() > 0.97:
+        return start, end, gap_px, seam
+    # A mask's edge has several dark pixels before it and lit ones after. Each pair of opposed edges votes for its middle.
+    runs = cv2.blur(lit.astype(np.float32), (4, 1), anchor=(0, 0))
+    rises, falls = runs[:, 4:] - runs[:, :-4] > 0.9, runs[:, :-4] - runs[:, 4:] > 0.9
+    middles = [
+        np.add.outer(np.flatnonzero(up), np.flatnonzero(down)).ravel() for up, down in zip(rises, falls, strict=True)
+    ]
+    exact = np.bincount(np.concatenate(middles) + 8, minlength=2 * len(strip) + 1) / len(lit)
+    slack = max(len(strip) // 400, 1)
+    votes = np.convolve(exact, np.ones(2 * slack + 1), "same")
+    for a, b in bounds:
+        if votes[a + b] >= max(0.8 * votes.max(), 2 * CLEAR_SEAM):
+            return a, b, gap_px if (a, b) == bounds[0] else 0, max(seam, min(votes[a + b] / 2, 1))
+    twice = int(np.convolve(votes, np.ones(2 * slack + 1), "same").argmax())
+    a, b = max(start, twice - end), min(end, twice - start)
+    dropped = np.hstack([lit[:, start:a], lit[:, b:end]])
+    if (
+        seam >= CLEAR_SEAM
+        or votes[twice] < max(2 * votes[start + end], 0.4)
+        or not 0 < dropped.shape[1] < 0.2 * len(strip)
+    ):
+        return start, end, gap_px, seam
+    # One object on black has a mirror line too, but fills little and leaves no icons beside it.
+    is_lenses = lit[:, a:b].mean() > (0.3 if dropped.any() else 0.55) and dropped.mean() < 0.1
+    return (a, b, 0, min(votes[twice] / 2, 1)) if is_lenses else (start, end, gap_px, seam)
+
+
+def _likeness(rgb: np.ndarray, boxes: tuple[Box, Box]) -> float:
+    """How well the vertical edges of two views correlate, each of six bands at its own sideways shift."""
+    slopes = []
+    for box in boxes:
+        grey = cv2.cvtColor(cv2.resize(rgb[window(box)], (128, SAMPLES)), cv2.COLOR_RGB2GRAY)
+        small = cv2.resize(grey, (64, SAMPLES // 2), interpolation=cv2.INTER_AREA).astype(np.float32)
+        slopes.append(np.tanh((small[:, 2:] - small[:, :-2]) / 12).reshape(6, -1, 62))
+    first, second = np.fft.rfft(slopes, 96)
+    by_shift = np.fft.irfft((first * second.conj()).sum(axis=1))
+    best = np.roll(by_shift, 26, axis=1)[:, :53].max(axis=1)
+    return float(best.sum() / (np.sqrt(np.square(slopes[0]).sum() * np.square(slopes[1]).sum()) + 1))

@@ -103,6 +103,11 @@ def parse_layout(text: str) -> Layout:
     return layout | Layout(right_first=False) if layout.packing else layout
 
 
+def layout_of(name: str) -> Layout:
+    """The layout behind a pair's `layout`, which may also name a container that keeps the eyes apart."""
+    return parse_layout(name) if name and set(_words(name)) <= _OPTION_WORDS.keys() else Layout()
+
+
 def layout_in_name(path: PurePath) -> Layout:
     """What a file's name says of its layout, by the conventions of stereo players."""
     layout, words = Layout(), _words(path.stem)

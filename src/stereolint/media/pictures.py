@@ -97,10 +97,10 @@ def from_array(pixels: np.ndarray, **metadata: Any) -> Picture:
     pixels = _as_unsigned(np.atleast_3d(pixels))
     channels = pixels.shape[2]
     alpha = pixels[..., -1] if channels in (2, 4) else None
-    if channels != 3:
-        pixels = cv2.cvtColor(
-            *((pixels, cv2.COLOR_RGBA2RGB) if channels == 4 else (pixels[..., 0], cv2.COLOR_GRAY2RGB))
-        )
+    if channels == 4:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
+    elif channels < 3:
+        pixels = cv2.cvtColor(pixels[..., 0], cv2.COLOR_GRAY2RGB)
     if pixels.dtype == np.uint8:
         return Picture(pixels, alpha=alpha, **metadata)
     return Picture(to_depth(pixels, np.uint8), pixels, alpha, **metadata)

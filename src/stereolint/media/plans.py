@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from stereolint.errors import InputError
-from stereolint.media.eyes import find_eyes, halves
+from stereolint.media.edges import window
+from stereolint.media.eyes import MIN_EYE_PX, find_eyes, halves
 from stereolint.media.layouts import Layout
 from stereolint.media.panorama import guess_span_deg
 from stereolint.pair import Box, Panorama, Picture, Placement, StereoPair
 
-MIN_EYE_PX = 16
 NARROWEST_EYE, WIDEST_EYE = 0.56, 2.6
 """Width over height. An eye outside these is taken to be squeezed: 9:16 is 0.5625, and CinemaScope 2.39."""
 _IN_WORDS = {
@@ -59,12 +59,6 @@ class Plan:
             pictures=pictures,
             **settled,
         )
-
-
-def window(box: Box, row_step: int = 1) -> tuple[slice, slice]:
-    """The index of a box in an array."""
-    x, y, width, height = box
-    return slice(y, y + height * row_step, row_step), slice(x, x + width)
 
 
 def make_plan(
@@ -116,7 +110,7 @@ def make_plan(
         projection = Panorama(-span / 2, span / 2) if span else None
     if projection:
         span = round(projection.east_deg - projection.west_deg)
-        layout = replace(layout, half=False, span_deg=360 if span > 270 else 180)
+        layout = replace(layout, half=False, span_deg=projection.span_deg)
         if asked.span_deg is None:
             assumed.append(f"Read as a {span}° panorama.")
     elif layout.packing == "interlaced":

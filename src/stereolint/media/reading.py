@@ -13,7 +13,6 @@ from stereolint.media.containers import Contents, image_contents, read_contents
 from stereolint.media.layouts import Layout, layout_in_name, parse_layout
 from stereolint.media.pictures import decoding, from_array
 from stereolint.media.plans import make_plan
-from stereolint.media.rig import parse_rig
 from stereolint.media.sources import Source
 from stereolint.pair import Box, StereoPair
 
@@ -41,20 +40,19 @@ def read_pair(
         parts = [source] if right is None else [source, right]
 
     contents = _contents(parts[0], asked) if len(parts) == 1 else _two_contents(parts[0], parts[1])
-    tagged, fields = contents.layout, dict[str, Any](source=name)
-    if contents.rig:
-        stored, fields["display"], fields["notes"] = parse_rig(contents.rig)
-        tagged = parse_layout(stored) | Layout(half=False)
+    fields: dict[str, Any] = {"source": name}
+    if contents.record:
+        fields |= {"display": contents.record.headset, "notes": contents.record.notes}
     if contents.container:
         fields["layout"] = contents.container
     plan = make_plan(
         [picture.rgb for picture in contents.pictures],
         asked=asked,
-        tagged=tagged,
+        tagged=contents.layout,
         named=named,
         crop=crop,
         projection=contents.projection,
-        fills=bool(contents.rig),
+        fills=bool(contents.record and contents.record.fills),
     )
     return plan.cut(contents.pictures, **fields)
 
@@ -78,4 +76,4 @@ def _two_contents(left: Any, right: Any) -> Contents:
             eyes.append(_contents(part))
         except InputError as error:
             raise InputError(f"{eye} eye: {error}") from error
-    return replace(eyes[0], pictures=(eyes[0].pictures[0], eyes[1].pictures[0]), container=None, rig=None)
+    return replace(eyes[0], pictures=(eyes[0].pictures[0], eyes[1].pictures[0]), container=None, record=None)

@@ -2,40 +2,43 @@
 
 import json
 import math
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
 from stereolint.displays import Headset
-from stereolint.errors import InputError
-from stereolint.files import PathLike
-from stereolint.media.containers import RIG_KEY
-from stereolint.media.writing import save_picture
+from stereolint.errors import InputError, UsageError
+from stereolint.media.layouts import parse_layout
 
+RIG_KEY = "stereolint"
 VERSION = 1
 
 
-def save_capture(
-    path: PathLike, rgb: np.ndarray, *, layout: str = "sbs", display: Headset | None = None, **notes: Any
-) -> None:
-    """Write a PNG that the two eyes fill exactly, with its layout, its headset and any notes that JSON can hold."""
-    record = {"version": VERSION, "layout": layout, "headset": display and asdict(display), "notes": notes}
-    save_picture(path, rgb, text={RIG_KEY: json.dumps(record)})
+@dataclass(frozen=True)
+class Record:
+    """What a picture says of itself."""
 
+    layout: str
+    fills: bool
+    """Whether the two eyes fill the picture exactly, so that they need not be looked for."""
+    headset: Headset | None
+    notes: dict[str, Any]
 
-def parse_rig(text: str) -> tuple[str, Headset | None, dict[str, Any]]:
-    """The layout, the headset and the notes of a record."""
-    try:
-        record = json.loads(text)
-        if record["version"] != VERSION:
-            raise InputError(f"the stored rig has version {record['version']}, and this stereolint reads {VERSION}")
-        headset = Headset(**record["headset"]) if record["headset"] else None
-        if headset and not _is_sound(headset):
-            raise ValueError("its frustum is empty")
-        return str(record["layout"]), headset, dict(record["notes"])
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(f"the rig stored in the picture is damaged: {error}") from error
+    def to_text(self) -> str:
+        return json.dumps({"version": VERSION, **asdict(self)})
+
+    @classmethod
+    def from_text(cls, text: str) -> "Record":
+        try:
+            stored = json.loads(text)
+            if stored["version"] != VERSION:
+                raise InputError(f"the stored rig has version {stored['version']}, and this stereolint reads {VERSION}")
+            headset = Headset(**stored["headset"]) if stored["headset"] else None
+            if headset and not _is_sound(headset):
+                raise ValueError("its frustum is empty")
+            parse_layout(stored["layout"])
+            return cls(stored["layout"], bool(stored["fills"]), headset, dict(stored["notes"]))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, UsageError) as error:
+            raise InputError(f"the rig stored in the picture is damaged: {error}") from error
 
 
 def _is_sound(headset: Headset) -> bool:

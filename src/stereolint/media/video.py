@@ -1,0 +1,134 @@
+"""A video as a stream of pairs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
+
+import av
+import numpy as np
+from av.video.reformatter import Interpolation, VideoReformatter
+
+from stereolint import progress
+from stereolint.errors import InputError
+from stereolint.files import PathLike
+from stereolint.media.layouts import Layout, layout_in_name, parse_layout
+from stereolint.media.pictures import from_array
+from stereolint.media.plans import Plan, make_plan
+from stereolint.media.sources import Source
+from stereolint.media.video_frames import Views, moments, opened, read_tags
+from stereolint.pair import Box, Picture, StereoPair
+
+SAMPLE_AT = (0.0, 0.2, 0.4, 0.6, 0.8)
+"""Where the layout is looked at, as shares of the length. Clips begin and end with black screens and titles."""
+MAX_FRAMES_TO_SAMPLE = 60
+"""How far to go on from each of those places for a frame that shows something."""
+# The default conversion to RGB comes out a level too dark, which would show when a video is written again.
+_EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One moment of a video."""
+
+    index: int
+    time_s: float
+    """Since the first frame."""
+    pair: StereoPair
+    pts: int | None
+    duration: int
+    """Like `pts`, in the time base of the file."""
+
+
+class Video:
+    """The frames of a video, all cut by one plan. Each iteration decodes them anew, and holds one at a time."""
+
+    def __init__(self, source: Source, layout: str = "auto", crop: Box | None = None) -> None:
+        self.name, self.paths = source.name, source.readable_paths()
+        with opened(self.paths[0]) as (container, stream):
+            self.fps = float(stream.average_rate or stream.guessed_rate or 25)
+            self.duration_s = (container.duration or 0) / av.time_base
+            self.frame_count: int | None = stream.frames or round(self.duration_s * self.fps) or None
+            """What the header promises."""
+            pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        first = next(self._moments(), None)
+        if first is None:
+            raise InputError("the video holds no frames")
+        self.first_frame = first[0]
+        self.tags = read_tags(first[0], self.paths[0])
+        self._sizes = [(view.width, view.height) for view in first]
+        self._converters = [VideoReformatter() for _ in first]
+        self._fields = {"layout": "mv-hevc"} if len(first) > len(self.paths) else {}
+        turned = first[0].rotation % 180 == 90
+        self.plan = self._settle(first, parse_layout(layout), crop, 1 / pixel_aspect if turned else pixel_aspect)
+
+    def __iter__(self) -> Iterator[Frame]:
+        """Raises `InputError` after the last sound frame of a video that is damaged or cut short."""
+        index, start_s = -1, self.first_frame.time or 0
+        try:
+            for index, views in enumerate(self._moments()):
+                pair = self.plan.cut(self._pictures(views), source=self.name, **self._fields)
+                time_s = index / self.fps if views[0].time is None else views[0].time - start_s
+                yield Frame(index, time_s, pair, views[0].pts, views[0].duration)
+                progress.advance(index + 1, self.frame_count)
+        except InputError as error:
+            raise InputError(f"{error} after {index + 1} frames") from error
+
+    def _moments(self, start_s: float = 0) -> Iterator[Views]:
+        with ExitStack() as stack:
+            files = [moments(*stack.enter_context(opened(path)), path, start_s=start_s) for path in self.paths]
+            for views in zip_longest(*files):
+                if None in views:
+                    raise InputError(f"the {'left' if views[0] is None else 'right'} eye's video ends")
+                yield views[0] if len(views) == 1 else (views[0][0], views[1][0])
+
+    def _pictures(self, views: Views) -> tuple[Picture, ...]:
+        """A stream may change size midway, and is then scaled to its first."""
+        if len(views) != len(self._sizes):
+            raise InputError("the video changes its number of views")
+        form = "rgb48le" if self.first_frame.format.components[0].bits > 8 else "rgb24"
+        turns = round(self.first_frame.rotation / 90) % 4
+        arrays = (
+            converter.reformat(view, *size, format=form, interpolation=_EXACT, threads=1).to_ndarray()
+            for view, size, converter in zip(views, self._sizes, self._converters, strict=True)
+        )
+        return tuple(from_array(np.rot90(pixels, turns).copy() if turns else pixels) for pixels in arrays)
+
+    def _settle(self, first: Views, asked: Layout, crop: Box | None, pixel_aspect: float) -> Plan:
+        """The plan that most of the samples agree on; of equals, the one that leaves out least."""
+
+        def plan(pictures: tuple[Picture, ...]) -> Plan:
+            return make_plan(
+                [picture.rgb for picture in pictures],
+                asked=asked,
+                tagged=self.tags.layout,
+                named=layout_in_name(self.paths[0]),
+                crop=crop,
+                projection=self.tags.projection,
+                pixel_aspect=pixel_aspect,
+            )
+
+        votes = Counter(map(plan, self._samples())) or Counter([plan(self._pictures(first))])
+        best = max(votes, key=lambda plan: (votes[plan], plan.boxes[0][2] * plan.boxes[0][3]))
+        return replace(best, assumed=best.assumed + self.tags.assumed)
+
+    def _samples(self) -> Iterator[tuple[Picture, ...]]:
+        """In a short clip all seeks end on one key frame, so a sample must lie well after the one before."""
+        next_s = 0.0
+        for share in SAMPLE_AT:
+            with suppress(InputError):  # damage is reported when reading gets there
+                for views in islice(self._moments(share * self.duration_s), MAX_FRAMES_TO_SAMPLE):
+                    if (time_s := views[0].time or 0) < next_s:
+                        continue
+                    pictures = self._pictures(views)
+                    if pictures[0].rgb[::16, ::16].std(axis=(0, 1)).max() > 8:
+                        next_s = time_s + min(self.duration_s / 10, 0.2)
+                        yield pictures
+                        break
+
+
+@contextmanager
+def open_video(source: Source | PathLike, *, layout: str = "auto", crop: Box | None = None) -> Iterator[Video]:
+    """Open a video, or one for each eye, and settle its layout."""
+    yield Video(source if isinstance(source, Source) else Source.of(source), layout, crop)
