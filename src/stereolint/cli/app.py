@@ -22,6 +22,9 @@ from stereolint.text import printable
 # What the user types, and the "module:function" of this package that it runs.
 COMMANDS = {
     "check": "check:check",
+    "capture webxr": "capture:webxr",
+    "capture window": "capture:window",
+    "capture quest": "capture:quest",
     "accept": "accept:accept",
     "eval": "evaluate:evaluate",
     "train stereoid": "train_stereoid:train_stereoid",
@@ -57,7 +60,7 @@ def build_app(first_word: str | None = None) -> typer.Typer:
             groups[group] = _new_app(help=GROUPS[group])
             app.add_typer(groups[group], name=group)
         module, function = COMMANDS[words].split(":")
-        groups[group].command(name)(_as_command(getattr(import_module(f"stereolint.cli.{module}"), function)))
+        groups[group].command(name)(as_command(getattr(import_module(f"stereolint.cli.{module}"), function)))
     return app
 
 
@@ -81,7 +84,7 @@ def _root(
     """
 
 
-def _as_command(function: Callable[..., int | None]) -> Callable[..., None]:
+def as_command(function: Callable[..., int | None]) -> Callable[..., None]:
     """Wrap a command for Typer, spreading each parameter whose type is a dataclass into that class's options."""
     parameters = _parameters(function)
     groups = {name: own.annotation for name, own in parameters.items() if is_dataclass(own.annotation)}

@@ -1,0 +1,119 @@
+"""Saving what a source captures, and telling the source what was found in it."""
+
+import itertools
+import re
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stereolint import media
+from stereolint.displays import Headset
+from stereolint.errors import InputError, UsageError
+from stereolint.files import ensure_writable, writing
+from stereolint.media.pictures import decoding, open_image
+from stereolint.media.rig import RIG_KEY, Record
+from stereolint.pair import Box
+from stereolint.result import Result
+
+TRAIL_NAME = "trail.jsonl"
+_FRAME_NAME = re.compile(r"frame_\d{5,}\.png")
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One picture that holds both eyes."""
+
+    rgb: np.ndarray
+    headset: Headset | None = None
+    layout: str = "sbs"
+    fills: bool = True
+    """Whether the two eyes are all there is, with no window or border around them."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """Stored in the picture."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Added to the picture's result."""
+
+
+Shots = Generator[Shot, Result | None, None]
+"""A source. It is sent each shot's result, if shots are being judged, and is closed once enough are taken."""
+
+
+def frame_name(index: int) -> str:
+    return f"frame_{index:05d}.png"
+
+
+def prepare_folder(folder: Path, *, overwrite: bool) -> None:
+    """Make sure that the folder holds no earlier capture, which a later `check` would take for part of this one."""
+    ensure_writable(folder / TRAIL_NAME)
+    earlier = [file for file in folder.glob("*") if _FRAME_NAME.fullmatch(file.name) or file.name == TRAIL_NAME]
+    if earlier and not overwrite:
+        raise UsageError(f"{folder} holds an earlier capture; choose another folder, or add --overwrite")
+    for file in earlier:
+        if file.name != TRAIL_NAME and not _is_captured(file):
+            raise UsageError(f"{file} was not written by `capture`, so it is not replaced; choose another folder")
+    with writing(folder):
+        for file in earlier:
+            file.unlink()
+
+
+def _is_captured(picture: Path) -> bool:
+    with suppress(InputError), decoding(), open_image(picture) as image:
+        return "captured_at" in Record.from_text(image.info.get(RIG_KEY, "")).notes
+    return False
+
+
+def record(
+    shots: Shots, folder: Path, frames: int | None, judge: Callable[[Path], Result] | None = None
+) -> Generator[Result | None, None, None]:
+    """Save `frames` shots, or all that come before Ctrl-C. Yields each one's result, or None without a judge."""
+    result = None
+    with closing(shots), suppress(KeyboardInterrupt):
+        for index in itertools.islice(itertools.count(), frames):
+            shot, path = shots.send(result), folder / frame_name(index)
+            try:
+                _save(shot, path)
+                result = _judged(shot, path, judge)
+            except KeyboardInterrupt:
+                if path.exists():  # No saved picture goes unreported.
+                    yield _judged(shot, path, judge)
+                raise
+            yield result
+
+
+def _save(shot: Shot, path: Path) -> None:
+    now = datetime.now().astimezone().isoformat(timespec="milliseconds")
+    media.save_capture(
+        path, shot.rgb, layout=shot.layout, display=shot.headset, fills=shot.fills, captured_at=now, **shot.notes
+    )
+
+
+def _judged(shot: Shot, path: Path, judge: Callable[[Path], Result] | None) -> Result | None:
+    if judge is None:
+        return None
+    result = judge(path)
+    result.extra.update(shot.extra)
+    return result
+
+
+def screenshots(pictures: Iterable[np.ndarray], headset: Headset | None, layout: str, crop: Box | None) -> Shots:
+    """A source from pictures in which the eyes have yet to be found."""
+    for rgb in pictures:
+        height, width = rgb.shape[:2]
+        x, y, w, h = crop or (0, 0, width, height)
+        if x + w > width or y + h > height:
+            raise InputError(f"--crop does not lie within the picture, which is {width}x{height}")
+        yield Shot(rgb[y : y + h, x : x + w], headset, layout, fills=False)
+
+
+def every(interval_s: float) -> Iterator[None]:
+    """Yield at once and then at the interval. Time lost to a slow step is not made up for in a burst."""
+    while True:
+        due_s = time.monotonic() + interval_s
+        yield
+        time.sleep(max(0.0, due_s - time.monotonic()))

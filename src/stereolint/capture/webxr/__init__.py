@@ -1,0 +1,1 @@
+"""Exploring an unmodified WebXR app in Chromium, with an emulated headset."""

@@ -1,0 +1,59 @@
+"""Finding and starting Chromium."""
+
+import os
+import shutil
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import Browser, Error, Playwright
+
+from stereolint.errors import UsageError
+
+PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
+# Where none is on PATH, as on Windows and macOS, Playwright knows where each of these is installed.
+CHANNELS = ("chrome", "msedge", "chromium")
+FLAGS = (
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--mute-audio",
+    "--autoplay-policy=no-user-gesture-required",
+)
+SOFTWARE_FLAGS = ("--use-angle=swiftshader", "--enable-unsafe-swiftshader")
+
+
+def launch_options(gpu: bool) -> dict[str, Any]:
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    return {
+        "args": [*FLAGS, *(("--enable-gpu",) if gpu else SOFTWARE_FLAGS)],
+        # Playwright turns the sandbox off unless told otherwise. Only root, who cannot have one, goes without.
+        "chromium_sandbox": not is_root,
+        # Ctrl-C is ours to handle: the frames so far are reported before the browser closes.
+        "handle_sigint": False,
+    }
+
+
+async def launch(playwright: Playwright, program: str | None, gpu: bool) -> Browser:
+    """Start `program`, or else the first Chromium that can be found."""
+    options = launch_options(gpu)
+    path = next(filter(None, map(shutil.which, [program] if program else PROGRAMS)), None)
+    if path:
+        try:
+            return await playwright.chromium.launch(executable_path=path, **options)
+        except Error as error:
+            no_sandbox = "sandboxing failed" in error.message or "No usable sandbox" in error.message
+            cause = "this system does not allow its sandbox" if no_sandbox else first_line(error)
+            raise UsageError(f"the browser {path} did not start: {cause}") from error
+    if program:
+        raise UsageError(f"the browser {program} does not exist or cannot be run")
+    for channel in CHANNELS:
+        with suppress(Error):
+            return await playwright.chromium.launch(channel=channel, **options)
+    raise UsageError("found no Chromium, Chrome or Edge that starts; install one, or give its path with --browser")
+
+
+def first_line(error: Error) -> str:
+    """Playwright's message without the name of its own call and without its log."""
+    return error.message.partition("\n")[0].split(": ", 1)[-1]

@@ -1,0 +1,28 @@
+"""Which app to open, and how."""
+
+from dataclasses import dataclass
+
+from stereolint.displays import HEADSETS, Headset
+
+
+@dataclass(frozen=True)
+class Setup:
+    target: str
+    """A URL, a folder or an HTML file."""
+    headset: Headset = HEADSETS["quest3"]
+    eye_width_px: int = 512
+    seed: int = 0
+    """Seeds the agent and the page's `Math.random`."""
+    enter: tuple[str, ...] = ()
+    """Selectors to click in turn, before the app's own VR button is looked for."""
+    timeout_s: float = 30.0
+    """The limit on each of loading, entering VR and drawing one pair."""
+    browser: str | None = None
+    gpu: bool = False
+
+    @property
+    def eye_size(self) -> tuple[int, int]:
+        """An eye's width and height, for square pixels."""
+        return self.eye_width_px, round(
+            self.eye_width_px * self.headset.focal * (self.headset.top - self.headset.bottom)
+        )
