@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from stereolint import __version__
 from stereolint.errors import OutputError
+from stereolint.files import writing
 from stereolint.result import Result
 
 if TYPE_CHECKING:
@@ -57,9 +58,13 @@ class Journal:
 @contextmanager
 def open_journal(path: Path, recipe: str, *, resume: bool) -> Iterator[Journal]:
     """The journal at `path`, emptied unless `resume`. `recipe` is all that decides a result besides its files."""
+    if not resume:
+        with writing(path):
+            for file in (path, path.with_name(f"{path.name}-wal")):
+                file.unlink(missing_ok=True)
     try:
         with closing(sqlite3.connect(path, isolation_level=None, timeout=1)) as database:
-            database.executescript(SETUP if resume else f"{SETUP} delete from results_v1;")
+            database.executescript(SETUP)
             yield Journal(database, recipe)
     except sqlite3.Error as error:
         raise OutputError(f"cannot write {path}, the record for --resume: {error}") from error

@@ -43,8 +43,6 @@ def main(args: Sequence[str] | None = None) -> None:
     """Run the command line, and exit."""
     # Nothing here gains from BLAS threads, and starting them slows numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a narrow code page must not lose the results
     first_word = next(iter(sys.argv[1:] if args is None else args), None)
     build_app(first_word)(args, prog_name="stereolint")
 
@@ -94,6 +92,8 @@ def as_command(function: Callable[..., int | None]) -> Callable[..., None]:
 
     @wraps(function)
     def command(**values: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a narrow code page must not lose the results
         try:
             made = {name: group(**{key: values[key] for key in _parameters(group)}) for name, group in groups.items()}
             status = function(**{name: (values | made)[name] for name in parameters})

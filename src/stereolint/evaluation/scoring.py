@@ -40,7 +40,9 @@ def compare(labels: Sequence[Label], results: Iterable[Result]) -> list[Outcome]
 
 def _outcome(label: Label, result: Result) -> Outcome:
     if result.verdict == "error":
-        return Outcome(label, not label.fault, -math.inf if label.fault else math.inf, error=result.error)
+        return Outcome(
+            label, not label.fault, -math.inf if label.fault else math.inf, error=result.error or "not judged"
+        )
     if not (label.fault and result.findings):
         return Outcome(label, not result.ok, result.score or 0.0)
     top = result.findings[0]

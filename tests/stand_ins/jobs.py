@@ -1,0 +1,94 @@
+"""A job whose inputs tell it how to behave. Run as a script, it is a command with `check`'s batch options."""
+
+import os
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from stereolint import progress
+from stereolint.cli.app import as_command
+from stereolint.cli.options import Inputs, Outputs, Workers
+from stereolint.cli.running import run_batch
+from stereolint.errors import InputError
+from stereolint.result import Finding, Result
+
+
+@dataclass(frozen=True)
+class Obedient:
+    """Does what the file says, and notes each call in the folder `calls`."""
+
+    setting: str = ""
+
+    def __call__(self, source):
+        order = source.readable_paths()[0].read_text()
+        Path("calls").mkdir(exist_ok=True)
+        Path("calls", f"{source.paths[0].stem[:20]}.{os.getpid()}.{time.monotonic_ns()}").touch()
+        match order.split():
+            case ["crash"]:
+                os._exit(9)
+            case ["hang"]:
+                time.sleep(600)
+            case ["wait", "for", gate]:
+                while not Path(gate).exists():
+                    time.sleep(0.01)
+            case ["frames", count]:
+                for frame in range(int(count)):
+                    progress.advance(frame + 1, int(count))
+                    time.sleep(0.1)
+            case ["refuse"]:
+                raise InputError("the file is cut short")
+            case ["bug"]:
+                raise ZeroDivisionError("a slip of ours")
+            case ["chatter"]:
+                os.write(1, b"a library's noise on standard output\n")
+            case ["fault"]:
+                boxes = {"left": (1, 2, 3, 4), "right": (11, 2, 3, 4)}
+                return Result(source.name, "fault", 0.9, [Finding("object_omission", 0.9, boxes, "Gone.")])
+        return Result(source.name, "ok", 0.1, extra={"order": order, "setting": self.setting})
+
+
+def make_inputs(*orders: str) -> list[str]:
+    Path("in").mkdir(exist_ok=True)
+    names = [str(Path("in", f"{index:03}.png")) for index in range(len(orders))]
+    for name, order in zip(names, orders, strict=True):
+        Path(name).write_text(order)
+    return names
+
+
+def calls() -> list[str]:
+    """The stem of each input that a worker began, once for each time."""
+    return sorted(path.name.split(".")[0] for path in Path("calls").glob("*"))
+
+
+def wait_until(condition) -> None:
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def command(inputs: Inputs, outputs: Outputs, workers: Workers, setting: str = "") -> int:
+    return run_batch(Obedient(setting), inputs, outputs, workers)
+
+
+def main(args=None) -> None:
+    app = typer.Typer()
+    app.command()(as_command(command))
+    app(args)
+
+
+def run(*args: str) -> int:
+    try:
+        main(args)
+    except SystemExit as stop:
+        return stop.code
+
+
+LAUNCH = [
+    sys.executable,
+    "-c",
+    f"import sys; sys.path.append({str(Path(__file__).parents[1])!r}); from stand_ins.jobs import main; main()",
+]
