@@ -1,0 +1,213 @@
+"""Dense disparity for both eyes of a pair whose rows correspond.
+
+A first, small search over every plausible disparity finds the range. The main search then runs at the largest
+size that a budget allows, and its result is enlarged and refined to full size where that is needed.
+"""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from stereolint.errors import InputError
+from stereolint.geometry.dense_fill import complete, consistent
+from stereolint.geometry.dense_refine import enlarge, polish, snap_edges
+from stereolint.geometry.dense_search import LANES, UNSEEN_COST, contrast, search
+from stereolint.geometry.warp_rows import partner_columns, sample_rows
+
+Both = tuple[np.ndarray, np.ndarray]
+"""An array for the left eye and one for the right."""
+T = TypeVar("T")
+
+FINE = 40_000_000
+"""A budget in pixels times disparities. Each takes 3 bytes, and about 6 ns for both eyes."""
+MIN_SIDE_PX = 32
+_MAX_PIXELS = 600_000
+_SURVEY_PIXELS, _SURVEY_WIDTH_PX = 24_000, 208
+_SURVEY_RANGE = (-0.4, 0.6)
+"""As shares of the width: a frustum offset of a third either way, and near things on top."""
+_MIN_DETAIL, _MIN_MATCHED = 0.002, 0.25
+
+
+class NoDetailError(InputError):
+    """A pair shows too little for its depth to be measured, like a fade to black."""
+
+
+@dataclass(frozen=True, eq=False)
+class DenseMatch:
+    """The disparity of every pixel of both eyes, as x in the left eye minus x in the right, in these maps' pixels."""
+
+    disparity: Both
+    matched: Both
+    """Where the disparity was measured. Elsewhere the other eye cannot see the point, and it is inferred."""
+    valid: Both
+    """Where the eye shows the scene, not a mask or a border."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.valid[0].shape[1], self.valid[0].shape[0]
+
+
+def match_dense(left: np.ndarray, right: np.ndarray, *, valid: Both | None = None) -> DenseMatch:
+    """The disparity of two uint8 RGB pictures, at their own size."""
+    return refine(match_reduced(left, right, valid=valid), left, right, valid=valid)
+
+
+def match_reduced(left: np.ndarray, right: np.ndarray, *, valid: Both | None = None, budget: int = FINE) -> DenseMatch:
+    """The disparity at the largest size that `budget` allows, which is enough to measure depth but not to render.
+
+    Raises InputError if the pair cannot be matched.
+    """
+    height, width = left.shape[:2]
+    if min(width, height) < MIN_SIDE_PX:
+        raise InputError(
+            f"an eye of {width}x{height} is too small to measure depth in: {MIN_SIDE_PX} a side is the least"
+        )
+    valid = valid or (np.ones((height, width), bool),) * 2
+    low, high, colours = _survey((left, right), valid)
+    zoom = min(
+        1, math.sqrt(_MAX_PIXELS / (width * height)), (budget / (width * width * height * (high - low))) ** (1 / 3)
+    )
+    eyes, valid = _reduce((left, right), valid, zoom)
+    eyes = eyes[0], cv2.transform(eyes[1], colours)
+    found, matched, _ = _search_both(eyes, valid, low, high)
+
+    def finish(view: _View) -> np.ndarray:
+        picture, known = view.own(eyes), view.own(matched)
+        disparity = snap_edges(complete(view.own(found), known, picture, view.other(found)), picture)
+        return view.turn(polish(disparity, known, picture, view.other(eyes)))
+
+    return DenseMatch(_for_both(finish), matched, valid)
+
+
+def refine(match: DenseMatch, left: np.ndarray, right: np.ndarray, *, valid: Both | None = None) -> DenseMatch:
+    """A reduced match at the size of `left` and `right`, reached in steps that at most double it."""
+    height, width = left.shape[:2]
+    if match.size == (width, height):
+        return match
+    steps = max(1, math.ceil(math.log2(width / match.size[0]) - 0.2))
+    zooms = np.geomspace(match.size[0] / width, 1, steps + 1)[1:]
+    levels = [(shrink(left, zoom), shrink(right, zoom)) for zoom in zooms]
+
+    def grow(view: _View) -> np.ndarray:
+        disparity = view.own(match.disparity)
+        for eyes in levels:
+            picture = view.own(eyes)
+            size = picture.shape[1], picture.shape[0]
+            disparity = snap_edges(enlarge(disparity, size), picture)
+            # Beyond this the step gains under a tenth of a pixel, and costs more than the search did.
+            if disparity.size <= 2.5 * _MAX_PIXELS:
+                known = _resize_mask(view.own(match.matched), size)
+                disparity = polish(disparity, known, picture, view.other(eyes))
+        return view.turn(disparity)
+
+    matched = _resize_mask(match.matched[0], (width, height)), _resize_mask(match.matched[1], (width, height))
+    return DenseMatch(_for_both(grow), matched, valid or (np.ones((height, width), bool),) * 2)
+
+
+def shrink(picture: np.ndarray, zoom: float) -> np.ndarray:
+    """`picture` at `zoom` times its size, without aliasing."""
+    size = max(8, round(picture.shape[1] * zoom)), max(8, round(picture.shape[0] * zoom))
+    # Averaging areas is quick only for exact halves, and below a half, linear interpolation skips pixels.
+    while (
+        picture.shape[1] >= 2 * size[0]
+        and picture.shape[0] >= 2 * size[1]
+        and not (picture.shape[0] % 2 or picture.shape[1] % 2)
+    ):
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return picture if picture.shape[1::-1] == size else cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
+@dataclass(frozen=True)
+class _View:
+    """One eye seen as a left eye. The right eye is mirrored for that, so the same code serves both."""
+
+    eye: int
+
+    def turn(self, values: np.ndarray) -> np.ndarray:
+        if not self.eye:
+            return np.ascontiguousarray(values)
+        return cv2.flip(values.view(np.uint8), 1).view(bool) if values.dtype == bool else cv2.flip(values, 1)
+
+    def own(self, both: Both) -> np.ndarray:
+        return self.turn(both[self.eye])
+
+    def other(self, both: Both) -> np.ndarray:
+        return self.turn(both[1 - self.eye])
+
+
+def for_both_eyes(work: Callable[[int], T]) -> tuple[T, T]:
+    """`work(0)` and `work(1)`, side by side unless OpenCV has been told to keep to one thread."""
+    if cv2.getNumThreads() <= 1:
+        return work(0), work(1)
+    with ThreadPoolExecutor(1) as pool:
+        right = pool.submit(work, 1)
+        return work(0), right.result()
+
+
+def _for_both(work: Callable[[_View], T]) -> tuple[T, T]:
+    return for_both_eyes(lambda eye: work(_View(eye)))
+
+
+def _survey(eyes: Both, valid: Both) -> tuple[float, float, np.ndarray]:
+    """The range to search, as shares of the width, and the matrix that gives the right eye the left one's colours."""
+    height, width = valid[0].shape
+    eyes, valid = _reduce(eyes, valid, min(1, _SURVEY_WIDTH_PX / width, math.sqrt(_SURVEY_PIXELS / (width * height))))
+    inner = cv2.erode(valid[0].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    detailed = inner & (contrast(eyes[0]) >= 6)
+    if detailed.mean() < _MIN_DETAIL:
+        raise NoDetailError("the picture shows too little detail to measure its depth")
+    (disparity, _), (matched, _), (cost, _) = _search_both(eyes, valid, *_SURVEY_RANGE)
+    sure = matched & detailed & (cv2.blur(cost, (3, 3)) < UNSEEN_COST + 2)
+    share = sure.sum() / detailed.sum()
+    if share < _MIN_MATCHED:
+        raise InputError(
+            f"the eyes cannot be matched: only {share:.0%} of the left eye's detail is found on the same row of the right"
+        )
+    width = disparity.shape[1]
+    low, high = np.quantile(disparity[sure], (0.001, 0.999)) / width
+    margin = 0.025 + 0.1 * (high - low)
+    partners = sample_rows(eyes[1], partner_columns(disparity))
+    return low - margin, high + margin, colour_match(eyes[0][matched], partners[matched])
+
+
+def colour_match(wanted: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """The 3x4 matrix of gains and offsets that takes `colours` (N, 3) to `wanted`, or none where they are alike."""
+    gain = ((wanted.std(axis=0) + 4) / (colours.std(axis=0) + 4)).clip(0.5, 2)
+    offset = wanted.mean(axis=0) - gain * colours.mean(axis=0)
+    # Rounding a correction that is not needed would only disturb faint texture.
+    if np.abs(colours * (gain - 1) + offset).mean(axis=0).max() < 2:
+        return np.eye(3, 4)
+    return np.column_stack([np.diag(gain), offset])
+
+
+def _search_both(eyes: Both, valid: Both, low: float, high: float) -> tuple[Both, Both, Both]:
+    """Each eye's raw disparity between two shares of the width, where the eyes agree on it, and its cost."""
+    width = valid[0].shape[1]
+    count = LANES * max(2, math.ceil((high - low) * width / LANES))
+    first = round((low + high) * width / 2 - count / 2)
+
+    def find(view: _View) -> Both:
+        disparity, cost = search(view.own(eyes), view.own(valid), view.other(eyes), view.other(valid), first, count)
+        return view.turn(disparity), view.turn(cost)
+
+    (left, left_cost), (right, right_cost) = _for_both(find)
+    found = left, right
+    matched = _for_both(
+        lambda view: view.turn(consistent(view.own(found), view.other(found), view.own(valid), view.other(valid)))
+    )
+    return found, matched, (left_cost, right_cost)
+
+
+def _reduce(eyes: Both, valid: Both, zoom: float) -> tuple[Both, Both]:
+    left, right = (shrink(eye, zoom) for eye in eyes)
+    size = left.shape[1], left.shape[0]
+    return (left, right), (_resize_mask(valid[0], size), _resize_mask(valid[1], size))
+
+
+def _resize_mask(mask: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return cv2.resize(np.ascontiguousarray(mask).view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT).view(bool)

@@ -1,0 +1,81 @@
+"""Sharpening a disparity map: its edges onto the picture's, and its values to a fraction of a pixel."""
+
+import cv2
+import numpy as np
+from numba import njit
+
+from stereolint.geometry.warp_rows import partner_columns, sample_rows
+
+_MEDIAN_REACH_PX = 4
+_LIKENESS = (np.exp(-np.arange(3 * 255 + 1) / 18) + 1e-6).astype(np.float32)
+"""A neighbour's weight, by the sum of its differences in colour."""
+
+
+def spread(disparity: np.ndarray, size: int = 3) -> np.ndarray:
+    """The nearest minus the farthest disparity around each pixel."""
+    return cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((size, size), np.uint8))
+
+
+def snap_edges(disparity: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """Give each pixel near a jump in depth the median disparity of the neighbours that share its colour."""
+    snapped = disparity.copy()
+    low = float(disparity.min())
+    bins = np.zeros((2, int(disparity.max() - low) + 2), np.float32)
+    _weighted_median(disparity, low, picture, spread(disparity, 5) > 2, _LIKENESS, bins, snapped)
+    return cv2.medianBlur(snapped, 3)
+
+
+def enlarge(disparity: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The map at another size, in that size's pixels: smooth within a surface, with no values between two surfaces."""
+    scaled = disparity * np.float32(size[0] / disparity.shape[1])
+    smooth = cv2.resize(scaled, size, interpolation=cv2.INTER_LINEAR)
+    stepped = cv2.resize(scaled, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    at_edge = cv2.resize(cv2.compare(spread(disparity), 2.5, cv2.CMP_GT), size, interpolation=cv2.INTER_NEAREST_EXACT)
+    return cv2.copyTo(stepped, at_edge, smooth)
+
+
+def polish(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """One Lucas-Kanade step along the rows, which removes the pull of the search towards whole pixels."""
+    level = cv2.compare(spread(disparity, 5), 3, cv2.CMP_LT)
+    disparity = cv2.copyTo(cv2.blur(disparity, (5, 5)), level, disparity.copy())
+    own, theirs = (cv2.cvtColor(eye, cv2.COLOR_RGB2GRAY).astype(np.float32) for eye in (picture, other))
+    moved = sample_rows(theirs, partner_columns(disparity))
+    usable = (matched & (level > 0)).astype(np.float32)
+    slope = cv2.Sobel(own + moved, -1, 1, 0, ksize=1, scale=0.25) * usable
+    error = (moved - own) * usable
+    error -= cv2.blur(error, (9, 9))
+    pull, weight = (cv2.blur(slope * term, (7, 7)) for term in (error, slope))
+    return disparity + (pull / (weight + 8)).clip(-0.75, 0.75)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _weighted_median(
+    disparity: np.ndarray,
+    low: float,
+    picture: np.ndarray,
+    wanted: np.ndarray,
+    likeness: np.ndarray,
+    bins: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`bins` is zeroed room for the weight and the weighted sum at each whole disparity from `low` on."""
+    height, width = disparity.shape
+    for y in range(height):
+        for x in range(width):
+            if not wanted[y, x]:
+                continue
+            red, green, blue = np.int64(picture[y, x, 0]), np.int64(picture[y, x, 1]), np.int64(picture[y, x, 2])
+            first, last, half = bins.shape[1], 0, 0.0
+            for v in range(max(y - _MEDIAN_REACH_PX, y % 2), min(y + _MEDIAN_REACH_PX + 1, height), 2):
+                for u in range(max(x - _MEDIAN_REACH_PX, x % 2), min(x + _MEDIAN_REACH_PX + 1, width), 2):
+                    unlike = abs(red - picture[v, u, 0]) + abs(green - picture[v, u, 1]) + abs(blue - picture[v, u, 2])
+                    weight = likeness[unlike]
+                    index = int(disparity[v, u] - low)
+                    bins[0, index] += weight
+                    bins[1, index] += weight * disparity[v, u]
+                    first, last, half = min(first, index), max(last, index), half + weight / 2
+            for index in range(first, last + 1):
+                if 0 < half <= bins[0, index] and abs(bins[1, index] / bins[0, index] - disparity[y, x]) > 1:
+                    out[y, x] = bins[1, index] / bins[0, index]
+                half -= bins[0, index]
+                bins[0, index] = bins[1, index] = 0

@@ -1,0 +1,127 @@
+"""Rendering the left eye from another place on the baseline, out of both eyes and their disparity.
+
+A disparity d becomes `pivot_px + scale * (d - pivot_px) + shift_px`, and the right eye stays as it is. The pivot is
+the disparity that moving a camera does not change: 0 on a screen, the frustum offset in a headset. Where it varies,
+as with canted displays, it is an array over the right eye's columns.
+"""
+
+import cv2
+import numpy as np
+
+from stereolint.geometry.dense import Both, for_both_eyes
+from stereolint.geometry.dense_refine import spread
+from stereolint.geometry.warp_rows import NOTHING, background_columns, fill_rows, partner_columns, project, sample_rows
+
+Pivot = float | np.ndarray
+
+_TEAR_PX = 4.0
+"""Neighbours whose disparities differ by more than this belong to different surfaces."""
+_TONE_STRIDE = 8
+
+
+def render_left(
+    left: np.ndarray,
+    right: np.ndarray,
+    disparity: Both,
+    scale: float,
+    *,
+    shift_px: float = 0.0,
+    pivot_px: Pivot = 0.0,
+    valid: Both | None = None,
+) -> np.ndarray:
+    """The left eye at `scale` times the baseline. The eyes are uint8 or uint16, with three or four channels.
+
+    Pixels outside `valid`, such as lens masks, are neither moved nor painted over.
+    """
+    if scale == 1 and shift_px == 0:
+        return left.copy()
+    eyes = left, right
+
+    def warp(eye: int) -> Both:
+        # The pixels next to a mask are darkened by it.
+        usable = np.ones(left.shape[:2], bool) if valid is None else _eroded(valid[eye])
+        source, landed = _land(eye, _with_fringes(disparity[eye], eyes[eye]), usable, scale, shift_px, pivot_px)
+        return sample_rows(eyes[eye], source, cv2.INTER_CUBIC), landed
+
+    (from_left, left_depth), (from_right, right_depth) = for_both_eyes(warp)
+    picture, depth = _merge((from_left, from_right), (left_depth, right_depth), max(0.0, 1 - scale))
+    wanted = np.ones(depth.shape, bool) if valid is None else valid[0]
+    _fill_holes(picture, depth, wanted)
+    # A camera blurs an outline into what lies behind it; without this, moved outlines look cut out.
+    outlines = cv2.compare(spread(depth), _TEAR_PX, cv2.CMP_GT)
+    cv2.copyTo(cv2.GaussianBlur(picture, (3, 3), 0.55, sigmaY=0.45), outlines, picture)
+    kept = ~wanted | (depth == NOTHING)
+    return cv2.copyTo(left, kept.view(np.uint8), picture)
+
+
+def moved_disparity(disparity: Both, scale: float, *, shift_px: float = 0.0, pivot_px: Pivot = 0.0) -> np.ndarray:
+    """The disparity map of the left eye that `render_left` gives for the same arguments."""
+    everywhere = np.ones(disparity[0].shape, bool)
+    landed = []
+    for eye, own in enumerate(disparity):
+        source, depth = _land(eye, own, everywhere, scale, shift_px, pivot_px)
+        moved = sample_rows(_moved(eye, own, scale, shift_px, pivot_px), source, cv2.INTER_NEAREST)
+        landed.append(np.where(depth > NOTHING, moved, NOTHING))
+    nearest = np.maximum(*landed)
+    return fill_rows(nearest, nearest > NOTHING)
+
+
+def _moved(eye: int, disparity: np.ndarray, scale: float, shift_px: float, pivot_px: Pivot) -> np.ndarray:
+    if isinstance(pivot_px, np.ndarray) and not eye:
+        pivot_px = np.take(pivot_px, partner_columns(disparity).astype(np.int32), mode="clip")
+    return np.float32(scale) * disparity + np.asarray((1 - scale) * pivot_px + shift_px, np.float32)
+
+
+def _land(eye: int, disparity: np.ndarray, valid: np.ndarray, scale: float, shift_px: float, pivot_px: Pivot) -> Both:
+    in_right_eye = np.arange(disparity.shape[1], dtype=np.float32) if eye else partner_columns(disparity)
+    return project(in_right_eye + _moved(eye, disparity, scale, shift_px, pivot_px), disparity, valid, _TEAR_PX)
+
+
+def _with_fringes(disparity: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """Hand the half-covered pixels along an outline to the nearer surface: left behind, they would be a halo."""
+    beside = np.ones((1, 3), np.uint8)
+    nearest = cv2.dilate(disparity, beside)
+    contrast = cv2.morphologyEx(cv2.extractChannel(picture, 1), cv2.MORPH_GRADIENT, beside)
+    fringe = (nearest - disparity > _TEAR_PX) & (contrast > np.iinfo(picture.dtype).max // 12)
+    return np.where(fringe, nearest, disparity)
+
+
+def _merge(pictures: Both, depths: Both, right_share: float) -> Both:
+    """Blend the warped eyes where they show one surface, and elsewhere take the one that shows the nearer."""
+    (left, right), (left_depth, right_depth) = pictures, depths
+    picture = cv2.addWeighted(left, 1 - right_share, right, right_share, 0)
+    lead, slack = right_depth - left_depth, max(_TEAR_PX, 0.02 * left.shape[1])
+    # Beyond the left camera, the right eye has nothing to add but what the left one lacks.
+    only_right = lead > (slack if right_share else -NOTHING / 2)
+    only_left = lead < -slack
+
+    # An eye that stands in alone takes the tone of the blend around it, else its patch would show.
+    sparse = np.s_[::_TONE_STRIDE, ::_TONE_STRIDE]
+    shared = ((np.abs(lead[sparse]) < _TEAR_PX) & (left_depth[sparse] > NOTHING)).astype(np.float32)[..., None]
+    white = np.iinfo(left.dtype).max
+    difference = (left[sparse].astype(np.float32) - right[sparse]).clip(-white / 5, white / 5) * shared
+    reach = max(2.0, shared.shape[1] / 30)
+    tone = cv2.GaussianBlur(difference, (0, 0), reach) / (cv2.GaussianBlur(shared, (0, 0), reach)[..., None] + 1e-3)
+    for alone, eye, weight in ((only_left, left, -right_share), (only_right, right, 1 - right_share)):
+        y, x = _places(alone)
+        picture[y, x] = (eye[y, x] + weight * tone[y // _TONE_STRIDE, x // _TONE_STRIDE] + 0.5).clip(0, white)
+    return picture, np.where(only_right, right_depth, left_depth)
+
+
+def _fill_holes(picture: np.ndarray, depth: np.ndarray, wanted: np.ndarray) -> None:
+    """Continue the background into what neither eye saw, blurred so that the rows do not show as streaks."""
+    known = depth > NOTHING
+    holes = wanted & ~known
+    y, x = _places(holes)
+    columns = background_columns(depth, known)[y, x]
+    picture[y, x], depth[y, x] = picture[y, columns], depth[y, columns]
+    rows = 2 * max(2, len(picture) // 200) + 1
+    cv2.copyTo(cv2.blur(picture, (1, rows)), holes.view(np.uint8), picture)
+
+
+def _places(mask: np.ndarray) -> Both:
+    return np.divmod(np.flatnonzero(mask), mask.shape[1])
+
+
+def _eroded(mask: np.ndarray) -> np.ndarray:
+    return cv2.erode(np.ascontiguousarray(mask).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)

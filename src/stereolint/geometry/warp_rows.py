@@ -1,0 +1,97 @@
+"""Moving and filling values along rows, which matching and rendering both do."""
+
+import cv2
+import numpy as np
+from numba import njit
+
+NOTHING = np.float32(-1e9)
+"""The disparity of a place that nothing lands on: behind everything."""
+
+
+def sample_rows(picture: np.ndarray, columns: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
+    """`picture` read at other columns of the same rows."""
+    rows = np.repeat(np.arange(len(columns), dtype=np.float32)[:, None], columns.shape[1], axis=1)
+    return cv2.remap(picture, columns, rows, interpolation, borderMode=cv2.BORDER_REPLICATE)
+
+
+def partner_columns(disparity: np.ndarray) -> np.ndarray:
+    """x - disparity: where each pixel of a left eye lies in the right."""
+    return np.arange(disparity.shape[1], dtype=np.float32) - disparity
+
+
+def at_partner(values: np.ndarray, disparity: np.ndarray, *, outside: float) -> np.ndarray:
+    """The other eye's `values` at each pixel's partner."""
+    columns = partner_columns(disparity)
+    found = sample_rows(values, columns, cv2.INTER_NEAREST)
+    found[(columns < -0.5) | (columns > disparity.shape[1] - 0.5)] = outside
+    return found
+
+
+def fill_rows(disparity: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Give each gap the disparity of its farther end, since what one eye cannot see lies behind something."""
+    rows = np.flatnonzero(known.any(axis=1))
+    if not len(rows):
+        return disparity
+    filled = np.take_along_axis(disparity, background_columns(disparity, known), axis=1)
+    if len(rows) == len(known):
+        return filled
+    return filled[rows[np.rint(np.interp(np.arange(len(known)), rows, np.arange(len(rows)))).astype(int)]]
+
+
+def background_columns(disparity: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """For each pixel of a gap, the column of the known pixel at the gap's farther end; for the others, their own."""
+    columns = np.empty(known.shape, np.int32)
+    _background_columns(np.ascontiguousarray(disparity, np.float32), np.ascontiguousarray(known), columns)
+    return columns
+
+
+@njit(cache=True, nogil=True)
+def _background_columns(disparity: np.ndarray, known: np.ndarray, columns: np.ndarray) -> None:
+    height, width = known.shape
+    for y in range(height):
+        before = -1
+        for x in range(width + 1):
+            if x < width:
+                columns[y, x] = x
+                if not known[y, x]:
+                    continue
+            if x > before + 1 and (before >= 0 or x < width):
+                farther = x if before < 0 or (x < width and disparity[y, x] < disparity[y, before]) else before
+                for gap in range(before + 1, x):
+                    columns[y, gap] = farther
+            before = x
+
+
+def project(
+    target: np.ndarray, disparity: np.ndarray, valid: np.ndarray, tear_px: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Move each pixel to column `target`, nearer ones over farther: the column and disparity that land on each place.
+
+    Neighbours within `tear_px` of each other in disparity are one surface and stretch without cracks.
+    """
+    source, landed = np.zeros(valid.shape, np.float32), np.full(valid.shape, NOTHING)
+    target, disparity = (np.ascontiguousarray(values, np.float32) for values in (target, disparity))
+    _project(target, disparity, np.ascontiguousarray(valid), float(tear_px), source, landed)
+    return source, landed
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _project(
+    target: np.ndarray, disparity: np.ndarray, valid: np.ndarray, tear_px: float, source: np.ndarray, landed: np.ndarray
+) -> None:
+    height, width = valid.shape
+    for y in range(height):
+        joined = False
+        for x in range(width):
+            if not valid[y, x]:
+                continue
+            start, near = target[y, x], disparity[y, x]
+            # A pixel covers the stretch to its right neighbour, and half a pixel at each free end of a surface.
+            first = start if joined else start - 0.5
+            joined = x + 1 < width and valid[y, x + 1] and abs(disparity[y, x + 1] - near) < tear_px
+            length = target[y, x + 1] - start if joined else 0.5
+            for place in range(max(int(np.ceil(first)), 0), min(int(np.floor(start + length)) + 1, width)):
+                along = (place - start) / length if joined and place > start else place - start
+                here = near + along * (disparity[y, x + 1] - near) if joined and place > start else near
+                if here > landed[y, place]:
+                    source[y, place], landed[y, place] = x + along, here
