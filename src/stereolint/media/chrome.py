@@ -1,5 +1,6 @@
 """What lies around and between the eyes: letterbox bars, title and navigation bars, dividers and window frames."""
 
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -26,44 +27,45 @@ class Bar(NamedTuple):
 
 
 class Side:
-    """The bars that may lie at one end of a strip, looking inward from `start`."""
+    """The bars that may lie at one end of a strip, looking inward from `start` in the direction of `step`."""
 
     def __init__(self, strip: Strip, start: int, step: int) -> None:
         reach = int(MAX_BAR * len(strip))
-        lines = strip.grey[:, start:][:, :reach] if step > 0 else strip.grey[:, :start][:, ::-1][:, :reach]
-        self.colour = int(np.sort(lines[:, 0])[SAMPLES // 2])
-        self._lines = lines
-        depths = (strip.edges - start) * step
-        self.bars = [
-            Bar(depth, cover, plain)
-            for depth in sorted(depths[(depths > 0) & (depths < lines.shape[1])].tolist())
-            if (cover := float(strip.cover[start + depth * step]))
-            and ((plain := self.is_plain(depth)) or (cover >= SURE_COVER and self._is_calm(depth)))
-        ]
+        self._lines = strip.grey[:, start : start + reach] if step > 0 else strip.grey[:, :start][:, : -reach - 1 : -1]
+        first = np.sort(self._lines[:, 0])
+        self.colour = int(first[SAMPLES // 2])
+        self._may_be_plain = int(first[-SAMPLES // 4]) - int(first[SAMPLES // 4]) <= 12
+        found = strip.edges if self._may_be_plain else strip.edges[strip.cover[strip.edges] >= SURE_COVER]
+        self.bars: list[Bar] = []
+        for position in found[::step].tolist():
+            depth, cover = (position - start) * step, float(strip.cover[position])
+            if 0 < depth < reach and (
+                (plain := self.is_plain(depth)) or (cover >= SURE_COVER and self._is_calm(depth))
+            ):
+                self.bars.append(Bar(depth, cover, plain))
+        self.plain_bar = max((bar for bar in self.bars if bar.plain), key=lambda bar: bar.cover, default=None)
+
+    @cached_property
+    def _stain(self) -> tuple[list[float], int]:
+        """How far each line is from the first one's colour, and how many lines pass before one clearly is."""
+        table = np.minimum(np.abs(np.arange(256) - self.colour), 16).astype(np.uint8)
+        level = share(cv2.LUT(self._lines, table))
+        return level.tolist(), int(np.append(level > 1, True).argmax())
 
     def is_plain(self, depth: int) -> bool:
         """Whether the lines up to `depth` have one colour. The last may be blended with the picture."""
-        for lines in (self._lines[:, :1], self._lines[:, : max(depth - 1, 1)]):  # the first line settles most cases
-            unlike = np.minimum(
-                cv2.absdiff(np.ascontiguousarray(lines), np.full(lines.shape, self.colour, np.uint8)), 16
-            )
-            level = unlike.mean(axis=0)
-            if level[-RINGING_PX:].mean() > 4 or level[:-RINGING_PX].max(initial=0) > 1:
-                return False
-        return True
+        if not self._may_be_plain:
+            return False
+        level, clean = self._stain
+        near_edge = level[max(depth - 1 - RINGING_PX, 0) : max(depth - 1, 1)]
+        return depth <= clean + RINGING_PX + 1 and sum(near_edge) <= 4 * len(near_edge)
 
     def _is_calm(self, depth: int) -> bool:
         """Text and icons leave most of a bar smooth. A smooth scene has a seam, where a bar runs on unbroken."""
         lines = np.ascontiguousarray(self._lines[:, :depth])
         changes = cv2.absdiff(lines[1:], lines[:-1])
-        return bool(
-            np.median(share(changes > 2)) < 0.2
-            and np.median(changes[SAMPLES // 2 - 1 : SAMPLES // 2 + 1].max(axis=0)) <= 3
-        )
-
-    @property
-    def plain_bar(self) -> Bar | None:
-        return max((bar for bar in self.bars if bar.plain), key=lambda bar: bar.cover, default=None)
+        at_middle = changes[SAMPLES // 2 - 1 : SAMPLES // 2 + 1].max(axis=0)
+        return bool((changes > 5).mean() < 0.2 and (at_middle > 5).mean() < 0.5)
 
 
 def sides(strip: Strip) -> tuple[Side, Side]:
@@ -89,12 +91,14 @@ def margins(strip: Strip) -> tuple[int, int]:
     """How much to leave out at each end of the axis along which both eyes run."""
     ends = sides(strip)
     plain = [side.plain_bar for side in ends]
-    framed = all(bar and bar.cover >= SURE_COVER for bar in plain) and abs(ends[0].colour - ends[1].colour) <= 6
+    framed = sum(bar.cover for bar in plain if bar) >= 1.1 and abs(ends[0].colour - ends[1].colour) <= 6
     depths = []
     for side, twin in zip(ends, twin_bars(*ends), strict=True):
-        sure = [bar for bar in side.bars if bar.cover >= SURE_COVER]
-        padding = max([twin, *(bar.depth_px for bar in sure if bar.plain and framed)])
-        depths.append(max([padding, *(b.depth_px for b in sure if b.depth_px <= padding + MAX_LONE_BAR * len(strip))]))
+        padding = max(twin, side.plain_bar.depth_px if side.plain_bar and framed else 0)
+        deepest = padding + MAX_LONE_BAR * len(strip)
+        depths.append(
+            max([padding, *(b.depth_px for b in side.bars if b.cover >= SURE_COVER and b.depth_px <= deepest)])
+        )
     return depths[0], depths[1]
 
 
@@ -108,24 +112,23 @@ def divider(strip: Strip, centre: float) -> tuple[int, float]:
 
 
 def frames(rgb: np.ndarray, limit: int = 8) -> list[Box]:
-    """Large rectangles with an edge or the picture's border along each side, clearest first: the windows on a desktop."""
+    """The windows on a desktop, clearest first: large rectangles with an edge or the picture's border on each side."""
     height, width = rgb.shape[:2]
-    spans, covers = [], []
-    for axis, size in ((X, width), (Y, height)):
-        strip = Strip.through(rgb, (0, 0, width, height), axis)
-        lines = sorted([0, size, *sorted(strip.edges.tolist(), key=lambda at: -strip.cover[at])[:14]])
-        spans.append([(a, b) for a, b in product(lines, lines) if b - a >= 0.25 * size])
-        covers.append(np.cumsum(np.pad(strip.on_edge[:, lines], ((1, 0), (0, 0))), axis=0))
-        covers[-1] = dict(zip(lines, covers[-1].T, strict=True))
-        covers[-1][0] = covers[-1][size] = SURE_COVER * np.arange(SAMPLES + 1)
+    strips = [Strip.through(rgb, (0, 0, width, height), axis) for axis in (X, Y)]
+    spans = []
+    for strip in strips:
+        lines = [0, len(strip), *sorted(strip.edges.tolist(), key=lambda at: -strip.cover[at])[:16]]
+        spans.append([(a, b) for a, b in product(lines, lines) if b - a >= 0.25 * len(strip)])
 
-    def bounded(axis: int, size: int) -> np.ndarray:
+    def bounded(axis: int) -> np.ndarray:
         """For each span of one axis and each of the other, the lesser cover of the first's two ends."""
-        start, end = (np.array(spans[1 - axis]).T * SAMPLES / size).round().astype(int)
-        running = np.array([[covers[axis][at] for at in span] for span in spans[axis]])
-        return ((running[..., end] - running[..., start]) / (end - start)).min(axis=1)
+        ends = np.array(spans[axis])
+        on_edge = np.where(ends % len(strips[axis]) == 0, SURE_COVER, strips[axis].on_edge[:, ends])
+        running = np.concatenate([np.zeros_like(on_edge[:1]), on_edge.cumsum(axis=0)])
+        start, end = (np.array(spans[1 - axis]).T * SAMPLES / len(strips[1 - axis])).round().astype(int)
+        return (running[end] - running[start]).min(axis=2).T / (end - start)
 
-    closed = np.minimum(bounded(X, height), bounded(Y, width).T)
+    closed = np.minimum(bounded(X), bounded(Y).T)
     found: list[Box] = []
     for flat in np.argsort(-closed, axis=None, kind="stable")[: int((closed >= 0.6).sum())]:
         (x0, x1), (y0, y1) = spans[X][flat // len(spans[Y])], spans[Y][flat % len(spans[Y])]

@@ -61,7 +61,7 @@ def image_contents(image: Image.Image, path: Path | None = None) -> Contents:
     if RIG_KEY in image.info:
         record = Record.from_text(image.info[RIG_KEY])
         layout = parse_layout(record.layout)
-        return Contents((picture,), None, layout | Layout(half=False) if layout.packing else layout, record=record)
+        return Contents((picture,), None, layout | Layout(half=False) if record.fills else layout, record=record)
     return Contents((picture,), None, _tagged_layout(image), _photo_sphere(xmp))
 
 

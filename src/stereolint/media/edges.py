@@ -25,8 +25,8 @@ def narrowed(box: Box, axis: int, start: int, end: int) -> Box:
 
 
 def share(mask: np.ndarray) -> np.ndarray:
-    """For each column of a boolean array, the share that is set."""
-    return cv2.reduce(mask.view(np.uint8), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] / len(mask)
+    """The mean of each column of bytes or booleans."""
+    return cv2.reduce(mask.view(np.uint8), 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,8 @@ class Strip:
 
     @cached_property
     def edges(self) -> np.ndarray:
-        """The positions of long edges. Of one that scaling has blurred, the steepest."""
-        height = cv2.reduce(self._steps[:, 4:-4], 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0]
-        steepest = cv2.dilate(height[None].astype(np.float32), np.ones((1, 3)))[0]
-        return np.flatnonzero((self.cover >= 0.25) & (height >= 0.7 * steepest))
+        """The positions of long edges, without the echoes that scaling and compression leave beside them."""
+        height = share(self._steps[:, 4:-4])
+        next_door, nearby = (cv2.dilate(height[None], np.ones((1, size)))[0] for size in (3, 7))
+        is_echo = (height < 0.7 * next_door) | ((height < 0.4 * nearby) & (self.cover < 0.6))
+        return np.flatnonzero((self.cover >= 0.25) & ~is_echo)

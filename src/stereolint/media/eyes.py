@@ -21,6 +21,7 @@ CLEAR_SEAM = 0.25
 """The share of its length along which the line between the eyes must show. Texture alone reaches about half of this."""
 ALIKE = 0.45
 """The likeness above which two views are surely of one scene."""
+SURE_SCORE = 0.8
 MASK_LEVEL = 12
 """Lens masks are no brighter than this, after compression."""
 
@@ -61,21 +62,22 @@ def find_eyes(rgb: np.ndarray, packing: Packing | None, hint: Packing | None = N
     if not packing and (best.likeness < ALIKE or best.seam < CLEAR_SEAM):
         other = _split(rgb, whole, "tb" if first == "sbs" else "sbs")
         best = other if other.score > best.score + (0.3 if hint else 0.1) else best
-    if best.likeness < ALIKE:
+    if best.likeness < ALIKE or best.score < SURE_SCORE:
         best = _in_window(rgb, best, packing or "sbs")
     return best.packing, best.boxes
 
 
 def _in_window(rgb: np.ndarray, whole: Split, packing: Packing) -> Split:
-    """Look for the pair inside a window. If the whole picture has a seam, it is a pair whose eyes disagree."""
-    found = [
-        split
-        for split in (_split(rgb, frame, packing) for frame in chrome.frames(rgb))
-        if split.seam >= CLEAR_SEAM
-        and split.likeness >= max(ALIKE, whole.likeness + 0.15)
-        and (whole.seam < 2 * CLEAR_SEAM or abs(split.centre - whole.centre) <= 2)
+    """Look for the pair inside a window. Where the whole picture has a seam, only a window centred on it will do."""
+    axis = X if packing == "sbs" else Y
+    frames = chrome.frames(rgb)
+    if whole.seam >= 2 * CLEAR_SEAM:
+        frames = [frame for frame in frames if abs(frame[axis] + frame[2 + axis] / 2 - whole.centre) <= 2]
+    splits = (_split(rgb, frame, packing) for frame in frames)
+    sure = [
+        split for split in splits if split.score >= SURE_SCORE and split.likeness >= max(ALIKE, whole.likeness + 0.1)
     ]
-    return max(found, key=lambda split: split.score, default=whole)
+    return max(sure, key=lambda split: split.score, default=whole)
 
 
 def _split(rgb: np.ndarray, area: Box, packing: Packing) -> Split:

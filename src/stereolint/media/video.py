@@ -25,7 +25,8 @@ SAMPLE_AT = (0.0, 0.2, 0.4, 0.6, 0.8)
 MAX_FRAMES_TO_SAMPLE = 60
 """How far to go on from each of those places for a frame that shows something."""
 # The default conversion to RGB comes out a level too dark, which would show when a video is written again.
-_EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_EIGHT_BITS = "rgb24", Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_DEEP = "rgb48le", Interpolation.BILINEAR
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,10 @@ class Video:
         """A stream may change size midway, and is then scaled to its first."""
         if len(views) != len(self._sizes):
             raise InputError("the video changes its number of views")
-        form = "rgb48le" if self.first_frame.format.components[0].bits > 8 else "rgb24"
+        form, flags = _DEEP if self.first_frame.format.components[0].bits > 8 else _EIGHT_BITS
         turns = round(self.first_frame.rotation / 90) % 4
         arrays = (
-            converter.reformat(view, *size, format=form, interpolation=_EXACT, threads=1).to_ndarray()
+            converter.reformat(view, *size, format=form, interpolation=flags, threads=1).to_ndarray()
             for view, size, converter in zip(views, self._sizes, self._converters, strict=True)
         )
         return tuple(from_array(np.rot90(pixels, turns).copy() if turns else pixels) for pixels in arrays)

@@ -51,13 +51,25 @@ def save_picture(path: PathLike, rgb: np.ndarray, **options: Any) -> None:
 
 
 def save_capture(
-    path: PathLike, rgb: np.ndarray, *, layout: str = "sbs", display: Headset | None = None, **notes: Any
+    path: PathLike,
+    rgb: np.ndarray,
+    *,
+    layout: str = "sbs",
+    display: Headset | None = None,
+    fills: bool = True,
+    **notes: Any,
 ) -> None:
     """Write a PNG with its layout, its headset and any notes that JSON can hold.
 
-    The two eyes must fill the picture, unless `layout` is "auto".
+    Without `fills`, the eyes are looked for as in any screenshot.
     """
-    _store({Path(path): _encode(rgb, "PNG", pnginfo=_rig_chunk(Record(layout, layout != "auto", display, notes)))})
+    _store(
+        {
+            Path(path): _encode(
+                rgb, "PNG", pnginfo=_rig_chunk(Record(layout, fills and layout != "auto", display, notes))
+            )
+        }
+    )
 
 
 def output_paths(path: PathLike, layout: str | None = None) -> list[Path]:
