@@ -1,0 +1,5 @@
+"""Valid area, alignment, disparity, occlusion and warping."""
+
+from stereolint.geometry.analysis import Geometry as analyse
+
+__all__ = ["analyse"]

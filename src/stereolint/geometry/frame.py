@@ -1,0 +1,30 @@
+"""The fixed working size at which every pair is analysed, so that a verdict does not depend on resolution."""
+
+import cv2
+import numpy as np
+
+WIDTH, HEIGHT = SIZE = (512, 576)
+CELLS = (WIDTH // 4, HEIGHT // 4)
+"""The grid on which masks and evidence are kept."""
+
+
+def resize(picture: np.ndarray, size: tuple[int, int] = SIZE) -> np.ndarray:
+    """A picture at another size, averaged so that thin things fade and do not vanish."""
+    height, width = picture.shape[:2]
+    if (width, height) == size:
+        return np.ascontiguousarray(picture)
+    # OpenCV averages several times faster when it halves exactly.
+    if width >= 2 * size[0] and height >= 2 * size[1] and not width % 2 and not height % 2:
+        return resize(cv2.resize(picture, (width // 2, height // 2), interpolation=cv2.INTER_AREA), size)
+    gentle = width < 1.3 * size[0] and height < 1.3 * size[1]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR if gentle else cv2.INTER_AREA)
+
+
+def grey(picture: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+
+def brightest(picture: np.ndarray) -> np.ndarray:
+    """Each pixel's largest channel."""
+    first, second, third = cv2.split(picture)
+    return cv2.max(cv2.max(first, second), third)

@@ -1,0 +1,134 @@
+"""Correspondence along the rows of two straightened eyes, in both directions, at the speed that checking needs.
+
+It works on strips: an eye at half the working width and a quarter of its height. The right eye is mirrored, which
+makes it a left eye, so that one piece of code serves both. Disparities here are in strip pixels.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from stereolint.geometry.frame import CELLS, WIDTH, grey
+
+STRIP = (WIDTH // 2, CELLS[1])
+_Y, _X = np.indices(STRIP[::-1], np.float32)
+_COLUMNS = np.arange(STRIP[0], dtype=np.int16)
+_ROW_STARTS = np.arange(STRIP[1])[:, None] * STRIP[0]
+
+
+class Search(NamedTuple):
+    """The disparities to try. The count is a multiple of 16."""
+
+    low: int
+    count: int
+
+
+@dataclass(frozen=True)
+class RowMatch:
+    """One eye's correspondence. Each map has the shape of a strip."""
+
+    disparity: np.ndarray
+    """Smooth and dense: where the two directions disagree, that of the farther neighbour on the row."""
+    agreed: np.ndarray
+    """Where the two directions agree."""
+    best_disparity: np.ndarray
+    """Where on the row a small patch matches best, whatever its neighbours do."""
+    best_cost: np.ndarray
+    """The colour difference of that match."""
+    wide_cost: np.ndarray
+    """The same for a large patch, on every second row."""
+
+
+def search_range(disparities_px: np.ndarray) -> Search:
+    """The range to search, from the disparities of sparse matches in working pixels.
+
+    It reaches from a little beyond the farthest match to what a hand at 18 cm would have.
+    """
+    if len(disparities_px) < 3:
+        return Search(-24, 112)
+    ordered = np.sort(disparities_px) / 2
+    # A repeating texture gives matches that are a whole period off, so keep to the fullest stretch.
+    ends = np.searchsorted(ordered, ordered + 56)
+    start = int((ends - np.arange(len(ordered))).argmax())
+    ordered = ordered[start : ends[start]]
+    stray = len(ordered) // 60 + (len(ordered) > 12)
+    far, near = ordered[stray], ordered[-1 - stray]
+    low = int(np.floor(far)) - (8 if len(ordered) > 40 else 24)
+    return Search(low, 16 * int(np.ceil(max(far + 38 - low, near + 8 - low) / 16)))
+
+
+def from_other(other: np.ndarray, disparity: np.ndarray, *, nearest: bool = False) -> np.ndarray:
+    """A strip of the other eye (mirrored, as all are kept), read at each pixel's match."""
+    mode = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
+    return cv2.remap(other, STRIP[0] - 1 - _X + disparity, _Y, mode, borderMode=cv2.BORDER_REPLICATE)
+
+
+def match_rows(left: np.ndarray, mirrored_right: np.ndarray, search: Search) -> tuple[RowMatch, RowMatch]:
+    """Match two RGB strips."""
+    greys = grey(left), grey(mirrored_right)
+    raw = [_semi_global(greys[side], cv2.flip(greys[1 - side], 1), search) for side in (0, 1)]
+    patches = best_patches(left, cv2.flip(mirrored_right, 1), search)
+    matches = []
+    for side in (0, 1):
+        agreed = np.abs(raw[side] - from_other(raw[1 - side], raw[side], nearest=True)) <= 1
+        agreed &= (raw[side] >= search.low) & (raw[side] <= _X) & (_X - raw[side] < STRIP[0])
+        matches.append(RowMatch(_fill(raw[side], agreed), agreed, *patches[side]))
+    return matches[0], matches[1]
+
+
+def _shifted(picture: np.ndarray, by: int, before: int, after: int = 0) -> np.ndarray:
+    """The picture moved `by` to the right, with extra columns before and after it that repeat its edge."""
+    margin = abs(by) + before + after
+    padded = cv2.copyMakeBorder(picture, 0, 0, margin, margin, cv2.BORDER_REPLICATE)
+    return padded[:, margin - by - before : margin - by + picture.shape[1] + after]
+
+
+def _semi_global(own: np.ndarray, other: np.ndarray, search: Search) -> np.ndarray:
+    matcher = cv2.StereoSGBM_create(0, search.count, 3, 40, 220, 999, 31, mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY)
+    sixteenths = matcher.compute(_shifted(own, 0, search.count), _shifted(other, search.low, search.count))
+    return sixteenths[:, search.count :] * np.float32(1 / 16) + search.low
+
+
+def _fill(disparity: np.ndarray, agreed: np.ndarray) -> np.ndarray:
+    # Specks of chance agreement inside a gap would otherwise decide how it is filled.
+    firm = cv2.morphologyEx(agreed.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 3), np.uint8), anchor=(1, 0)) & agreed
+    known = np.where(firm, disparity, np.float32(np.inf)).ravel()
+    before = np.maximum.accumulate(firm * _COLUMNS, 1)
+    after = STRIP[0] - 1 - np.maximum.accumulate(firm[:, ::-1] * _COLUMNS, 1)[:, ::-1]
+    farther = np.minimum(known.take(before + _ROW_STARTS), known.take(after + _ROW_STARTS))
+    return np.where(np.isinf(farther), disparity, farther)
+
+
+def best_patches(left: np.ndarray, right: np.ndarray, search: Search) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For the left eye and the mirrored right: the best disparity of a small patch, its cost, and a large patch's.
+
+    One volume of colour differences serves both eyes: the right one reads it along its diagonals.
+    """
+    (width, height), (low, count) = STRIP, search
+    own = np.concatenate(cv2.split(left))
+    other = _shifted(np.concatenate(cv2.split(right)), low, count)
+    volume = np.empty((count * height, width), np.uint8)
+    for step, layer in enumerate(volume.reshape(count, height, width)):
+        red, green, blue = cv2.absdiff(own, other[:, count - step : count - step + width]).reshape(3, height, width)
+        cv2.add(cv2.add(red, green), blue, layer)
+    small = cv2.blur(volume, (5, 3))
+    large = cv2.blur(small[::2], (11, 3)).reshape(count, height // 2, width)
+    # With the step in the low byte, one minimum gives both the cost and where it lies.
+    steps = np.repeat(np.arange(count, dtype=np.uint8), height * width).reshape(small.shape)
+    packed = cv2.merge([steps, small]).view("<u2").reshape(count, height, width)
+    found = []
+    for least, wide in ((packed.min(0), large.min(0)), (_least_for_right(packed, low), _least_for_right(large, low))):
+        found.append((np.float32(np.minimum(least & 255, count) + np.int16(low)), np.uint8(least >> 8), wide))
+    return found
+
+
+def _least_for_right(volume: np.ndarray, low: int) -> np.ndarray:
+    count, height, width = volume.shape
+    margin = count + abs(low)
+    flat = cv2.copyMakeBorder(volume.reshape(-1, width), 0, 0, abs(low), margin, cv2.BORDER_CONSTANT, value=65535)
+    row, item = flat.strides
+    diagonals = as_strided(flat[:, abs(low) + low :], volume.shape, (height * row + item, row, item))
+    return cv2.flip(diagonals.min(0), 1)
