@@ -39,9 +39,10 @@ class Side:
         self.bars: list[Bar] = []
         for position in found[::step].tolist():
             depth, cover = (position - start) * step, float(strip.cover[position])
-            if 0 < depth < reach and (
-                (plain := self.is_plain(depth)) or (cover >= SURE_COVER and self._is_calm(depth))
-            ):
+            if not 0 < depth < reach:
+                continue
+            plain = self.is_plain(depth)
+            if not self._is_rounded(depth) if plain else self._is_decorated(depth, cover):
                 self.bars.append(Bar(depth, cover, plain))
         self.plain_bar = max((bar for bar in self.bars if bar.plain), key=lambda bar: bar.cover, default=None)
 
@@ -60,8 +61,16 @@ class Side:
         near_edge = level[max(depth - 1 - RINGING_PX, 0) : max(depth - 1, 1)]
         return depth <= clean + RINGING_PX + 1 and sum(near_edge) <= 4 * len(near_edge)
 
-    def _is_calm(self, depth: int) -> bool:
+    def _is_rounded(self, depth: int) -> bool:
+        """The flank of a lens mask is nearly straight too, but behind it the picture keeps widening at both ends."""
+        lit = cv2.absdiff(np.ascontiguousarray(self._lines[:, depth:][:, : 2 * RINGING_PX]), self.colour) > 12
+        first, last = (np.flatnonzero(line) for line in (lit[:, :2].any(axis=1), lit[:, -1]))
+        return len(first) > 0 < len(last) and min(first[0] - last[0], last[-1] - first[-1]) >= 3
+
+    def _is_decorated(self, depth: int, cover: float) -> bool:
         """Text and icons leave most of a bar smooth. A smooth scene has a seam, where a bar runs on unbroken."""
+        if cover < SURE_COVER:
+            return depth > 2 * RINGING_PX and self.is_plain(RINGING_PX) and sum(self._stain[0][:depth]) < depth
         lines = np.ascontiguousarray(self._lines[:, :depth])
         changes = cv2.absdiff(lines[1:], lines[:-1])
         at_middle = changes[SAMPLES // 2 - 1 : SAMPLES // 2 + 1].max(axis=0)

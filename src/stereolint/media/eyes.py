@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from stereolint.media import chrome
-from stereolint.media.edges import SAMPLES, Strip, X, Y, narrowed, window
+from stereolint.media.edges import Strip, X, Y, narrowed, window
 from stereolint.media.layouts import Packing
 from stereolint.pair import Box
 
@@ -31,10 +31,11 @@ class Split(NamedTuple):
     boxes: tuple[Box, Box]
     seam: float
     likeness: float
+    one_blank: bool = False
 
     @property
     def score(self) -> float:
-        return self.likeness + 0.6 * self.seam
+        return self.likeness + 0.6 * self.seam + 0.3 * self.one_blank
 
     @property
     def centre(self) -> float:
@@ -61,8 +62,10 @@ def find_eyes(rgb: np.ndarray, packing: Packing | None, hint: Packing | None = N
     best = _split(rgb, whole, first)
     if not packing and (best.likeness < ALIKE or best.seam < CLEAR_SEAM):
         other = _split(rgb, whole, "tb" if first == "sbs" else "sbs")
-        best = other if other.score > best.score + (0.3 if hint else 0.1) else best
-    if best.likeness < ALIKE or best.score < SURE_SCORE:
+        # A lone lens, cut across, is somewhat like itself and has a mirror line.
+        if other.score > best.score + (0.3 if hint else 0.1) and (other.likeness > 0.75 or not best.one_blank):
+            best = other
+    if (best.likeness < ALIKE or best.score < SURE_SCORE) and not best.one_blank:
         best = _in_window(rgb, best, packing or "sbs")
     return best.packing, best.boxes
 
@@ -96,7 +99,9 @@ def _split(rgb: np.ndarray, area: Box, packing: Packing) -> Split:
     boxes = halves(inner, packing, gap_px)
     if min(boxes[0][2:]) < MIN_EYE_PX:
         boxes = halves(area, packing)
-    return Split(packing, boxes, seam, _likeness(rgb, boxes))
+    slopes = np.array([_slopes(rgb[window(box)]) for box in boxes])
+    fainter, stronger = sorted(np.abs(slopes[..., 2:-2]).mean(axis=(1, 2)))
+    return Split(packing, boxes, seam, _likeness(slopes), fainter < min(0.01, stronger / 10))
 
 
 def _span(strip: Strip) -> tuple[int, int, int, float]:
@@ -111,10 +116,12 @@ def _span(strip: Strip) -> tuple[int, int, int, float]:
     margins = chrome.twin_bars(first, last)
     seam, gap_px = parting(margins)
     options = [[0, *(bar.depth_px for bar in side.bars)] for side in (first, last)]
+    weak = {bar.depth_px for side in (first, last) for bar in side.bars if bar.cover < 2 * CLEAR_SEAM}
     for option in sorted(product(*options), key=sum):
         if sum(option) > sum(margins) or seam < CLEAR_SEAM:
             cover, gap = parting(option)
-            concentric = min(option) > 0 and abs(option[0] - option[1] - margins[0] + margins[1]) <= 2
+            off_centre = abs(option[0] - option[1] - margins[0] + margins[1])
+            concentric = off_centre <= 2 and {0, *weak}.isdisjoint(option)
             if cover >= CLEAR_SEAM and (concentric or cover > 2 * seam):
                 margins, seam, gap_px = option, cover, gap
     start, end = margins[0], length - margins[1]
@@ -130,7 +137,7 @@ def _mirror_span(strip: Strip, bounds: list[tuple[int, int]], gap_px: int, seam:
     lit = strip.grey[::2] > MASK_LEVEL
     if lit.mean() > 0.97:
         return start, end, gap_px, seam
-    # A mask's edge has several dark pixels before it and lit ones after. Each pair of opposed edges votes for its middle.
+    # A mask's edge has several dark pixels on one side and lit ones on the other. Opposed edges vote for their middle.
     runs = cv2.blur(lit.astype(np.float32), (4, 1), anchor=(0, 0))
     rises, falls = runs[:, 4:] - runs[:, :-4] > 0.9, runs[:, :-4] - runs[:, 4:] > 0.9
     middles = [
@@ -156,14 +163,16 @@ def _mirror_span(strip: Strip, bounds: list[tuple[int, int]], gap_px: int, seam:
     return (a, b, 0, min(votes[twice] / 2, 1)) if is_lenses else (start, end, gap_px, seam)
 
 
-def _likeness(rgb: np.ndarray, boxes: tuple[Box, Box]) -> float:
-    """How well the vertical edges of two views correlate, each of six bands at its own sideways shift."""
-    slopes = []
-    for box in boxes:
-        grey = cv2.cvtColor(cv2.resize(rgb[window(box)], (128, SAMPLES)), cv2.COLOR_RGB2GRAY)
-        small = cv2.resize(grey, (64, SAMPLES // 2), interpolation=cv2.INTER_AREA).astype(np.float32)
-        slopes.append(np.tanh((small[:, 2:] - small[:, :-2]) / 12).reshape(6, -1, 62))
-    first, second = np.fft.rfft(slopes, 96)
+def _slopes(eye: np.ndarray) -> np.ndarray:
+    """The vertical edges of a thumbnail, from -1 to 1, so that a bright frame counts no more than a dim texture."""
+    grey = cv2.cvtColor(cv2.resize(eye, (128, 96)), cv2.COLOR_RGB2GRAY)
+    small = cv2.resize(grey, (64, 48), interpolation=cv2.INTER_AREA).astype(np.float32)
+    return np.tanh((small[:, 2:] - small[:, :-2]) / 12)
+
+
+def _likeness(slopes: np.ndarray) -> float:
+    """How well two views correlate, each of six bands at its own sideways shift of up to 40% of the width."""
+    first, second = np.fft.rfft(slopes.reshape(2, 6, 8, -1), 96)
     by_shift = np.fft.irfft((first * second.conj()).sum(axis=1))
     best = np.roll(by_shift, 26, axis=1)[:, :53].max(axis=1)
     return float(best.sum() / (np.sqrt(np.square(slopes[0]).sum() * np.square(slopes[1]).sum()) + 1))
