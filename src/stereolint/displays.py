@@ -32,6 +32,12 @@ class Headset:
     ipd_m: float = IPD_M
     focus_m: float = 1.3
 
+    @classmethod
+    def custom(cls, fov_deg: float, *, offset: float = 0.0, ipd_m: float = IPD_M) -> "Headset":
+        """A headset by an eye's horizontal field of view, and its frustum offset as a share of an eye's width."""
+        half = math.tan(math.radians(fov_deg / 2))
+        return cls("custom headset", -half * (1 + offset), half * (1 - offset), -half, half, ipd_m=ipd_m)
+
     @property
     def focal(self) -> float:
         """The focal length, as a share of an eye's width."""

@@ -17,7 +17,7 @@ from stereolint.errors import InputError
 from stereolint.geometry.dense_fill import complete, consistent
 from stereolint.geometry.dense_refine import enlarge, polish, snap_edges
 from stereolint.geometry.dense_search import LANES, UNSEEN_COST, contrast, search
-from stereolint.geometry.warp_rows import partner_columns, sample_rows
+from stereolint.geometry.warp_rows import NOTHING, fill_rows, partner_columns, project, sample_rows
 
 Both = tuple[np.ndarray, np.ndarray]
 """An array for the left eye and one for the right."""
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 FINE = 40_000_000
 """A budget in pixels times disparities. Each takes 3 bytes, and about 6 ns for both eyes."""
-MIN_SIDE_PX = 32
+MIN_SIDE_PX, MAX_SIDE_PX = 32, 8192
 _MAX_PIXELS = 600_000
 _SURVEY_PIXELS, _SURVEY_WIDTH_PX = 24_000, 208
 _SURVEY_RANGE = (-0.4, 0.6)
@@ -47,6 +47,15 @@ class DenseMatch:
     valid: Both
     """Where the eye shows the scene, not a mask or a border."""
 
+    @classmethod
+    def from_left(cls, disparity: np.ndarray) -> "DenseMatch":
+        """Both eyes' maps from the left one's, in which unknown places are NaN or infinite."""
+        known = np.isfinite(disparity)
+        left = fill_rows(np.where(known, disparity, 0).astype(np.float32), known)
+        _, right = project(partner_columns(left), left, known, tear_px=2)
+        everywhere = np.ones_like(known)
+        return cls((left, fill_rows(right, right > NOTHING)), (known, right > NOTHING), (everywhere, everywhere))
+
     @property
     def size(self) -> tuple[int, int]:
         return self.valid[0].shape[1], self.valid[0].shape[0]
@@ -63,10 +72,7 @@ def match_reduced(left: np.ndarray, right: np.ndarray, *, valid: Both | None = N
     Raises InputError if the pair cannot be matched.
     """
     height, width = left.shape[:2]
-    if min(width, height) < MIN_SIDE_PX:
-        raise InputError(
-            f"an eye of {width}x{height} is too small to measure depth in: {MIN_SIDE_PX} a side is the least"
-        )
+    require_size(left)
     valid = valid or (np.ones((height, width), bool),) * 2
     low, high, colours = _survey((left, right), valid)
     zoom = min(
@@ -107,6 +113,16 @@ def refine(match: DenseMatch, left: np.ndarray, right: np.ndarray, *, valid: Bot
 
     matched = _resize_mask(match.matched[0], (width, height)), _resize_mask(match.matched[1], (width, height))
     return DenseMatch(_for_both(grow), matched, valid or (np.ones((height, width), bool),) * 2)
+
+
+def require_size(eye: np.ndarray) -> None:
+    """Raise if an eye is too small, too large or too long to match."""
+    height, width = eye.shape[:2]
+    if min(width, height) < MIN_SIDE_PX or max(width, height) > min(MAX_SIDE_PX, 16 * min(width, height)):
+        raise InputError(
+            f"depth cannot be measured in an eye of {width}x{height}: a side must be from {MIN_SIDE_PX} to "
+            f"{MAX_SIDE_PX:,} pixels, and at most 16 times the other"
+        )
 
 
 def shrink(picture: np.ndarray, zoom: float) -> np.ndarray:
@@ -165,9 +181,7 @@ def _survey(eyes: Both, valid: Both) -> tuple[float, float, np.ndarray]:
     sure = matched & detailed & (cv2.blur(cost, (3, 3)) < UNSEEN_COST + 2)
     share = sure.sum() / detailed.sum()
     if share < _MIN_MATCHED:
-        raise InputError(
-            f"the eyes cannot be matched: only {share:.0%} of the left eye's detail is found on the same row of the right"
-        )
+        raise InputError(f"the eyes cannot be matched: only {share:.0%} of the left eye's detail is found in the right")
     width = disparity.shape[1]
     low, high = np.quantile(disparity[sure], (0.001, 0.999)) / width
     margin = 0.025 + 0.1 * (high - low)

@@ -1,0 +1,1 @@
+"""Choosing a new baseline, and rendering it."""

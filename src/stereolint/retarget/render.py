@@ -1,0 +1,31 @@
+"""Carrying out a plan on a scene's own pixels."""
+
+import numpy as np
+
+from stereolint.geometry.dense import Both
+from stereolint.geometry.warp import render_left
+from stereolint.pair import StereoPair
+from stereolint.retarget.methods import Plan
+from stereolint.viewing.scene import Scene
+from stereolint.viewing.zone import Zone
+
+
+def stored_eyes(pair: StereoPair) -> Both:
+    """The eyes at the bit depth of their file."""
+    return pair.deep or pair.eyes
+
+
+def render(scene: Scene, plan: Plan, disparity: Both | None = None) -> np.ndarray:
+    """The new left eye, at the input's bit depth. `disparity` replaces the scene's own."""
+    pair = scene.pair
+    if (plan.scale, plan.shift) == (1, 0):
+        return stored_eyes(pair)[0]
+    eyes = (pair.deep[0], scene.framing.level(pair.deep[1])) if pair.deep else scene.eyes
+    return render_left(
+        *eyes,
+        disparity or scene.match.disparity,
+        plan.scale,
+        shift_px=plan.shift * pair.size[0],
+        pivot_px=Zone(scene.display).pivot_px(pair.size[0]) if scene.display else 0.0,
+        valid=scene.valid,
+    )

@@ -1,0 +1,95 @@
+"""What must be undone before a pair's rows can be matched: masks, and a right eye whose rows lie elsewhere."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from stereolint.errors import InputError
+from stereolint.geometry.alignment import Alignment, fit_alignment
+from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.dense import Both
+from stereolint.geometry.frame import HEIGHT, SIZE
+from stereolint.viewing.score import Misalignment
+
+_GRID = 64
+_MIN_POINTS = 40
+_LEVEL_PX = 0.15
+"""In working pixels: rows that lie closer than this are left alone."""
+_MAX_ROLL_DEG = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """It is kept at low resolution, so one framing serves any size of a pair, and the next frames of a video."""
+
+    areas: Both | None = None
+    """1 where each eye shows the scene, or None if both do everywhere."""
+    drops: np.ndarray | None = None
+    """For each column of the right eye and row of the left, how much lower that row lies, in heights."""
+    misalignment: Misalignment = Misalignment()  # noqa: RUF009 (a tuple)
+
+    def level(self, right: np.ndarray) -> np.ndarray:
+        """The right eye with each pixel moved up or down to its row in the left. Disparities stay as they are."""
+        if self.drops is None:
+            return right
+        height, width = right.shape[:2]
+        columns, rows = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32))
+        rows += cv2.resize(self.drops * height, (width, height))
+        return cv2.remap(right, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+    def valid(self, size: tuple[int, int]) -> Both | None:
+        """Where the left and the levelled right eye show the scene, or None for everywhere."""
+        if self.areas is None and self.drops is None:
+            return None
+        areas = self.areas or (np.ones((_GRID, _GRID), np.uint8),) * 2
+        left, right = (cv2.resize(area * np.uint8(255), size) for area in areas)
+        if self.drops is not None:
+            rows = cv2.resize(self.drops, size) + np.linspace(0, 1, size[1], dtype=np.float32)[:, None]
+            right = self.level(right) * (np.abs(rows - 0.5) <= 0.5 + 1 / size[1])
+        return left > 127, right > 127
+
+
+def find_framing(geometry: Geometry) -> Framing:
+    """The framing of a pair. Raises InputError where the rows are turned too far to be followed."""
+    areas = None if all(area.all() for area in geometry.valid) else geometry.valid
+    alignment = fine_alignment(geometry)
+    if alignment.is_identity:
+        return Framing(areas)
+    misalignment = measure_misalignment(alignment)
+    if abs(misalignment.roll_deg) > _MAX_ROLL_DEG:
+        raise InputError(
+            f"the eyes are rotated {abs(misalignment.roll_deg):.0f}° against each other, as in the picture of a "
+            "headset's panel; depth needs the views as the app drew them"
+        )
+    typical_px = np.float32([np.median((geometry.points[0] - geometry.points[1])[:, 0]), 0])
+    wanted = (np.dstack(np.meshgrid(np.arange(_GRID), np.arange(_GRID))) + 0.5) / _GRID * SIZE - 0.5
+    found = wanted.copy()
+    for _ in range(4):
+        in_left = alignment.restore(alignment.straighten(found, 1) + typical_px, 0)
+        found[..., 1] += (wanted - in_left)[..., 1].clip(-HEIGHT / 4, HEIGHT / 4)
+    return Framing(areas, ((found - wanted)[..., 1] / HEIGHT).astype(np.float32), misalignment)
+
+
+def fine_alignment(geometry: Geometry) -> Alignment:
+    """The pair's alignment, down to errors that `check` lets pass but that are whole pixels in a large picture."""
+    alignment, points = geometry.alignment, geometry.points
+    if not alignment.is_identity or len(points[0]) < _MIN_POINTS:
+        return alignment
+    gap_px = np.median(np.abs(points[0] - points[1])[:, 1])
+    if gap_px < _LEVEL_PX:
+        return alignment
+    fitted = fit_alignment(points, alignment.aspect, geometry.valid)
+    left, right = (fitted.straighten(points[side], side) for side in (0, 1))
+    return fitted if np.median(np.abs(left - right)[:, 1]) < 0.6 * gap_px else alignment
+
+
+def measure_misalignment(alignment: Alignment) -> Misalignment:
+    """The terms that no lens or headset explains, where they stand clear of their own error."""
+    terms, errors = alignment.terms, alignment.errors
+    drop, roll, stretch = (
+        value if abs(value) > 3 * error else 0.0
+        for value, error in ((terms.drop, errors.drop), (terms.roll, errors.roll), (terms.stretch, errors.stretch))
+    )
+    return Misalignment(drop / alignment.aspect, math.degrees(roll), math.expm1(stretch))

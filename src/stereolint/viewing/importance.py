@@ -1,0 +1,62 @@
+"""What draws the eye, and disparity weighted by it, as the VCA-RL paper defines them.
+
+All maps are float32 and have the picture's height and width.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+_SALIENCY_PIXELS = 96 * 96
+
+
+def saliency(image: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
+    """S_I, from 0 to 1: colour that stands out from its surroundings, and detail, favouring the middle."""
+    height, width = image.shape[:2]
+    zoom = math.sqrt(_SALIENCY_PIXELS / (width * height))
+    size = max(8, round(width * zoom)), max(8, round(height * zoom))
+    lab = cv2.cvtColor(
+        cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32) / 255, cv2.COLOR_RGB2Lab
+    )
+    shown = np.ones(size[::-1], np.float32)
+    if valid is not None:
+        shown = cv2.erode(cv2.resize(valid.astype(np.float32), size, interpolation=cv2.INTER_AREA), np.ones((3, 3)))
+
+    def around(values: np.ndarray, sigma: float) -> np.ndarray:
+        """A blur that takes nothing from a mask, whose edge would otherwise be the most striking thing in view."""
+        return cv2.GaussianBlur(values * shown[..., None], (0, 0), sigma) / (
+            cv2.GaussianBlur(shown, (0, 0), sigma)[..., None] + 1e-4
+        )
+
+    contrast = sum(np.linalg.norm(lab - around(lab, sigma), axis=2) for sigma in (1.5, 4, 12))
+    y, x = np.ogrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j]
+    striking = cv2.GaussianBlur(contrast * shown, (0, 0), 2) * (0.4 + 0.6 * np.exp(-(x * x + y * y)))
+    scaled = (striking / (np.quantile(striking, 0.99) + 1e-3)).clip(0, 1).astype(np.float32)
+    return cv2.resize(scaled, (width, height))
+
+
+def nearness(disparity: np.ndarray) -> np.ndarray:
+    """S_D: 0 at the farthest and 1 at the nearest disparity, less the half percent that may be mismatches."""
+    far, near = np.quantile(disparity.ravel()[:: 1 + disparity.size // 20_000], (0.005, 0.995))
+    return ((disparity - far) / max(near - far, 1e-6)).clip(0, 1).astype(np.float32)
+
+
+def importance(image_saliency: np.ndarray, disparity: np.ndarray) -> np.ndarray:
+    """S_P = 0.5 S_I + 0.5 S_D."""
+    return 0.5 * image_saliency + 0.5 * nearness(disparity)
+
+
+def gradient(disparity: np.ndarray) -> np.ndarray:
+    """|ΔD|: the change of disparity from one pixel to the next."""
+    return np.hypot(*np.gradient(disparity))
+
+
+def pad(importance_map: np.ndarray, disparity: np.ndarray) -> np.ndarray:
+    """The perception-weighted absolute disparity, S_P |D|. For a headset, take the frustum offset out first."""
+    return importance_map * np.abs(disparity)
+
+
+def padd(importance_map: np.ndarray, disparity: np.ndarray) -> np.ndarray:
+    """The perception-weighted differential disparity, S_P |ΔD|."""
+    return importance_map * gradient(disparity)

@@ -1,0 +1,146 @@
+"""A score with its reasons, in users' units."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from stereolint.displays import Screen
+from stereolint.viewing.score import EDGE_OF_COMFORT, GRADIENT_LIMIT, LEVELS, DepthProfile, Misalignment
+from stereolint.viewing.solver import MAX_SCALE, solve
+from stereolint.viewing.zone import Zone
+
+FLAT_DEG = 0.3
+"""A span of depth below this is called nearly flat: under a sixth of what a screen allows."""
+_FAR_AWAY_M = 100.0
+"""Where disparity stops telling distances apart."""
+_WINDOW_DEG = 0.25
+
+
+@dataclass(frozen=True)
+class Comfort:
+    """How comfortable a pair's depth is on a display. Ranges run from the farthest 1% to the nearest 1%."""
+
+    score: float
+    """5 is no strain, 3 the edge of comfort for what draws the eye, and 1 cannot be fused."""
+    reasons: list[str]
+    display: str
+    range_deg: tuple[float, float]
+    """Positive in front of a screen; in a headset, counted from infinity."""
+    range_percent: tuple[float, float]
+    """The same as disparity in percent of the width, without the frustum offset."""
+    nearest_m: float | None
+    """In a headset, the distance of the nearest 1% of the picture, and at most 100."""
+    outside_share: float
+    divergent_share: float
+    steep_share: float
+    window_violation_share: float
+    """The share of a screen's side edges that cuts off something in front of it."""
+    vertical_percent: float
+    """How much lower the right eye is, in percent of the height."""
+    nearly_flat: bool
+    pad_deg: float
+    padd: float
+    """With `pad_deg`, the means of PADD and PAD over the mean of importance."""
+    recommended_baseline_scale: float
+    """The baseline, over the present one, that would score 3 with nothing else changed."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Further fields, such as a video's timeline, which stand beside the others in JSON."""
+
+    def to_json(self) -> dict[str, Any]:
+        fields = asdict(self)
+        return {name: value for name, value in (fields.pop("extra") | fields).items() if value is not None}
+
+
+def explain(profile: DepthProfile) -> Comfort:
+    """The score of a profile, and why."""
+    zone, depths = profile.zone, profile.depths_deg
+    far, near = np.interp((0.01, 0.99), LEVELS, depths).tolist()
+    diverges = profile.farthest_deg < zone.divergence_deg
+    comfort = Comfort(
+        score=round(profile.score(), 3),
+        reasons=[],
+        display=zone.display.name,
+        range_deg=(round(far, 3), round(near, 3)),
+        range_percent=(round(100 * far / zone.degrees_per_width, 2), round(100 * near / zone.degrees_per_width, 2)),
+        nearest_m=round(min(zone.distance_m(near), _FAR_AWAY_M), 3) if zone.is_headset else None,
+        outside_share=float(np.mean((depths > zone.near_deg) | (depths < zone.far_deg))),
+        divergent_share=max(0.01, float(np.mean(depths < zone.divergence_deg))) if diverges else 0.0,
+        steep_share=float(np.mean(profile.gradients > GRADIENT_LIMIT)),
+        window_violation_share=0.0 if zone.is_headset else float(np.mean(profile.edge_depths_deg > _WINDOW_DEG)),
+        vertical_percent=round(100 * profile.misalignment.drop, 2),
+        nearly_flat=near - far < FLAT_DEG,
+        pad_deg=round(float(np.abs(profile.weighted_depths_deg).mean()), 3),
+        padd=round(profile.gradient, 3),
+        recommended_baseline_scale=round(solve(profile, EDGE_OF_COMFORT, converge=False)[0], 3),
+    )
+    sentences = [_range(comfort, zone), *_troubles(comfort, profile), _advice(comfort, profile)]
+    comfort.reasons.extend(filter(None, sentences))
+    return comfort
+
+
+def describe_misalignment(misalignment: Misalignment) -> str:
+    """What a viewer would notice of it, such as "2.1% lower and rotated 1.0°", or nothing."""
+    drop, roll_deg, size = misalignment
+    parts = [
+        abs(drop) >= 0.002 and f"{abs(drop):.1%} of the height {'lower' if drop > 0 else 'higher'}",
+        abs(roll_deg) >= 0.2 and f"rotated {abs(roll_deg):.1f}°",
+        abs(size) >= 0.004 and f"{abs(size):.1%} {'larger' if size > 0 else 'smaller'}",
+    ]
+    return " and ".join(part for part in parts if part)
+
+
+def _range(comfort: Comfort, zone: Zone) -> str:
+    (far, near), (far_percent, near_percent) = comfort.range_deg, comfort.range_percent
+    span = f"{far:+.2f}° to {near:+.2f}° ({far_percent:+.1f}% to {near_percent:+.1f}% of the width)"
+    if isinstance(zone.display, Screen):
+        limits = f"{zone.far_deg:+.2f}° to {zone.near_deg:+.2f}°"
+        return (
+            f"On {comfort.display}, depth runs from {span}; + is in front of the screen, and {limits} is comfortable."
+        )
+    nearest = "far away" if comfort.nearest_m == _FAR_AWAY_M else f"at {comfort.nearest_m:.2f} m"
+    return (
+        f"In {comfort.display}, the nearest 1% of the picture is {nearest}, and comfort ends at "
+        f"{zone.distance_m(zone.near_deg):.2f} m. Depth runs from {span}."
+    )
+
+
+def _troubles(comfort: Comfort, profile: DepthProfile) -> list[str]:
+    zone, troubles = profile.zone, []
+    if comfort.outside_share >= 0.01:
+        too_near = float(np.mean(profile.depths_deg > zone.near_deg))
+        sides = {"too near": too_near, "too far": comfort.outside_share - too_near}
+        which = " and ".join(f"{share:.0%} {side}" for side, share in sides.items() if share > 0.006)
+        troubles.append(
+            f"{comfort.outside_share:.0%} of the picture is outside the comfort zone{which and ': '}{which}."
+        )
+    if comfort.divergent_share:
+        cause = " Check the display, its frustum offset and the order of the eyes." * zone.is_headset
+        troubles.append(f"Divergence: {comfort.divergent_share:.0%} of the picture makes the eyes turn outward.{cause}")
+    if comfort.steep_share >= 0.03:
+        troubles.append(
+            f"Steep gradients: in {comfort.steep_share:.0%} of the picture, depth changes too fast to fuse."
+        )
+    if comfort.window_violation_share >= 0.1:
+        share = comfort.window_violation_share
+        troubles.append(f"Window violation: {share:.0%} of the side edges cuts off things in front of the screen.")
+    if profile.misalignment.strain >= 0.25 and (how := describe_misalignment(profile.misalignment)):
+        troubles.append(f"Vertical disparity: the right eye is {how}. `adjust --align` mends this.")
+    if comfort.nearly_flat:
+        troubles.append(
+            f"The picture is nearly flat: its depth spans {comfort.range_deg[1] - comfort.range_deg[0]:.2f}°."
+        )
+    return troubles
+
+
+def _advice(comfort: Comfort, profile: DepthProfile) -> str:
+    scale = comfort.recommended_baseline_scale
+    converged, _ = solve(profile, EDGE_OF_COMFORT, converge=True)
+    if math.isclose(scale, 1, abs_tol=0.05) and converged < 1.2:
+        return ""
+    most = "or more " * (scale == MAX_SCALE)
+    advice = f"Recommended baseline: {scale:.2f} {most}times this one"
+    if converged > 1.2 * scale:
+        advice += f", or {converged:.2f} times with the screen plane moved into the scene"
+    return f"{advice}."

@@ -1,0 +1,106 @@
+"""One pair on one display: all that is measured of its depth, each part once and on demand."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from stereolint import media
+from stereolint.displays import Display
+from stereolint.errors import InputError, UsageError
+from stereolint.geometry import analyse
+from stereolint.geometry.dense import FINE, Both, DenseMatch, match_reduced, refine, require_size, shrink
+from stereolint.geometry.dense_search import is_plain
+from stereolint.geometry.warp_rows import partner_columns, sample_rows
+from stereolint.pair import StereoPair
+from stereolint.viewing.choice import ASK_FOR_DISPLAY
+from stereolint.viewing.framing import Framing, find_framing
+from stereolint.viewing.score import DepthProfile, profile_depth
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Its properties raise InputError if the pair cannot be matched, and UsageError if they need a display."""
+
+    pair: StereoPair
+    display: Display | None = None
+    saliency: np.ndarray | None = None
+    """The user's own map of the left eye, from 0 to 1, in place of ours."""
+    disparity: np.ndarray | None = None
+    """The user's own map of the left eye, in its pixels, in place of matching."""
+    model: Path | None = None
+    """For a method with a network: the folder of its weights."""
+    wants_pictures: bool = False
+    budget: int = FINE
+    known_framing: Framing | None = None
+    """That of an earlier frame."""
+
+    @cached_property
+    def framing(self) -> Framing:
+        require_size(self.pair.left)
+        if self.known_framing or self.pair.projection or self.disparity is not None:
+            return self.known_framing or Framing()
+        return find_framing(analyse(self.pair, self.display))
+
+    @cached_property
+    def eyes(self) -> Both:
+        """The left eye, and the right one with its rows level with the left's."""
+        return np.ascontiguousarray(self.pair.left), np.ascontiguousarray(self.framing.level(self.pair.right))
+
+    @cached_property
+    def valid(self) -> Both | None:
+        return self.framing.valid(self.pair.size)
+
+    @cached_property
+    def reduced(self) -> DenseMatch:
+        """The match that scores come from, at whatever size the budget allows."""
+        if self.disparity is not None:
+            return DenseMatch.from_left(self.disparity)
+        return match_reduced(*self.eyes, valid=self.valid, budget=self.budget)
+
+    @cached_property
+    def match(self) -> DenseMatch:
+        """The match of `eyes` at full size."""
+        return refine(self.reduced, *self.eyes, valid=self.valid)
+
+    @cached_property
+    def scored(self) -> "Scene":
+        """This scene or, for a panorama, its least comfortable perspective view."""
+        if not self.pair.projection:
+            return self
+        worst = None
+        for pair in media.perspective_views(self.pair):
+            view = replace(self, pair=pair, saliency=None, disparity=None, budget=self.budget // 4)
+            with suppress(InputError):  # a view of the sky
+                worst = min(view, worst or view, key=lambda scene: scene.profile.score())
+        if worst is None:
+            raise InputError("the eyes cannot be matched in any direction of the panorama")
+        return worst
+
+    @cached_property
+    def picture(self) -> np.ndarray:
+        """The right eye at the size of `reduced`."""
+        return cv2.resize(shrink(self.eyes[1], self.reduced.size[0] / self.pair.size[0]), self.reduced.size)
+
+    @cached_property
+    def profile(self) -> DepthProfile:
+        if self.display is None:
+            raise UsageError(ASK_FOR_DISPLAY)
+        if self.scored is not self:
+            return self.scored.profile
+        match, saliency = self.reduced, self.saliency
+        if saliency is not None:
+            saliency = sample_rows(cv2.resize(saliency, match.size), partner_columns(-match.disparity[1]))
+        return profile_depth(
+            self.picture,
+            match.disparity[1],
+            self.display,
+            valid=match.valid[1],
+            measured=match.matched[1] & ~is_plain(self.picture),
+            image_saliency=saliency,
+            misalignment=self.framing.misalignment,
+            pixel_aspect=self.pair.pixel_aspect,
+        )

@@ -1,0 +1,161 @@
+"""The comfort score: a model of published limits, which has not been fitted to human ratings.
+
+Strain is depth over the limit of the display's zone, so it is 1 at the edge of comfort, and the score is 3 there.
+Depths are as `zone` defines them.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+
+from stereolint.displays import Display
+from stereolint.viewing.importance import gradient, importance, padd, saliency
+from stereolint.viewing.zone import Zone
+
+EDGE_OF_COMFORT = 3.0
+GRADIENT_LIMIT = 1.0
+"""Two points whose disparities differ by more than their separation are not fused (Burt and Julesz 1980)."""
+LEVELS = np.linspace(0.0025, 0.9975, 200)
+"""The quantiles at which a distribution is kept."""
+_GRID_PIXELS = 256 * 256
+_NEAREST_DRAWING = np.linspace(0.95, 0.99, 9)
+"""The quantiles of importance whose mean is the near depth: wide enough to be steady, short of stray matches."""
+_EDGE_SHARE = 0.015
+
+
+class Misalignment(NamedTuple):
+    """How the right eye differs from the left in ways that no baseline explains."""
+
+    drop: float = 0.0
+    """How much lower it is, as a share of the height."""
+    roll_deg: float = 0.0
+    size: float = 0.0
+    """How much larger it is, as a share."""
+
+    @property
+    def strain(self) -> float:
+        """Against what viewers tolerate: 1.5% of the height, 1.1° and 2.9% (our own defaults)."""
+        return math.hypot(self.drop / 0.015, self.roll_deg / 1.1, self.size / 0.029)
+
+
+@dataclass(frozen=True, slots=True)
+class Depth:
+    """The few numbers that decide a score."""
+
+    zone: Zone
+    near_deg: float
+    far_deg: float
+    """With `near_deg`, the span of what draws the eye."""
+    farthest_deg: float
+    """The farthest 1% of the detail, whether or not it draws the eye."""
+    gradient: float
+    """The mean of PADD over the mean of importance."""
+    misalignment: Misalignment
+
+    def moved(self, scale: float = 1.0, shift: float = 0.0) -> Self:
+        """After the baseline is multiplied by `scale`, and `shift`, a share of the width, is added to disparity."""
+        added_deg = shift * self.zone.degrees_per_width
+        near, far, farthest = (scale * depth + added_deg for depth in (self.near_deg, self.far_deg, self.farthest_deg))
+        return replace(self, near_deg=near, far_deg=far, farthest_deg=farthest, gradient=scale * self.gradient)
+
+    @property
+    def strain(self) -> float:
+        """The strain that comes from depth. It is proportional to the baseline."""
+        zone = self.zone
+        reach = max(0.0, self.near_deg / zone.near_deg, self.farthest_deg / zone.divergence_deg)
+        if not zone.is_headset:
+            reach = max(reach, self.far_deg / zone.far_deg)
+        return math.hypot(reach, self.gradient / GRADIENT_LIMIT)
+
+    def score(self, scale: float = 1.0, shift: float = 0.0) -> float:
+        """From 5 (no strain) through 3 (the edge of comfort) towards 1 (cannot be fused)."""
+        load = self.moved(scale, shift).strain ** self._power
+        return 1 + 4 * 2 ** -max(load, self.misalignment.strain)
+
+    def strain_at(self, score: float) -> float:
+        """The strain that gives a score."""
+        return math.log2(4 / (score - 1)) ** (1 / self._power)
+
+    @property
+    def _power(self) -> int:
+        # A headset's depth counts from infinity, but the eyes are at ease until well inside the focal distance.
+        return 2 if self.zone.is_headset else 1
+
+
+@dataclass(frozen=True, slots=True)
+class DepthProfile(Depth):
+    """A `Depth` with the distributions behind its reasons, each kept at `LEVELS`."""
+
+    depths_deg: np.ndarray
+    edge_depths_deg: np.ndarray
+    """Along the left and right edges of the picture."""
+    gradients: np.ndarray
+    weighted_depths_deg: np.ndarray
+    """Counted by importance, not by area. The mean of their sizes is that of PAD."""
+
+    def moved(self, scale: float = 1.0, shift: float = 0.0) -> Self:
+        added_deg = shift * self.zone.degrees_per_width
+        return replace(
+            Depth.moved(self, scale, shift),
+            depths_deg=scale * self.depths_deg + added_deg,
+            edge_depths_deg=scale * self.edge_depths_deg + added_deg,
+            weighted_depths_deg=scale * self.weighted_depths_deg + added_deg,
+            gradients=scale * self.gradients,
+        )
+
+    @property
+    def brief(self) -> Depth:
+        return Depth(self.zone, self.near_deg, self.far_deg, self.farthest_deg, self.gradient, self.misalignment)
+
+
+def profile_depth(
+    image: np.ndarray,
+    disparity: np.ndarray,
+    display: Display,
+    *,
+    valid: np.ndarray | None = None,
+    measured: np.ndarray | None = None,
+    image_saliency: np.ndarray | None = None,
+    misalignment: Misalignment | None = None,
+    pixel_aspect: float = 1.0,
+) -> DepthProfile:
+    """Sum up one eye's RGB picture and disparity in pixels. The right eye is best, since `adjust` keeps it.
+
+    Only `valid` pixels count, and only `measured` ones can show divergence. `image_saliency` replaces our own.
+    """
+    zone, (height, width) = Zone(display), disparity.shape
+    zoom = math.sqrt(_GRID_PIXELS / (width * pixel_aspect * height))
+    size = max(8, round(width * pixel_aspect * zoom)), max(8, round(height * zoom))
+
+    def on_grid(values: np.ndarray) -> np.ndarray:
+        return cv2.resize(values.astype(np.float32), size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+    depth = on_grid(zone.depth_deg(disparity))
+    shown = np.ones(depth.shape, bool) if valid is None or not valid.any() else on_grid(valid) > 0
+    sure = shown if measured is None else shown & (on_grid(measured) > 0)
+    striking = on_grid(saliency(image, valid) if image_saliency is None else image_saliency)
+    weights = importance(striking, np.where(shown, depth, np.median(depth[shown]))) * shown + 1e-6 * shown
+    depth_px = depth * (size[0] / zone.degrees_per_width)
+
+    order = np.argsort(depth[shown])
+    ranked, weight_below = depth[shown][order], np.cumsum(weights[shown][order], dtype=float)
+
+    def by_importance(levels: np.ndarray) -> np.ndarray:
+        return np.interp(levels * weight_below[-1], weight_below, ranked)
+
+    edge = max(1, round(_EDGE_SHARE * size[0]))
+    return DepthProfile(
+        zone,
+        near_deg=float(by_importance(_NEAREST_DRAWING).mean()),
+        far_deg=float(by_importance(1 - _NEAREST_DRAWING).mean()),
+        farthest_deg=float(np.quantile(depth[sure if sure.sum() > 100 else shown], 0.01)),
+        gradient=float(padd(weights, depth_px).sum() / weights.sum()),
+        misalignment=misalignment or Misalignment(),
+        depths_deg=ranked[(LEVELS * len(ranked)).astype(int)],
+        edge_depths_deg=np.quantile(np.where(shown, depth, 0)[:, np.r_[:edge, -edge:0]], LEVELS),
+        gradients=np.sort(gradient(depth_px)[shown])[(LEVELS * len(ranked)).astype(int)],
+        weighted_depths_deg=by_importance(LEVELS),
+    )

@@ -1,0 +1,38 @@
+"""The baseline, and the place of the screen plane, that give a wanted score."""
+
+from stereolint.viewing.score import Depth
+
+MAX_SCALE = 2.5
+"""Beyond this, too much of the new view is something that neither eye saw."""
+_NO_DEPTH_STRAIN = 0.02
+
+
+def best_shift(depth: Depth) -> float:
+    """The share of the width to add to every disparity, so that the near and the far side are strained alike.
+
+    It is 0 in a headset, where a shift would misplace infinity.
+    """
+    zone = depth.zone
+    if zone.is_headset:
+        return 0.0
+    planes_deg = (
+        (far * zone.near_deg - depth.near_deg * limit) / (zone.near_deg - limit)
+        for far, limit in ((depth.far_deg, zone.far_deg), (depth.farthest_deg, zone.divergence_deg))
+    )
+    return -min(planes_deg) / zone.degrees_per_width
+
+
+def best_scale(depth: Depth, target: float) -> float:
+    """The baseline, over the present one, at which depth gives `target`. Strain is proportional, so none is sought."""
+    needed = depth.strain_at(target)
+    # Widening a picture without depth would magnify only the errors of matching.
+    if depth.strain < min(_NO_DEPTH_STRAIN, needed):
+        return 1.0
+    return min(MAX_SCALE, needed / depth.strain)
+
+
+def solve(depth: Depth, target: float, *, converge: bool) -> tuple[float, float]:
+    """The scale and the shift for `Depth.moved`. The shift comes first, because it costs no depth."""
+    shift = best_shift(depth) if converge else 0.0
+    scale = best_scale(depth.moved(shift=shift), target)
+    return scale, scale * shift
