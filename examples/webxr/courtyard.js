@@ -9,10 +9,15 @@ renderer.xr.enabled = true;
 renderer.autoClear = false;
 renderer.shadowMap.enabled = true;
 renderer.shadowMap.autoUpdate = false;
-renderer.setClearColor(0x8fb8e8);
 document.body.append(renderer.domElement, VRButton.createButton(renderer));
 
 // The scene
+
+// The colour is set each time, since three.js converts it for the target that is bound.
+function clearToSky(colour = true) {
+  renderer.setClearColor(0x8fb8e8);
+  renderer.clear(colour);
+}
 
 const scene = new THREE.Scene();
 const camera = new THREE.PerspectiveCamera(70, 1, 0.1, 100);
@@ -89,7 +94,7 @@ function reflect(eye) {
   pond.visible = false;
   scene.scale.y = -1;
   renderer.setRenderTarget(reflection);
-  renderer.clear();
+  clearToSky();
   renderer.render(scene, eye);
   scene.scale.y = 1;
   scene.updateMatrixWorld();
@@ -154,7 +159,7 @@ function drawEye(index, viewport) {
   buffers[index].setSize(viewport.width, viewport.height);
   renderer.setRenderTarget(buffers[index]);
   // The right eye's colours are never cleared, so its sky keeps whatever passed over it (godotengine/godot#71190).
-  renderer.clear(!(bug === "smear" && index === 1 && frameCount > 0));
+  clearToSky(!(bug === "smear" && index === 1 && frameCount > 0));
   renderer.render(scene, eye);
   for (const prop of props) prop.visible = true;
 }

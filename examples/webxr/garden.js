@@ -136,14 +136,19 @@ AFRAME.registerComponent("mirror", {
       behind.matrix.copy(across).multiply(camera.matrixWorld).multiply(flip);
       behind.projectionMatrix.copy(flip).multiply(camera.projectionMatrix).multiply(flip);
       behind.updateMatrixWorld(true);
+      // The glass becomes the near plane, so that nothing behind it is reflected (Lengyel's oblique frustum).
+      const plane = new THREE.Plane(new THREE.Vector3(0, 0, 1)).applyMatrix4(glass.matrixWorld).applyMatrix4(behind.matrixWorldInverse);
+      const clip = new THREE.Vector4(...plane.normal, plane.constant);
+      const corner = new THREE.Vector4(Math.sign(clip.x), Math.sign(clip.y), 1, 1).applyMatrix4(behind.projectionMatrix.clone().invert());
+      clip.multiplyScalar(2 / clip.dot(corner));
+      [clip.x, clip.y, clip.z + 1, clip.w].forEach((value, column) => (behind.projectionMatrix.elements[4 * column + 2] = value));
       toPicture.multiplyMatrices(behind.projectionMatrix, behind.matrixWorldInverse);
 
       const headset = renderer.getRenderTarget();
       glass.visible = renderer.xr.enabled = false;
-      this.el.previousElementSibling.object3D.visible = false; // Its own frame would hide everything.
       renderer.setRenderTarget(picture);
       renderer.render(scene, behind);
-      this.el.previousElementSibling.object3D.visible = glass.visible = renderer.xr.enabled = true;
+      glass.visible = renderer.xr.enabled = true;
       renderer.setRenderTarget(headset);
       // The mirror's pass leaves the viewport at the whole screen (aframevr/aframe#4629).
       if (camera.viewport && bug !== "mirror") renderer.state.viewport(camera.viewport);
@@ -162,7 +167,6 @@ AFRAME.registerComponent("visor", {
     for (let index = 0; index < 12; index++) {
       const material = new THREE.ShaderMaterial({
         transparent: true,
-        depthTest: false,
         uniforms: { centre: { value: new THREE.Vector2(Math.random() - 0.5, Math.random() - 0.5) } },
         vertexShader: `uniform vec2 centre; varying vec2 at; void main() { at = uv; gl_Position = ${bug === "visor" ? onScreen : inFront}; }`,
         fragmentShader: "varying vec2 at; void main() { gl_FragColor = vec4(vec3(0.1, 0.2, 0.3) + 0.7 * at.y, 0.8); }",

@@ -7,7 +7,8 @@ import numpy as np
 
 from stereolint.capture.webxr.steps import BUTTONS, Hand, Pose, Step
 
-START = Pose((0.0, 1.6, 0.0))
+START = Pose((0.013, 1.6, 0.021), 0.4, -3.0)
+"""Not quite round: with a vertex exactly in the eyes' plane, the software renderer smears its triangles."""
 CANDIDATES = 24
 STRIDE_M = 1.0
 HEIGHT_M = (1.2, 1.8)

@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 POLL_S = 0.05
 CLICK_AGAIN_S = 2.0
+CLICK_WAIT_MS = 3000
 DOWNLOAD_WAIT_S = 3.0
 BROWSER_WAIT_S = 60.0
 
@@ -141,13 +142,15 @@ class App:
     async def _click(self, choices: list[Locator]) -> bool:
         for choice in choices:
             button = choice.locator("visible=true").first
-            if await button.count() and await button.is_enabled():
-                await self._finish_downloads()
-                try:
-                    await button.click(timeout=2000)
-                except Error:  # Something lies over it, or it never holds still.
-                    await button.dispatch_event("click")
-                return True
+            # The page may hide or replace the button at any moment, not least when a click has worked.
+            with suppress(Error):
+                if await button.count() and await button.is_enabled(timeout=CLICK_WAIT_MS):
+                    await self._finish_downloads()
+                    try:
+                        await button.click(timeout=CLICK_WAIT_MS)
+                    except Error:  # Something lies over it, it never holds still, or the page is very slow.
+                        await button.evaluate_all("buttons => buttons.forEach(button => button.click())")
+                    return True
         return False
 
     async def _finish_downloads(self) -> None:

@@ -8,6 +8,8 @@ from stereolint.geometry.matches import match_points
 
 EDGE_LEVELS = 12
 EDGE_SHARE = 0.001
+RISE_TOLERANCE = 0.01
+"""A true match lies at the same height in both eyes."""
 NEAR_M = 6.0
 """Further than this, a small eye measures distance too coarsely to steer by."""
 
@@ -29,9 +31,10 @@ def surface_points(left: np.ndarray, right: np.ndarray, headset: Headset) -> np.
     in_left, in_right = (points + 0.5 for points in match_points(left, right))
     slope_left, rise = _ray(in_left / (width, height), headset)
     # The right eye is the mirror image of the left.
-    slope_right = -_ray((1, 0) + in_right / (-width, height), headset)[0]
-    near = slope_left - slope_right > headset.ipd_m / NEAR_M
-    depth_m = headset.ipd_m / (slope_left - slope_right)[near]
+    mirrored_slope, rise_right = _ray((1, 0) + in_right / (-width, height), headset)
+    parallax = slope_left + mirrored_slope
+    near = (parallax > headset.ipd_m / NEAR_M) & (np.abs(rise - rise_right) < RISE_TOLERANCE)
+    depth_m = headset.ipd_m / parallax[near]
     return np.column_stack([slope_left[near] * depth_m - headset.ipd_m / 2, rise[near] * depth_m, -depth_m])
 
 

@@ -1,7 +1,8 @@
 // The page's time and chance, taken over so that the same steps draw the same frames however slow the machine is.
 
-const IDLE_TICK_MS = 50;
+const IDLE_TICK_MS = 100;
 const START_GRID_MS = 10000;
+const whenScreenIsFree = window.requestAnimationFrame.bind(window);
 
 function seedRandom(seed) {
   let state = seed | 0;
@@ -19,7 +20,7 @@ class Clock {
   #nowMs = 0;
   #callbacks = new Map();
   #lastHandle = 0;
-  #timer = null;
+  #running = false;
   #held = false;
 
   constructor(seed) {
@@ -40,7 +41,18 @@ class Clock {
 
   // Time starts with the app's first frame, so that it does not depend on how long the scripts took to arrive.
   #run() {
-    this.#timer ??= setInterval(() => this.#held || this.tick(IDLE_TICK_MS), IDLE_TICK_MS);
+    if (!this.#running) this.#idle();
+    this.#running = true;
+  }
+
+  // Until VR starts, frames come slowly and never before the last is drawn, or they would swamp a software renderer.
+  #idle() {
+    const next = () => {
+      if (this.#held) return;
+      this.tick(IDLE_TICK_MS);
+      this.#idle();
+    };
+    setTimeout(whenScreenIsFree, IDLE_TICK_MS, next);
   }
 
   // From here on only `tick` moves time, starting from a round figure that hides how long entering VR took.

@@ -1,0 +1,206 @@
+"""A real window on a virtual screen, a stand-in for adb, and what every source shares."""
+
+import gzip
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import numpy as np
+import pytest
+from PIL import Image
+from stand_ins.judge import RED, install, screenshot, stereolint
+
+from stereolint.capture.recording import Shot, record
+from stereolint.capture.webxr.browser import launch_options
+from stereolint.capture.webxr.server import served
+from stereolint.displays import HEADSETS
+from stereolint.media import read_pair, save_picture
+from stereolint.report.jsonfile import read_results
+from stereolint.result import Result
+
+FAULTY = screenshot((RED, (40, 30, 30, 20)))
+ADB = """
+import pathlib, sys, time
+with open("adb.log", "a") as log:
+    print(*sys.argv[1:], file=log)
+calls = len(pathlib.Path("adb.log").read_text().splitlines())
+panel = pathlib.Path("panel.png").read_bytes()
+if calls == 1:
+    sys.stdout.buffer.write(b"[Warning] Multiple displays were found\\n" + panel)
+else:
+    {then}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _planted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    install(monkeypatch)
+
+
+def adb(then="sys.stdout.buffer.write(panel)"):
+    """The options for a headset that sends one picture, and then does as it is told."""
+    save_picture("panel.png", FAULTY)
+    Path("adb.py").write_text(ADB.format(then=then))
+    program = Path("adb.bat" if os.name == "nt" else "adb").absolute()
+    program.write_text(
+        f'@"{sys.executable}" adb.py %*' if os.name == "nt" else f'#!/bin/sh\nexec "{sys.executable}" adb.py "$@"'
+    )
+    program.chmod(0o755)
+    return "capture", "quest", "--adb", program, "--interval", 0, "--layout", "sbs", "-o", "out"
+
+
+def saved():
+    return [np.asarray(Image.open(path)) for path in sorted(Path("out").glob("*.png"))]
+
+
+def test_quest_takes_exactly_the_frames_asked_for():
+    assert stereolint(*adb(), "--serial", "1WMH", "--frames", 3, "--display", "quest2", "--json", "out.json") == 1
+    assert Path("adb.log").read_text().splitlines() == ["-s 1WMH exec-out screencap -p"] * 3
+    assert np.array_equal(saved(), [FAULTY] * 3)
+    assert read_pair("out/frame_00000.png").display == HEADSETS["quest2"]
+    assert stereolint("check", "out/frame_00002.png", "--json", "later.json") == 1
+    assert read_results("later.json") == read_results("out.json")[2:]
+
+
+@pytest.mark.parametrize(
+    ("then", "cause"),
+    [
+        ("sys.exit('error: device unauthorized.')", "allow USB debugging"),
+        ("sys.stdout.buffer.write(panel[:999])", "cut short"),
+        ("pass", "sent no picture"),
+        ("time.sleep(60)", "did not answer"),
+    ],
+)
+def test_a_failing_headset_ends_in_an_error_after_the_results_so_far(then, cause):
+    assert stereolint(*adb(then), "--timeout", 2, "--json", "out.json") == 2
+    first, failure = read_results("out.json")
+    assert (first.verdict, failure.verdict) == ("fault", "error")
+    assert cause in failure.error
+
+
+def test_an_earlier_capture_is_replaced_only_on_request_and_other_files_never(capsys):
+    assert stereolint(*adb(), "--frames", 3) == 0
+    assert "3 pairs in out, not checked" in capsys.readouterr().out
+    assert (stereolint(*adb(), "--frames", 1), len(saved())) == (2, 3)
+    assert (stereolint(*adb(), "--frames", 1, "--overwrite"), len(saved())) == (0, 1)
+    save_picture("out/frame_00001.png", FAULTY)
+    assert (stereolint(*adb(), "--frames", 1, "--overwrite"), len(saved())) == (2, 2)
+
+
+def test_ctrl_c_while_judging_loses_no_result_and_closes_the_source():
+    events = []
+
+    def shots():
+        try:
+            while True:
+                events.append((yield Shot(FAULTY)).source)
+        finally:
+            events.append("closed")
+
+    def judge(path):
+        if len(events) == 1:
+            events.append("interrupted")
+            raise KeyboardInterrupt
+        return Result(path.name, "ok")
+
+    assert [result.source for result in record(shots(), Path("out"), None, judge)] == [
+        "frame_00000.png",
+        "frame_00001.png",
+    ]
+    assert events == ["frame_00000.png", "interrupted", "closed"]
+
+
+@pytest.fixture
+def mirror_window(monkeypatch):
+    """A window named VR View at 50,40 that shows FAULTY."""
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    from Xlib import X, display
+
+    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "640x480x24"], stdout=subprocess.PIPE) as server:
+        try:
+            monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
+            connection = display.Display()
+            height, width = FAULTY.shape[:2]
+            window = connection.screen().root.create_window(50, 40, width, height, 0, X.CopyFromParent)
+            window.set_wm_name("VR View")
+            window.map()
+            window.put_image(
+                window.create_gc(), 0, 0, width, height, X.ZPixmap, 24, 0, FAULTY[..., [2, 1, 0, 0]].tobytes()
+            )
+            connection.sync()
+            yield window, connection
+        finally:
+            server.terminate()
+
+
+@pytest.mark.parametrize("where", [("--title", "vr view"), ("--region", "50,40,320,120"), ("--crop", "50,40,320,120")])
+def test_window_saves_what_is_on_the_screen(mirror_window, where):
+    assert (
+        stereolint(
+            "capture", "window", *where, "-o", "out", "--frames", 2, "--interval", 0, "--layout", "sbs", "--check"
+        )
+        == 1
+    )
+    assert np.array_equal(saved(), [FAULTY] * 2)
+
+
+def test_window_follows_a_window_that_moves_and_says_when_it_is_gone(mirror_window):
+    from stereolint.capture.window import grab_screen
+    from stereolint.errors import InputError
+
+    window, connection = mirror_window
+    pictures = grab_screen("VR", None, interval_s=0)
+    next(pictures)
+    window.configure(x=200, y=300)
+    connection.sync()
+    assert np.array_equal(next(pictures), FAULTY)
+    window.destroy()
+    connection.sync()
+    with pytest.raises(InputError, match="closed"):
+        next(pictures)
+
+
+@pytest.mark.parametrize(
+    ("where", "cause"), [(("--title", "Unity"), "'VR View'"), (("--region", "600,0,99,99"), "not wholly")]
+)
+def test_window_says_why_it_has_nothing_to_take(mirror_window, where, cause, capsys):
+    assert stereolint("capture", "window", *where, "-o", "out") == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_a_folder_is_served_on_loopback_with_the_types_that_browsers_insist_on():
+    Path("app é").mkdir()
+    Path("app é/index.html").write_text("hello")
+    Path("app é/game.wasm.gz").write_bytes(gzip.compress(b"code"))
+    fetch = build_opener(ProxyHandler({})).open
+    with served("app é?level=2") as url:
+        assert url.startswith("http://127.0.0.1:") and url.endswith("/index.html?level=2")
+        assert fetch(url).read() == b"hello"
+        headers = fetch(url.replace("index.html", "game.wasm.gz")).headers
+    assert (headers["Content-Type"], headers["Content-Encoding"]) == ("application/wasm", "gzip")
+
+
+@pytest.mark.parametrize(("user", "sandboxed"), [(0, False), (1000, True)])
+def test_only_root_goes_without_the_browsers_sandbox(user, sandboxed, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: user, raising=False)
+    assert launch_options(gpu=False)["chromium_sandbox"] is sandboxed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["nowhere"], "does not exist"),
+        ([".", "--display", "tv"], "needs a headset"),
+        ([".", "--replay", "panel.png"], "trail.jsonl"),
+        (["panel.png", "--browser", "no-such-browser"], "no-such-browser"),
+    ],
+)
+def test_a_wrong_call_is_named(arguments, cause, capsys):
+    save_picture("panel.png", FAULTY)
+    assert stereolint("capture", "webxr", *arguments, "-o", "out") == 2
+    assert cause in capsys.readouterr().err
