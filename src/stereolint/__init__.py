@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stereolint.adjusting import adjust as adjust
     from stereolint.checking import check as check
     from stereolint.displays import Headset as Headset
     from stereolint.displays import Screen as Screen
     from stereolint.errors import StereolintError as StereolintError
     from stereolint.pair import StereoPair as StereoPair
+    from stereolint.rating import comfort as comfort
     from stereolint.result import Finding as Finding
     from stereolint.result import Result as Result
 
@@ -22,7 +24,9 @@ _HOMES = {
     "Screen": "displays",
     "StereoPair": "pair",
     "StereolintError": "errors",
+    "adjust": "adjusting",
     "check": "checking",
+    "comfort": "rating",
 }
 __all__ = list(_HOMES)
 

@@ -22,6 +22,8 @@ from stereolint.text import printable
 # What the user types, and the "module:function" of this package that it runs.
 COMMANDS = {
     "check": "check:check",
+    "comfort": "comfort:comfort",
+    "adjust": "adjust:adjust",
     "capture webxr": "capture:webxr",
     "capture window": "capture:window",
     "capture quest": "capture:quest",

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # Each is "module:function", and the function takes a Scene and gives a score from 1 to 5.
 SCORERS = {
     "default": "stereolint.viewing.methods:score_by_limits",
+    "network": "stereolint.vcarl:score_by_network",
 }
 
 

@@ -1,0 +1,210 @@
+"""What `adjust` gives: new eyes for a picture, or the course to render a video by, with comfort before and after."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from stereolint import media
+from stereolint.displays import Display
+from stereolint.errors import InputError
+from stereolint.files import PathLike, refuse_overwrite
+from stereolint.media.writing import output_paths
+from stereolint.pair import StereoPair
+from stereolint.retarget.methods import Goal, Plan
+from stereolint.retarget.render import render, stored_eyes
+from stereolint.viewing.reasons import Comfort, explain
+from stereolint.viewing.scene import Scene
+from stereolint.viewing.solver import MAX_SCALE
+
+if TYPE_CHECKING:
+    from stereolint.retarget.align import Mend
+    from stereolint.retarget.clip import Course
+    from stereolint.viewing.clip import Survey
+
+TOLERANCE = 0.3
+"""How near to the target a score must come to have reached it, as in the VCA-RL paper."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Adjustment:
+    """The outcome of `adjust`. Nothing is written until `save`."""
+
+    before: Comfort | None
+    after: Comfort | None
+    """Both are None only for a fixed `baseline_scale` without a display. This one follows from the new disparity."""
+    baseline_scale: float
+    """The new baseline over the old: in a video, the median."""
+    shift_px: float
+    """What was added to every disparity, to move the screen plane."""
+    goal: Goal
+    mended: tuple[str, ...] = ()
+    """What `align` did, in sentences."""
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def reached(self) -> bool | None:
+        """Whether the score is within 0.3 of the target, or None if the baseline was given."""
+        if self.after is None or self.goal.baseline_scale is not None:
+            return None
+        return abs(self.after.score - self.goal.target) <= TOLERANCE
+
+    @property
+    def shortfall(self) -> str | None:
+        """Why the target was not reached."""
+        if self.reached is not False or self.after is None:
+            return None
+        if self.after.score > self.goal.target and self.goal.method == "solver":
+            why = f"there is too little depth, even for {MAX_SCALE:g} times the baseline"
+        elif any(reason.startswith("Vertical") for reason in self.after.reasons):
+            why = "no baseline mends vertical disparity"
+        else:
+            return f"The target of {self.goal.target:g} was not reached."
+        return f"The target of {self.goal.target:g} is out of reach: {why}."
+
+    def save(
+        self, path: PathLike, *, layout: str | None = None, codec: str | None = None, quality: int | None = None
+    ) -> list[Path]:
+        """Write the result whole or not at all, never over an input, and give the files written.
+
+        `layout` is a value of `--layout`, "two-files" or "anaglyph"; by default it is the input's. `codec` and
+        `quality` are for video.
+        """
+        raise NotImplementedError
+
+    def to_json(self) -> dict[str, Any]:
+        scores = {"before": self.before.to_json(), "after": self.after.to_json()} if self.before and self.after else {}
+        fields = {"baseline_scale": self.baseline_scale, "shift_px": round(self.shift_px, 2)}
+        aim = {} if self.reached is None else {"target": self.goal.target, "reached": self.reached}
+        return scores | fields | aim | ({"mended": list(self.mended)} if self.goal.align else {}) | self.extra
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PictureAdjustment(Adjustment):
+    left: np.ndarray
+    right: np.ndarray
+    """The new eyes, at the input's bit depth."""
+    scene: Scene
+    plan: Plan
+    inputs: tuple[PathLike, ...] = ()
+
+    def save(
+        self, path: PathLike, *, layout: str | None = None, codec: str | None = None, quality: int | None = None
+    ) -> list[Path]:
+        for output in output_paths(path, layout):
+            refuse_overwrite(output, self.inputs)
+        return media.write_pair(path, self.scene.pair, self.left, self.right, layout=layout)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class VideoAdjustment(Adjustment):
+    video: "media.Video"
+    display: Display | None
+    course: "Course"
+    mend: "Mend | None"
+    survey: "Survey | None"
+
+    def save(
+        self, path: PathLike, *, layout: str | None = None, codec: str | None = None, quality: int | None = None
+    ) -> list[Path]:
+        from stereolint.retarget.clip import render_clip
+
+        frames = changed = 0
+        with media.write_video(path, self.video, codec=codec, quality=quality, layout=layout) as writer:
+            for frame, eyes, done in render_clip(self.video, self.display, self.course, self.mend):
+                writer.write(frame, *eyes)
+                frames, changed = frames + 1, changed + done
+            if not changed:
+                raise InputError("the eyes cannot be matched in any frame")
+        self.extra["unchanged_frames"] = frames - changed
+        return [Path(path)]
+
+
+def adjust_picture(scene: Scene, goal: Goal, inputs: Iterable[PathLike] = ()) -> PictureAdjustment:
+    """Plan and render. The new eye is rendered once, from the original."""
+    scored = scene.display is not None or goal.baseline_scale is None
+    before, mended = explain(scene.profile) if scored else None, ()
+    if goal.align:
+        from stereolint.retarget.align import find_mend
+
+        mend = find_mend(scene.pair)
+        scene, mended = replace(scene, pair=mend(scene.pair)) if mend.notes else scene, mend.notes
+    plan = goal.plan(scene)
+    return PictureAdjustment(
+        before=before,
+        after=explain(scene.profile.moved(plan.scale, plan.shift)) if scored else None,
+        baseline_scale=plan.scale,
+        shift_px=plan.shift * scene.pair.size[0],
+        goal=goal,
+        mended=mended,
+        extra=plan.extra,
+        left=render(scene, plan),
+        right=stored_eyes(scene.pair)[1],
+        scene=scene,
+        plan=plan,
+        inputs=tuple(inputs),
+    )
+
+
+def adjust_video(video: "media.Video", first: StereoPair, display: Display | None, goal: Goal) -> VideoAdjustment:
+    """Measure the whole video and plan its course. `save` reads it a second time to render."""
+    from stereolint.retarget.clip import Course, plan_course
+    from stereolint.viewing.clip import survey
+
+    mend = _mend_for(video) if goal.align else None
+    fields: dict[str, Any] = {"goal": goal, "video": video, "display": display, "mend": mend}
+    fields["mended"] = mend.notes if mend else ()
+    course = Course({}, Plan(1.0 if goal.baseline_scale is None else goal.baseline_scale))
+    if display is None:
+        fixed = course.otherwise.scale
+        return VideoAdjustment(
+            before=None, after=None, baseline_scale=fixed, shift_px=0, course=course, survey=None, **fields
+        )
+
+    original = survey(video, display)
+    if original.error:
+        raise original.error
+    found = survey(video, display, mend) if mend and mend.notes else original
+    if goal.baseline_scale is None:
+        course = plan_course(found.samples, goal.target, converge=goal.converge)
+    plans = [course.at(sample.shot, sample.time_s) for sample in found.samples]
+    moved = [
+        sample._replace(depth=sample.depth.moved(plan.scale, plan.shift))
+        for sample, plan in zip(found.samples, plans, strict=True)
+    ]
+    assert found.worst
+    worst, scene = found.worst
+    plan = course.at(worst.shot, worst.time_s)
+    after = found.comfort(moved, scene.profile.moved(plan.scale, plan.shift))
+    scales = {sample.frame: round(plan.scale, 4) for sample, plan in zip(found.samples, plans, strict=True)}
+    for point in after.extra["timeline"]:
+        point["baseline_scale"] = scales[point["frame"]]
+    return VideoAdjustment(
+        before=original.comfort(),
+        after=after,
+        baseline_scale=median(scales.values()),
+        shift_px=median(plan.shift for plan in plans) * first.size[0],
+        extra={"baseline_range": [min(scales.values()), max(scales.values())]},
+        course=course,
+        survey=found,
+        **fields,
+    )
+
+
+def _mend_for(video: "media.Video") -> "Mend":
+    """A rig stays as it is, so one mend serves a video: of a few frames', the one that most agree with."""
+    from stereolint.retarget.align import find_mend
+
+    mends = []
+    for frame in islice(video, 0, None, max(1, (video.frame_count or 100) // 5)):
+        with suppress(InputError):
+            mends.append(find_mend(frame.pair))
+    if not mends:
+        raise InputError("the eyes cannot be matched in any frame")
+    kinds = [(mend.sources is None, mend.swap, mend.curves is None) for mend in mends]
+    return mends[kinds.index(max(kinds, key=kinds.count))]

@@ -1,0 +1,220 @@
+"""Comfort along a video: a timeline, the worst moments, and jumps in depth."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stereolint.displays import Display
+from stereolint.errors import InputError
+from stereolint.geometry.dense import NoDetailError, shrink
+from stereolint.media import Frame, Video
+from stereolint.pair import StereoPair
+from stereolint.timeline.shots import is_cut, thumbnail
+from stereolint.viewing.framing import Framing
+from stereolint.viewing.reasons import Comfort, explain
+from stereolint.viewing.scene import Scene
+from stereolint.viewing.score import EDGE_OF_COMFORT, Depth, DepthProfile
+
+SAMPLE_EVERY_S = 1 / 6
+"""Where two such samples differ, the frames between them are measured too."""
+JUMP_SHARE = 0.25
+"""A jump is a change of more than this share of the zone from one sample to the next (our own default)."""
+_FRAMING_EVERY_S = 0.5
+_SAMPLE_PIXELS, _SAMPLE_BUDGET = 512 * 576, 6_000_000
+_MAX_TIMELINE, _MAX_WORST, _MAX_JUMPS = 1000, 5, 100
+
+
+class Sample(NamedTuple):
+    frame: int
+    time_s: float
+    shot: int
+    depth: Depth
+
+
+def in_shots(video: Video) -> Iterator[tuple[Frame, int]]:
+    """Each frame with the number of its shot."""
+    shot, before = 0, None
+    for frame in video:
+        now = thumbnail(frame.pair.right)
+        shot += before is not None and is_cut(before, now)
+        before = now
+        yield frame, shot
+
+
+class SceneMaker:
+    """Makes the scenes of successive frames. They share a framing for a while, which is quicker and steadier."""
+
+    def __init__(self, display: Display | None, budget: int) -> None:
+        self._display, self._budget = display, budget
+        self._framing: Framing | None = None
+        self._period: tuple[int, int] | None = None
+
+    def __call__(self, pair: StereoPair, time_s: float, shot: int) -> Scene:
+        period = shot, int(time_s / _FRAMING_EVERY_S)
+        known = self._framing if period == self._period else None
+        scene = Scene(pair, self._display, budget=self._budget, known_framing=known)
+        self._framing, self._period = scene.framing, period
+        return scene
+
+
+@dataclass
+class Survey:
+    """What was measured along a video. Of its pictures, it keeps only the worst moment's."""
+
+    samples: list[Sample] = field(default_factory=list)
+    frames: int = 0
+    unmatched: int = 0
+    """How many samples had detail and could not be matched."""
+    error: InputError | None = None
+    """Why the video could not be read to its end."""
+    worst: tuple[Sample, Scene] | None = None
+
+    def comfort(self, samples: list[Sample] | None = None, profile: DepthProfile | None = None) -> Comfort:
+        """The clip's score, which is that of its worst moment. The arguments stand in for what was measured."""
+        assert self.worst
+        samples = samples or self.samples
+        scores = _steady([sample.depth.score() for sample in samples])
+        worst, jumps = _worst_moments(samples, scores), _jumps(samples)
+        moment = explain(profile or self.worst[1].profile)
+        below = np.interp(np.arange(self.frames), [sample.frame for sample in samples], scores) < EDGE_OF_COMFORT - 0.3
+        reasons = [
+            f"The worst moment is at {worst[0]['time_s']:.2f} s (frame {worst[0]['frame']}). The median score is "
+            f"{np.median(scores):.1f}, and {below.mean():.0%} of the video is clearly uncomfortable.",
+            *moment.reasons,
+        ]
+        if jumps:
+            largest = max(jumps, key=lambda jump: abs(jump["change_deg"]))
+            how = f"{largest['change_deg']:+.1f}° at {largest['time_s']:.2f} s"
+            reasons.append(f"Jumps in depth: {len(jumps)}, the largest by {how}.")
+        if self.unmatched:
+            reasons.append(
+                f"The eyes could not be matched in {self.unmatched} of the frames tried, which are left out."
+            )
+        extra = {"timeline": _timeline(samples, scores), "worst": worst, "jumps": jumps}
+        return replace(moment, score=round(float(scores.min()), 3), reasons=reasons, extra=extra)
+
+
+def survey(video: Video, display: Display, mend: Callable[[StereoPair], StereoPair] | None = None) -> Survey:
+    """Measure a video's depth. Raises InputError if that fails in every frame."""
+    found, make_scene = Survey(), SceneMaker(display, _SAMPLE_BUDGET)
+    recent: deque[tuple[Sample, Scene]] = deque(maxlen=3)
+    failure: InputError = NoDetailError("the video shows too little detail to measure its depth")
+
+    def measure(frame: Frame, shot: int) -> tuple[Sample, Scene] | None:
+        nonlocal failure
+        try:
+            scene = make_scene(mend(frame.pair) if mend else frame.pair, frame.time_s, shot)
+            return Sample(frame.index, frame.time_s, shot, scene.profile.brief), scene
+        except NoDetailError:
+            return None
+        except InputError as error:
+            failure, found.unmatched = error, found.unmatched + 1
+            return None
+
+    for frames, shot in _stretches(video, found):
+        last = measure(frames[-1], shot)
+        changed = last and recent and _differ(recent[-1][0].depth, last[0].depth)
+        between = [measure(frame, shot) for frame in frames[:-1]] if changed else []
+        for sample, scene in filter(None, [*between, last]):
+            found.samples.append(sample)
+            recent.append((sample, scene))
+            middle = sorted(recent, key=_score)[len(recent) // 3]
+            found.worst = min(middle, found.worst or middle, key=_score) if len(found.samples) > 3 else middle
+    if not found.samples or found.unmatched > len(found.samples):
+        raise found.error or failure
+    return found
+
+
+def _stretches(video: Video, found: Survey) -> Iterator[tuple[list[Frame], int]]:
+    """Runs of shrunken frames, each ending in one to sample: a shot's first and last, and some in between."""
+    waiting: list[Frame] = []
+    current, sampled_s = -1, -math.inf
+    try:
+        for frame, shot in in_shots(video):
+            if waiting and shot != current:
+                yield waiting, current
+                waiting = []
+            waiting.append(replace(frame, pair=_shrunken(frame.pair)))
+            found.frames += 1
+            if shot != current or frame.time_s - sampled_s >= SAMPLE_EVERY_S - 1e-3 or len(waiting) >= 20:
+                yield waiting, shot
+                waiting, current, sampled_s = [], shot, frame.time_s
+    except InputError as error:
+        found.error = error
+    if waiting:
+        yield waiting, current
+
+
+def _shrunken(pair: StereoPair) -> StereoPair:
+    # A panorama is seen a sixth at a time.
+    zoom = min(1, math.sqrt(_SAMPLE_PIXELS * (6 if pair.projection else 1) / math.prod(pair.size)))
+    return replace(pair, left=shrink(pair.left, zoom), right=shrink(pair.right, zoom), deep=None, pictures=())
+
+
+def _score(moment: tuple[Sample, Scene]) -> float:
+    return moment[0].depth.score()
+
+
+def _jump_deg(depth: Depth) -> float:
+    return JUMP_SHARE * (depth.zone.near_deg - depth.zone.far_deg)
+
+
+def _differ(before: Depth, after: Depth) -> bool:
+    change_deg = max(abs(after.near_deg - before.near_deg), abs(after.far_deg - before.far_deg))
+    return change_deg > _jump_deg(after) or abs(after.score() - before.score()) > 0.5
+
+
+def _steady(values: list[float]) -> np.ndarray:
+    """The median of each three, so that one frame's mismatch is no event."""
+    if len(values) < 3:
+        return np.array(values)
+    return np.pad(np.median([values[:-2], values[1:-1], values[2:]], axis=0), 1, mode="edge")
+
+
+def _point(sample: Sample, **values: Any) -> dict[str, Any]:
+    return {"frame": sample.frame, "time_s": round(sample.time_s, 3)} | values
+
+
+def _timeline(samples: list[Sample], scores: np.ndarray) -> list[dict[str, Any]]:
+    """In a long video, each point is the worst of its stretch."""
+    stretches = np.array_split(np.arange(len(samples)), min(len(samples), _MAX_TIMELINE))
+    return [
+        _point(
+            samples[index],
+            score=round(float(scores[index]), 3),
+            near_deg=round(samples[index].depth.near_deg, 3),
+            far_deg=round(samples[index].depth.far_deg, 3),
+        )
+        for index in (stretch[scores[stretch].argmin()] for stretch in stretches)
+    ]
+
+
+def _worst_moments(samples: list[Sample], scores: np.ndarray) -> list[dict[str, Any]]:
+    """The uncomfortable stretches, worst first, or else the one that comes closest."""
+    limit = max(EDGE_OF_COMFORT, scores.min() + 0.05)
+    moments = []
+    for is_low, group in groupby(range(len(samples)), lambda index: scores[index] < limit):
+        if is_low:
+            run = list(group)
+            low = run[scores[run].argmin()]
+            frames = [samples[run[0]].frame, samples[run[-1]].frame]
+            moments.append(_point(samples[low], score=round(float(scores[low]), 3), frames=frames))
+    return sorted(moments, key=lambda moment: moment["score"])[: _MAX_WORST if limit == EDGE_OF_COMFORT else 1]
+
+
+def _jumps(samples: list[Sample]) -> list[dict[str, Any]]:
+    """Positive is towards the viewer. A change across a fade or a blank is no jump, as the eyes have time for it."""
+    near = np.diff(_steady([sample.depth.near_deg for sample in samples]))
+    far = np.diff(_steady([sample.depth.far_deg for sample in samples]))
+    jumps = [
+        _point(after, change_deg=round(float(change), 2), cut=after.shot != before.shot)
+        for (before, after), change in zip(pairwise(samples), np.where(abs(near) > abs(far), near, far), strict=True)
+        if abs(change) > _jump_deg(after.depth) and after.frame == before.frame + 1
+    ]
+    largest = sorted(jumps, key=lambda jump: -abs(jump["change_deg"]))[:_MAX_JUMPS]
+    return sorted(largest, key=lambda jump: jump["frame"])
