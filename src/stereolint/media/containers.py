@@ -32,7 +32,10 @@ class Contents:
     layout: Layout = field(default_factory=Layout)
     """What the file's own tags say."""
     projection: Panorama | None = None
+    gap_px: int | None = None
+    """What lies between the eyes, where the tags say that they fill the rest."""
     record: Record | None = None
+    assumed: tuple[str, ...] = ()
 
 
 def read_contents(path: Path, *, expect_stereo: bool = True) -> Contents:
@@ -52,17 +55,17 @@ def read_contents(path: Path, *, expect_stereo: bool = True) -> Contents:
 def image_contents(image: Image.Image, path: Path | None = None) -> Contents:
     """The contents of an opened image."""
     if views := _mpo_views(image):
-        return Contents(tuple(_mpo_picture(image, index) for index in views), "mpo")
+        return Contents(tuple(_mpo_picture(image, index, path) for index in views), "mpo")
     picture = decode(image, path)
     xmp = _xmp(image)
     if right := _xmp_value(xmp, "GImage:Data"):
         other = decode(open_image(base64.b64decode(right + b"==")))
         return Contents((picture, other), "vr180", projection=_photo_sphere(xmp))
-    if RIG_KEY in image.info:
-        record = Record.from_text(image.info[RIG_KEY])
-        layout = parse_layout(record.layout)
-        return Contents((picture,), None, layout | Layout(half=False) if record.fills else layout, record=record)
-    return Contents((picture,), None, _tagged_layout(image), _photo_sphere(xmp))
+    has_more = image.format != "MPO" and getattr(image, "is_animated", False)
+    assumed = ("The file holds several pictures, and only the first was read.",) if has_more else ()
+    record = Record.from_text(image.info[RIG_KEY]) if RIG_KEY in image.info else None
+    layout, gap_px = _tagged_layout(image, path, record)
+    return Contents((picture,), None, layout, _photo_sphere(xmp), gap_px, record, assumed)
 
 
 def _mpo_views(image: Image.Image) -> list[int]:
@@ -80,9 +83,9 @@ def _mpo_views(image: Image.Image) -> list[int]:
     return views[len(views) // 2 - 1 :][:2] if len(views) > 1 else []
 
 
-def _mpo_picture(image: Image.Image, index: int) -> Picture:
+def _mpo_picture(image: Image.Image, index: int, path: Path | None) -> Picture:
     image.seek(index)
-    return decode(image)
+    return decode(image, path if index == 0 else None)
 
 
 def _read_heif(path: Path) -> Contents:
@@ -129,13 +132,19 @@ def _photo_sphere(xmp: bytes) -> Panorama | None:
     return Panorama(left - 180, left + min(width, 360) - 180, max(90 - top - height, -90), min(90 - top, 90))
 
 
-def _tagged_layout(image: Image.Image) -> Layout:
-    """The JPS descriptor: separation, flags (half height 1, half width 2, left first 4), layout, media type."""
+def _tagged_layout(image: Image.Image, path: Path | None, record: Record | None) -> tuple[Layout, int | None]:
+    if record:
+        layout = parse_layout(record.layout)
+        return (layout | Layout(half=False), 0) if record.fills else (layout, None)
     for segment in _segments(image, "APP3", JPS_MARK):
-        _, _, flags, packing, stereo = struct.unpack_from(">HBBBB", segment)
+        # VRex's descriptor. Its flags are 1 for half height, 2 for half width, and 4 for the left eye first.
+        _, gap_px, flags, packing, stereo = struct.unpack_from(">HBBBB", segment)
         if stereo == 1 and packing in JPS_PACKINGS:
-            return Layout(JPS_PACKINGS[packing], not flags & 4, half=bool(flags & 3))
-    for name, data, *_ in getattr(image, "private_chunks", []):
-        if name == b"sTER":  # PNG extensions 1.3: mode 0 is cross-fuse, 1 diverging-fuse
-            return Layout("sbs", data == b"\0")
-    return Layout()
+            return Layout(JPS_PACKINGS[packing], not flags & 4, half=bool(flags & 3)), gap_px or None
+    if path and image.format == "PNG":
+        with path.open("rb") as file:  # Pillow drops public chunks that it does not know
+            chunk = re.search(rb"\0\0\0\x01sTER(.)", file.read(1 << 16).partition(b"IDAT")[0])
+        if chunk:  # mode 0 is cross-fuse, and the second eye starts at a multiple of eight
+            padding_px = -image.width % 16
+            return Layout("sbs", chunk[1] == b"\0", half=False), padding_px if padding_px < 8 else None
+    return Layout(), None

@@ -113,6 +113,10 @@ def _span(strip: Strip) -> tuple[int, int, int, float]:
         gap_px, cover = chrome.divider(strip, centre)
         return (cover, gap_px) if gap_px else (float(strip.cover[int(centre - 0.5) : int(centre) + 2].max()), 0)
 
+    def centred(margins: tuple[int, int]) -> float:
+        twice = margins[0] + length - margins[1]
+        return float(strip.cover[[twice // 2, (twice + 1) // 2]].mean())
+
     margins = chrome.twin_bars(first, last)
     seam, gap_px = parting(margins)
     options = [[0, *(bar.depth_px for bar in side.bars)] for side in (first, last)]
@@ -121,7 +125,8 @@ def _span(strip: Strip) -> tuple[int, int, int, float]:
         if sum(option) > sum(margins) or seam < CLEAR_SEAM:
             cover, gap = parting(option)
             off_centre = abs(option[0] - option[1] - margins[0] + margins[1])
-            concentric = off_centre <= 2 and {0, *weak}.isdisjoint(option)
+            better_centred = centred(option) > centred(margins) + 0.2
+            concentric = off_centre <= 2 and weak.isdisjoint(option) and (min(option) > 0 or better_centred)
             if cover >= CLEAR_SEAM and (concentric or cover > 2 * seam):
                 margins, seam, gap_px = option, cover, gap
     start, end = margins[0], length - margins[1]

@@ -1,6 +1,7 @@
 """Decoding one picture, whatever its mode, into upright RGB."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from stereolint.errors import InputError, StereolintError
@@ -21,9 +23,7 @@ MAX_SIDE_PX = 32_766
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "TGA")
 """Pillow knows many more, and some of them it reads by running another program."""
 _TOO_LARGE = f"the limit is {MAX_PIXELS // 10**6} million pixels, and {MAX_SIDE_PX} a side"
-
-# Pillow warns from 89 million pixels, and of damaged metadata that nothing here needs.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+_LOST_DATA = re.compile(r"premature end|bad huffman code", re.IGNORECASE)
 
 
 def check_size(width: int, height: int) -> None:
@@ -36,17 +36,21 @@ def check_size(width: int, height: int) -> None:
 def decoding() -> Iterator[None]:
     """Name the cause of whatever a decoder raises. On damaged data, Pillow's plugins raise nearly anything."""
     try:
-        yield
+        # Pillow warns of sizes below our own limit, and of damaged metadata that nothing here needs.
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except StereolintError:
         raise
     except Image.DecompressionBombError as error:
         raise InputError(f"the picture is too large: {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
-        raise InputError("the file is not a picture in a known format, or its header is damaged") from error
+        raise InputError(
+            "the file is not a picture in a known format, or its header is damaged or cut short"
+        ) from error
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"the file cannot be read: {error.strerror}") from error
-        if isinstance(error, EOFError) or "truncated" in str(error).lower():
+        if isinstance(error, EOFError) or re.search("(?i)truncated|end of JPEG file", str(error)):
             raise InputError("the file is cut short") from error
         raise InputError(f"the file is damaged or cut short: {str(error).strip() or type(error).__name__}") from error
 
@@ -60,10 +64,9 @@ def decode(image: Image.Image, path: Path | None = None) -> Picture:
     """The pixels of an image. Given the file that it is the first picture of, this is faster and keeps 16 bits."""
     check_size(*image.size)
     deep_colour = image.mode in ("RGB", "RGBA") and ";16" in str(getattr(image, "tile", "")) and image.format != "BMP"
-    if path and image.mode == "RGB" and image.format == "JPEG" and _orientation(image) == 1:
-        # OpenCV decodes straight into the array, where Pillow makes two more copies.
-        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-        if (rgb := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is not None:
+    if path and image.mode == "RGB" and image.format in ("JPEG", "MPO"):
+        rgb = _decode_jpeg(path)
+        if rgb is not None and _orientation(image) == 1:
             return Picture(rgb, icc_profile=image.info.get("icc_profile"), exif=image.info.get("exif"))
     image.load()
     if _orientation(image) != 1:
@@ -80,6 +83,16 @@ def decode(image: Image.Image, path: Path | None = None) -> Picture:
         if deep is not None and deep.shape[:2] == pixels.shape[:2]:
             pixels = np.dstack([deep, pixels[..., 3:].astype(np.uint16) * 257])
     return from_array(pixels, icc_profile=profile, exif=image.info.get("exif"))
+
+
+def _decode_jpeg(path: Path) -> np.ndarray | None:
+    """Twice as fast as Pillow, which also paints lost data grey without a word. None leaves an oddity to Pillow."""
+    try:
+        return simplejpeg.decode_jpeg(path.read_bytes(), fastdct=False, fastupsample=False)
+    except ValueError as error:
+        if _LOST_DATA.search(str(error)):
+            raise
+        return None
 
 
 def _orientation(image: Image.Image) -> int:

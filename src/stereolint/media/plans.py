@@ -31,7 +31,7 @@ class Plan:
 
     layout: Layout
     boxes: tuple[Box, Box]
-    """The left eye's and the right's."""
+    """In the order in which they are stored."""
     pixel_aspect: float
     projection: Panorama | None
     assumed: tuple[str, ...]
@@ -39,92 +39,109 @@ class Plan:
     def cut(self, pictures: tuple[Picture, ...], **fields: Any) -> StereoPair:
         """The pair in one picture, or in a picture for each eye. Unless one is resized, the eyes are views."""
         step = 2 if self.layout.packing == "interlaced" else 1
-        width, height = min((box[2:] for box in self.boxes), key=lambda size: size[0])
-        owners = pictures[0], pictures[-1]
+        size = min(box[2:] for box in self.boxes)
+        parts = [(pictures[0], self.boxes[0]), (pictures[-1], self.boxes[1])][:: -1 if self.layout.right_first else 1]
 
-        def eye(pixels: Any, box: Box) -> np.ndarray:
+        def eye(pixels: np.ndarray, box: Box) -> np.ndarray:
             part = pixels[window(box, step)]
-            return part if box[2:] == (width, height) else cv2.resize(part, (width, height), None, 0, 0, cv2.INTER_AREA)
+            return part if box[2:] == size else cv2.resize(part, size, interpolation=cv2.INTER_AREA)
 
-        left, right = (eye(owner.rgb, box) for owner, box in zip(owners, self.boxes, strict=True))
-        deep: Any = tuple(eye(o.deep, box) for o, box in zip(owners, self.boxes, strict=True) if o.deep is not None)
-        places: Any = tuple(Placement(x, y, w / width, step * h / height) for x, y, w, h in self.boxes)
-        settled = {"layout": self.layout.name, "projection": self.projection, "assumed": self.assumed, **fields}
-        return StereoPair(
+        left, right = (eye(picture.rgb, box) for picture, box in parts)
+        deep = [eye(picture.deep, box) for picture, box in parts if picture.deep is not None]
+        places = [Placement(x, y, width / size[0], step * height / size[1]) for _, (x, y, width, height) in parts]
+        pair = StereoPair(
             left,
             right,
-            placements=places,
+            layout=self.layout.name,
+            placements=(places[0], places[1]),
             pixel_aspect=self.pixel_aspect,
-            deep=deep if len(deep) == 2 else None,
-            pictures=pictures,
-            **settled,
+            assumed=self.assumed,
+            projection=self.projection,
+            deep=(deep[0], deep[1]) if len(deep) == 2 else None,
+            pictures=pictures if len(pictures) == 1 else (parts[0][0], parts[1][0]),
         )
+        return replace(pair, **fields)
 
 
-def make_plan(
-    pictures: list[np.ndarray],
-    *,
-    asked: Layout,
-    tagged: Layout,
-    named: Layout,
-    crop: Box | None = None,
-    projection: Panorama | None = None,
-    pixel_aspect: float = 1.0,
-    fills: bool = False,
-) -> Plan:
-    """Plan for one picture, or for one an eye. Options beat tags, tags beat pixels, and clear pixels beat the name.
+@dataclass(frozen=True)
+class Clues:
+    """What is known of a picture apart from its pixels. Options beat tags, and clear pixels beat the name."""
 
-    `fills` says that nothing lies around the eyes.
-    """
-    areas = [_area(rgb, crop) for rgb in pictures]
-    layout, assumed = asked | tagged, []
+    asked: Layout
+    tagged: Layout
+    named: Layout
+    crop: Box | None = None
+    projection: Panorama | None = None
+    pixel_aspect: float = 1.0
+    gap_px: int | None = None
+    """What lies between the eyes, if it is known that nothing lies around them."""
+
+    @property
+    def fills(self) -> bool:
+        return self.gap_px is not None
+
+
+def make_plan(pictures: list[np.ndarray], clues: Clues) -> Plan:
+    """The plan for one picture that holds both eyes, or for the left eye's and the right's."""
+    areas = [_area(rgb, clues.crop) for rgb in pictures]
+    assumed: list[str] = []
     if len(pictures) == 2:
-        layout = Layout(None, asked.right_first and not asked.packing, False, layout.span_deg)
+        swapped = clues.asked.right_first and not clues.asked.packing
+        layout = Layout(None, swapped, span_deg=(clues.asked | clues.tagged | clues.named).span_deg)
         boxes = _same_shape(areas[0], areas[1], assumed)
     else:
-        stated = layout.packing is not None
-        if fills or layout.packing == "interlaced" or layout.span_deg or (crop and stated):
-            packing = layout.packing or find_eyes(pictures[0][window(areas[0])], None, named.packing)[0]
-            boxes = halves(areas[0], packing)
-        else:
-            packing, found = find_eyes(pictures[0][window(areas[0])], layout.packing, named.packing)
-            first, second = ((x + areas[0][0], y + areas[0][1], w, h) for x, y, w, h in found)
-            boxes = first, second
-        if named.packing not in (None, packing):
-            named = Layout()
-        layout = layout | Layout(packing) | named | Layout(right_first=False)
-        if not asked.packing:
-            basis = "the file's tags" if stated else "the file's name" if named.packing else "the picture"
-            assumed.append(f"Read as {_IN_WORDS[packing, bool(layout.right_first)]}, going by {basis}.")
-        if boxes != halves(areas[0], packing):
-            places = " and ".join(f"{x},{y}" for x, y, _, _ in boxes)
-            assumed.append(f"Found eyes of {boxes[0][2]}×{boxes[0][3]} at {places}, and left out what lies around.")
+        layout, boxes = _locate(pictures[0], areas[0], clues, assumed)
     width, height = boxes[0][2:]
     if min(width, height, *boxes[1][2:]) < MIN_EYE_PX:
         raise InputError(f"the picture is too small: an eye is {width}×{height}, and needs {MIN_EYE_PX} pixels a side")
 
-    if layout.span_deg is None and projection is None and not fills:
-        layout = replace(layout, span_deg=guess_span_deg(pictures[0][window(boxes[0])], pictures[-1][window(boxes[1])]))
-    if asked.span_deg is not None or (projection is None and layout.span_deg):
-        span = layout.span_deg or 0
-        projection = Panorama(-span / 2, span / 2) if span else None
-    if projection:
-        span = round(projection.east_deg - projection.west_deg)
-        layout = replace(layout, half=False, span_deg=projection.span_deg)
-        if asked.span_deg is None:
-            assumed.append(f"Read as a {span}° panorama.")
+    eyes = [pictures[side][window(boxes[side])] for side in (0, -1)]
+    pixel_aspect, half = clues.pixel_aspect, False
+    if projection := _projection(eyes, layout, clues):
+        pixel_aspect = 1.0
+        if clues.asked.span_deg is None:
+            assumed.append(f"Read as a {projection.east_deg - projection.west_deg:.0f}° panorama.")
     elif layout.packing == "interlaced":
-        layout, pixel_aspect = replace(layout, half=False), pixel_aspect / 2
+        pixel_aspect /= 2
     elif layout.packing and pixel_aspect == 1:
-        stated_half = (asked | tagged).half
-        half = _is_squeezed(width / height, layout) if stated_half is None else stated_half
-        layout = replace(layout, half=half)
-        if half:
+        stated = (clues.asked | clues.tagged).half
+        if half := _is_squeezed(width / height, layout) if stated is None else stated:
             pixel_aspect, side = (2.0, "width") if layout.packing == "sbs" else (0.5, "height")
-            assumed += [f"Took each eye to be squeezed to half its {side}."] * (asked.half is None)
-    if layout.right_first and layout.packing:
-        boxes = boxes[1], boxes[0]
+            if clues.asked.half is None:
+                assumed.append(f"Took each eye to be squeezed to half its {side}.")
+    layout = replace(layout, half=half, span_deg=projection.span_deg if projection else 0)
     return Plan(layout, boxes, pixel_aspect, projection, tuple(assumed))
+
+
+def _locate(rgb: np.ndarray, area: Box, clues: Clues, assumed: list[str]) -> tuple[Layout, tuple[Box, Box]]:
+    layout, named = clues.asked | clues.tagged, clues.named
+    # The poles of a panorama can pass for bars.
+    whole = clues.fills or clues.projection or layout.span_deg or layout.packing == "interlaced"
+    if layout.packing and (whole or clues.crop):
+        packing, boxes = layout.packing, halves(area, layout.packing, (clues.gap_px or 0) // 2)
+    else:
+        packing, found = find_eyes(rgb[window(area)], layout.packing, named.packing)
+        first, second = ((x + area[0], y + area[1], w, h) for x, y, w, h in found)
+        boxes = halves(area, packing) if whole else (first, second)
+    if named.packing not in (None, packing):
+        named = Layout()
+    basis = "the file's tags" if layout.packing else "the file's name" if named.packing else "the picture"
+    layout = layout | Layout(packing) | named | Layout(right_first=False)
+    if not clues.asked.packing:
+        assumed.append(f"Read as {_IN_WORDS[packing, bool(layout.right_first)]}, going by {basis}.")
+    if boxes != halves(area, packing):
+        places = " and ".join(f"{x},{y}" for x, y, _, _ in boxes)
+        assumed.append(f"Found eyes of {boxes[0][2]}×{boxes[0][3]} at {places}, and left out what lies around them.")
+    return layout, boxes
+
+
+def _projection(eyes: list[np.ndarray], layout: Layout, clues: Clues) -> Panorama | None:
+    span_deg = layout.span_deg
+    if clues.projection and clues.asked.span_deg is None:
+        return clues.projection
+    if span_deg is None and not clues.fills:
+        span_deg = guess_span_deg(eyes[0]) or guess_span_deg(eyes[1])
+    return Panorama(-span_deg / 2, span_deg / 2) if span_deg else None
 
 
 def _area(rgb: np.ndarray, crop: Box | None) -> Box:

@@ -1,7 +1,6 @@
 """Whatever a user has, as a `StereoPair`."""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from stereolint.files import PathLike
 from stereolint.media.containers import Contents, image_contents, read_contents
 from stereolint.media.layouts import Layout, layout_in_name, parse_layout
 from stereolint.media.pictures import decoding, from_array
-from stereolint.media.plans import make_plan
+from stereolint.media.plans import Clues, make_plan
 from stereolint.media.sources import Source
 from stereolint.pair import Box, StereoPair
 
@@ -45,16 +44,9 @@ def read_pair(
         fields |= {"display": contents.record.headset, "notes": contents.record.notes}
     if contents.container:
         fields["layout"] = contents.container
-    plan = make_plan(
-        [picture.rgb for picture in contents.pictures],
-        asked=asked,
-        tagged=contents.layout,
-        named=named,
-        crop=crop,
-        projection=contents.projection,
-        fills=bool(contents.record and contents.record.fills),
-    )
-    return plan.cut(contents.pictures, **fields)
+    clues = Clues(asked, contents.layout, named, crop, contents.projection, gap_px=contents.gap_px)
+    plan = make_plan([picture.rgb for picture in contents.pictures], clues)
+    return plan.cut(contents.pictures, assumed=plan.assumed + contents.assumed, **fields)
 
 
 def _contents(part: Any, asked: Layout | None = None) -> Contents:
@@ -76,4 +68,4 @@ def _two_contents(left: Any, right: Any) -> Contents:
             eyes.append(_contents(part))
         except InputError as error:
             raise InputError(f"{eye} eye: {error}") from error
-    return replace(eyes[0], pictures=(eyes[0].pictures[0], eyes[1].pictures[0]), container=None, record=None)
+    return Contents((eyes[0].pictures[0], eyes[1].pictures[0]), projection=eyes[0].projection)

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -116,11 +117,15 @@ def _pair_up(names: list[str]) -> Iterator[Source]:
 
 def _problem(path: Path) -> str | None:
     try:
-        size = path.stat().st_size
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            return "this is a folder, not a file" if path.is_dir() else "this is not a regular file"
+        with path.open("rb") as file:
+            head = file.read(32)
     except (FileNotFoundError, ValueError):
         return "no such file or folder"
     except OSError as error:
         return f"the file cannot be read: {error.strerror}"
-    if not path.is_file():
-        return "this is a folder, not a file" if path.is_dir() else "this is not a regular file"
-    return None if size else "the file is empty"
+    if head.startswith(b"version https://git-lfs"):
+        return "the file is a Git LFS pointer; fetch its contents with `git lfs pull`"
+    return None if head else "the file is empty"

@@ -13,9 +13,9 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from stereolint import progress
 from stereolint.errors import InputError
 from stereolint.files import PathLike
-from stereolint.media.layouts import Layout, layout_in_name, parse_layout
+from stereolint.media.layouts import layout_in_name, parse_layout
 from stereolint.media.pictures import from_array
-from stereolint.media.plans import Plan, make_plan
+from stereolint.media.plans import Clues, Plan, make_plan
 from stereolint.media.sources import Source
 from stereolint.media.video_frames import Views, moments, opened, read_tags
 from stereolint.pair import Box, Picture, StereoPair
@@ -61,8 +61,12 @@ class Video:
         self._sizes = [(view.width, view.height) for view in first]
         self._converters = [VideoReformatter() for _ in first]
         self._fields = {"layout": "mv-hevc"} if len(first) > len(self.paths) else {}
-        turned = first[0].rotation % 180 == 90
-        self.plan = self._settle(first, parse_layout(layout), crop, 1 / pixel_aspect if turned else pixel_aspect)
+        if first[0].rotation % 180:
+            pixel_aspect = 1 / pixel_aspect
+        named, tags = layout_in_name(self.paths[0]), self.tags
+        self.plan = self._settle(
+            first, Clues(parse_layout(layout), tags.layout, named, crop, tags.projection, pixel_aspect)
+        )
 
     def __iter__(self) -> Iterator[Frame]:
         """Raises `InputError` after the last sound frame of a video that is damaged or cut short."""
@@ -96,19 +100,11 @@ class Video:
         )
         return tuple(from_array(np.rot90(pixels, turns).copy() if turns else pixels) for pixels in arrays)
 
-    def _settle(self, first: Views, asked: Layout, crop: Box | None, pixel_aspect: float) -> Plan:
+    def _settle(self, first: Views, clues: Clues) -> Plan:
         """The plan that most of the samples agree on; of equals, the one that leaves out least."""
 
         def plan(pictures: tuple[Picture, ...]) -> Plan:
-            return make_plan(
-                [picture.rgb for picture in pictures],
-                asked=asked,
-                tagged=self.tags.layout,
-                named=layout_in_name(self.paths[0]),
-                crop=crop,
-                projection=self.tags.projection,
-                pixel_aspect=pixel_aspect,
-            )
+            return make_plan([picture.rgb for picture in pictures], clues)
 
         votes = Counter(map(plan, self._samples())) or Counter([plan(self._pictures(first))])
         best = max(votes, key=lambda plan: (votes[plan], plan.boxes[0][2] * plan.boxes[0][3]))

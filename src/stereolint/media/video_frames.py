@@ -44,8 +44,6 @@ def opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
         container = av.open(f"file:{path}", container_options=_OPEN_OPTIONS, metadata_errors="replace")
     except av.FFmpegError as error:
-        if isinstance(error, PermissionError):
-            raise InputError(f"the file cannot be read: {error.strerror}") from error
         if _is_cut_short(path):
             raise InputError(
                 "the video is cut short, and lacks the header or index that is needed to read it"

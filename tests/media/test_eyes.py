@@ -1,0 +1,133 @@
+import cv2
+import numpy as np
+import pytest
+from planted import eyes, texture
+
+from stereolint.media import read_pair
+
+WIDTH, HEIGHT = 320, 360
+LEFT, RIGHT = eyes(WIDTH, HEIGHT)
+SBS = np.hstack([LEFT, RIGHT])
+
+
+def pad(rgb, top=0, bottom=0, left=0, right=0, colour=(0, 0, 0)):
+    return cv2.copyMakeBorder(rgb, top, bottom, left, right, cv2.BORDER_CONSTANT, value=colour)
+
+
+def jpeg(rgb):
+    return cv2.imdecode(cv2.imencode(".jpg", rgb, [cv2.IMWRITE_JPEG_QUALITY, 85])[1], cv2.IMREAD_COLOR)
+
+
+def in_window(rgb):
+    framed = pad(pad(rgb, top=30, colour=(240, 240, 240)), 1, 1, 1, 1, (60, 60, 60))
+    return cv2.putText(framed, "VR View", (10, 22), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0))
+
+
+def with_navigation_bar(rgb):
+    shot = pad(rgb, right=48)
+    for y in (90, 180, 270):
+        cv2.circle(shot, (rgb.shape[1] + 24, y), 8, (255, 255, 255), 2)
+    return shot
+
+
+def through_lens(eye):
+    lens = cv2.ellipse(np.zeros(eye.shape, np.uint8), (WIDTH // 2, HEIGHT // 2), (145, 172), 0, 0, 360, (1, 1, 1), -1)
+    return eye * (lens | lens[:, ::-1])
+
+
+def on_desktop(rgb, x, y):
+    desktop = texture(1100, 700, seed=9)
+    desktop[y : y + rgb.shape[0], x : x + rgb.shape[1]] = rgb
+    return desktop
+
+
+def moved(eye, x=0, y=0, roll_deg=0):
+    matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), roll_deg, 1) + [[0, 0, x], [0, 0, y]]
+    return cv2.warpAffine(eye, matrix, (WIDTH, HEIGHT))
+
+
+def found(rgb, **options):
+    pair = read_pair(rgb, **options)
+    return pair.layout, pair.size, [place[:2] for place in pair.placements]
+
+
+LENSES = np.hstack([through_lens(LEFT), through_lens(RIGHT)])
+CHROME = {
+    "plain": (SBS, (0, 0), (320, 0)),
+    "letterbox": (pad(SBS, 50, 50), (0, 50), (320, 50)),
+    "white pillarbox": (pad(SBS, left=90, right=90, colour=(255, 255, 255)), (90, 0), (410, 0)),
+    "portrait letterbox": (pad(SBS, 400, 400), (0, 400), (320, 400)),
+    "uneven margins": (pad(SBS, 12, 70, 20, 100, (40, 40, 44)), (20, 12), (340, 12)),
+    "divider": (np.hstack([pad(LEFT, right=10, colour=(255, 255, 255)), RIGHT]), (0, 0), (330, 0)),
+    "each eye boxed": (np.hstack([pad(eye, 20, 20, 30, 30) for eye in (LEFT, RIGHT)]), (30, 20), (410, 20)),
+    "title bar": (in_window(SBS), (1, 31), (321, 31)),
+    "navigation bar": (with_navigation_bar(SBS), (0, 0), (320, 0)),
+    "lenses": (LENSES, (0, 0), (320, 0)),
+    "lenses and navigation bar": (with_navigation_bar(LENSES), (0, 0), (320, 0)),
+    "desktop": (on_desktop(in_window(SBS), 400, 60), (401, 91), (721, 91)),
+}
+
+
+@pytest.mark.parametrize("name", CHROME)
+def test_the_eyes_are_found_exactly(name):
+    shot, *corners = CHROME[name]
+    assert found(shot) == ("sbs", (WIDTH, HEIGHT), corners)
+
+
+@pytest.mark.parametrize("name", CHROME)
+def test_compression_moves_them_by_a_pixel_at_most(name):
+    shot, *corners = CHROME[name]
+    layout, size, places = found(jpeg(shot))
+    assert layout == "sbs"
+    assert np.abs(np.subtract([size, *places], [(WIDTH, HEIGHT), *corners])).max() <= 1
+
+
+FAULTY = {
+    "black": np.zeros_like(RIGHT),
+    "flat": np.full_like(RIGHT, 140),
+    "band outside": moved(RIGHT, x=-50),
+    "band inside": moved(RIGHT, x=50),
+    "band on top": moved(RIGHT, y=40),
+    "rolled": moved(RIGHT, roll_deg=10),
+    "dark": RIGHT // 20,
+    "another scene": eyes(WIDTH, HEIGHT, seed=5)[0],
+}
+
+
+@pytest.mark.parametrize("name", FAULTY)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_fault_in_one_eye_is_not_taken_for_chrome(name, order):
+    both = [LEFT, FAULTY[name]][::order]
+    assert found(np.hstack(both)) == ("sbs", (WIDTH, HEIGHT), [(0, 0), (320, 0)])
+    assert found(np.vstack(both)) == ("tb", (WIDTH, HEIGHT), [(0, 0), (0, 360)])
+    assert found(pad(np.hstack(both), 30, 30, 40, 40)) == ("sbs", (WIDTH, HEIGHT), [(40, 30), (360, 30)])
+
+
+def test_a_lone_lens_is_not_cut_across():
+    assert found(np.hstack([through_lens(LEFT), 0 * RIGHT])) == ("sbs", (WIDTH, HEIGHT), [(0, 0), (320, 0)])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_offset_in_any_frame(seed):
+    rng = np.random.default_rng(seed)
+    width, height = rng.integers(200, 330, 2).tolist()
+    pair = eyes(width, height, int(rng.uniform(-1 / 3, 1 / 3) * width), seed)
+    top, left = rng.integers(10, 200, 2).tolist()
+    stacked = seed % 2
+    shot = pad((np.vstack if stacked else np.hstack)(pair), top, top, left, left, [int(rng.choice([0, 255]))] * 3)
+    assert np.array_equal(read_pair(shot).eyes, pair)
+
+
+@pytest.mark.parametrize(("stack", "layout", "aspect"), [(np.hstack, "half-sbs", 2), (np.vstack, "half-tb", 0.5)])
+def test_a_squeeze_shows_in_the_shape(stack, layout, aspect):
+    size = (320, 360) if layout == "half-sbs" else (480, 270)
+    pair = read_pair(cv2.resize(stack(eyes(*size)), size, interpolation=cv2.INTER_AREA))
+    assert (pair.layout, pair.pixel_aspect) == (layout, aspect)
+    assert "squeezed" in pair.assumed[-1]
+
+
+def test_options_override_the_search():
+    shot = CHROME["letterbox"][0]
+    assert found(shot, layout="crossed") == ("crossed", (WIDTH, HEIGHT), [(320, 50), (0, 50)])
+    assert found(shot, layout="full-tb", crop=(10, 20, 200, 100)) == ("tb", (200, 50), [(10, 20), (10, 70)])
+    assert read_pair(shot).source_box("right", (5, 6, 7, 8)) == (325, 56, 7, 8)

@@ -1,0 +1,72 @@
+import cv2
+import numpy as np
+import pytest
+from planted import eyes
+
+from stereolint import media
+from stereolint.boxes import overlap
+from stereolint.pair import EYES, Panorama, StereoPair
+from stereolint.result import Evidence, Finding, Judgement
+
+
+def directions(span_deg):
+    longitude, latitude = np.meshgrid(
+        np.radians((np.arange(256 * span_deg // 180) + 0.5) * 180 / 256 - span_deg / 2),
+        np.radians(90 - (np.arange(256) + 0.5) * 180 / 256),
+    )
+    return np.dstack([np.cos(latitude) * np.sin(longitude), np.sin(latitude), np.cos(latitude) * np.cos(longitude)])
+
+
+def sphere(span_deg):
+    waves = np.random.default_rng(0).normal(0, 3, (3, 36))
+    return np.uint8(128 + 9 * np.sin(directions(span_deg) @ waves + 1).reshape(256, -1, 3, 12).sum(axis=3))
+
+
+def differences(pair):
+    heat = np.float32(cv2.absdiff(*pair.eyes).max(axis=2) > 40)
+    found = [Finding("object_omission", 0.9, dict.fromkeys(EYES, cv2.boundingRect(np.uint8(heat))), "")] * bool(
+        heat.any()
+    )
+    return Judgement(float(heat.max()), found, lambda: Evidence(*pair.eyes, (heat, heat)))
+
+
+@pytest.mark.parametrize(("span_deg", "stack", "layout"), [(360, np.vstack, "tb-360"), (180, np.hstack, "sbs-180")])
+def test_a_panorama_is_told_by_its_poles(span_deg, stack, layout):
+    pair = media.read_pair(stack([sphere(span_deg)] * 2))
+    assert (pair.layout, pair.projection) == (layout, Panorama(-span_deg / 2, span_deg / 2))
+    assert media.read_pair(stack([sphere(span_deg)] * 2), layout="flat").projection is None
+
+
+@pytest.mark.parametrize("width", [256, 512])
+def test_a_plain_sky_and_floor_make_no_panorama(width):
+    left, right = eyes(width, 256)
+    for eye in (left, right):
+        eye[:30], eye[-30:] = (120, 170, 230), (60, 90, 40)
+    assert media.read_pair(left, right).projection is None
+
+
+@pytest.mark.parametrize(
+    ("span_deg", "x", "y"), [(360, 0, 120), (360, 290, 50), (360, 420, 190), (180, 30, 110), (180, 130, 55)]
+)
+def test_a_fault_is_found_once_and_where_it_is(span_deg, x, y):
+    shot = np.vstack([sphere(span_deg)] * 2)
+    shot[256 + y : 256 + y + 20, x : x + 20] = 0
+    judgement = media.judge_views(media.read_pair(shot, layout=f"tb-{span_deg}"), differences)
+    (finding,) = judgement.findings
+    assert overlap(finding.boxes["left"], (x, y, 20, 20)) > 0.4
+    assert overlap(finding.boxes["right"], (x, 256 + y, 20, 20)) > 0.4
+    heat = cv2.resize(judgement.evidence().heat[0], (shot.shape[1], 256))
+    assert heat[y + 10, x + 10] > 0.9 > 0.02 > heat.mean()
+
+
+def test_a_fault_all_round_is_one_finding():
+    pair = media.read_pair(sphere(360), 0 * sphere(360), layout="360")
+    assert len(media.judge_views(pair, differences).findings) == 1
+
+
+def test_fixed_cameras_differ_only_along_the_rows_of_a_view():
+    """The planes through the baseline are the same for both eyes, so each must fall on one row."""
+    _, up, ahead = directions(180).transpose(2, 0, 1)
+    tilt = np.float32(np.degrees(np.arctan2(up, ahead)))
+    for view in media.perspective_views(StereoPair(tilt, tilt, projection=Panorama(-90, 90))):
+        assert np.ptp(view.left, axis=1).max() < 0.5
