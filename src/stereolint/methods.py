@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,8 +26,8 @@ class Method:
     def __post_init__(self) -> None:
         if self.name not in METHODS:
             raise UsageError(f"unknown method {self.name!r}; choose from {', '.join(METHODS)}")
-        if (self.model or self.depth_model) and not METHODS[self.name].takes_models:
-            raise UsageError(f"the {self.name} method takes no --model or --depth-model; add --method stereoid")
+        if self.depth_model and not METHODS[self.name].takes_depth_model:
+            raise UsageError(f"the {self.name} method takes no --depth-model; add --method stereoid")
         if not re.fullmatch(r"cpu|cuda(:\d+)?", self.device):
             raise UsageError(f"unknown device {self.device!r}; choose cpu or cuda")
 
@@ -44,13 +44,13 @@ def load_judge(method: Method) -> Judge:
 def _default_judge(method: Method) -> Judge:
     from stereolint.detect import judge
 
-    return judge
+    return partial(judge, model=method.model)
 
 
 def _default_id(method: Method) -> str:
     from stereolint.detect import model_id
 
-    return model_id()
+    return model_id(method.model)
 
 
 def _stereoid_judge(method: Method) -> Judge:
@@ -68,10 +68,10 @@ def _stereoid_id(method: Method) -> str:
 class Entry(NamedTuple):
     load: Callable[[Method], Judge]
     model_id: Callable[[Method], str]
-    takes_models: bool = False
+    takes_depth_model: bool = False
 
 
 METHODS = {
     "default": Entry(_default_judge, _default_id),
-    "stereoid": Entry(_stereoid_judge, _stereoid_id, takes_models=True),
+    "stereoid": Entry(_stereoid_judge, _stereoid_id, takes_depth_model=True),
 }
