@@ -42,7 +42,7 @@ def on_desktop(rgb, x, y):
 
 
 def moved(eye, x=0, y=0, roll_deg=0):
-    matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), roll_deg, 1) + [[0, 0, x], [0, 0, y]]
+    matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), roll_deg, 1) + np.array([[0, 0, x], [0, 0, y]])
     return cv2.warpAffine(eye, matrix, (WIDTH, HEIGHT))
 
 

@@ -1,11 +1,12 @@
 import io
 import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, PngImagePlugin
+from PIL import Image
 from planted import distance, eyes
 
 from stereolint.errors import InputError, NotStereoError, UsageError
@@ -132,10 +133,9 @@ def test_layout_names_read_back():
     ("mode", "first", "second"), [(b"\0", RIGHT, LEFT), (b"\1", LEFT, RIGHT)], ids=["cross", "wall"]
 )
 def test_png_stereo_chunk_and_its_padding(tmp_path, mode, first, second):
-    chunks = PngImagePlugin.PngInfo()
-    chunks.add(b"sTER", mode)
-    padded = np.hstack([np.pad(first[:, :157], ((0, 0), (0, 3), (0, 0))), second[:, :157]])
-    Image.fromarray(padded).save(tmp_path / "a.png", pnginfo=chunks)
+    Image.fromarray(np.hstack([first[:, :157], first[:, :3], second[:, :157]])).save(tmp_path / "a.png")
+    png, chunk = (tmp_path / "a.png").read_bytes(), b"sTER" + mode
+    (tmp_path / "a.png").write_bytes(png[:33] + (1).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + png[33:])
     assert_eyes(read_pair(tmp_path / "a.png"), LEFT[:, :157], RIGHT[:, :157], tolerance=0)
 
 

@@ -1,7 +1,7 @@
 """A video as a stream of pairs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
@@ -69,13 +69,17 @@ class Video:
         )
 
     def __iter__(self) -> Iterator[Frame]:
-        """Raises `InputError` after the last sound frame of a video that is damaged or cut short."""
+        return self.frames()
+
+    def frames(self, only: Container[int] | None = None) -> Iterator[Frame]:
+        """All frames, or `only` those. Raises `InputError` after the last sound one of a damaged or cut-off video."""
         index, start_s = -1, self.first_frame.time or 0
         try:
             for index, views in enumerate(self._moments()):
-                pair = self.plan.cut(self._pictures(views), source=self.name, **self._fields)
-                time_s = index / self.fps if views[0].time is None else views[0].time - start_s
-                yield Frame(index, time_s, pair, views[0].pts, views[0].duration)
+                if only is None or index in only:
+                    pair = self.plan.cut(self._pictures(views), source=self.name, **self._fields)
+                    time_s = index / self.fps if views[0].time is None else views[0].time - start_s
+                    yield Frame(index, time_s, pair, views[0].pts, views[0].duration)
                 progress.advance(index + 1, self.frame_count)
         except InputError as error:
             raise InputError(f"{error} after {index + 1} frames") from error
