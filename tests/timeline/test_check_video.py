@@ -94,7 +94,7 @@ def test_cuts_and_fades_do_not_bear_out_an_alarm(check):
     fading = [
         tuple(np.uint8(eye * abs(index - 5) / 5) for eye in pair) for index, pair in enumerate(panning(11, seed=1))
     ]
-    assert check(panning(8) + fading + panning(8, seed=2), scripted({8: 0.8, 13: 0.8, 19: 0.8})).verdict == "ok"
+    assert check(panning(8) + fading + panning(8, seed=2), scripted({8: 0.8, 12: 0.8, 19: 0.8})).verdict == "ok"
 
 
 def test_work_is_skipped_only_where_nothing_changed(check):
@@ -139,7 +139,7 @@ def test_an_eye_that_is_late_throughout(check, eye, size, sideways):
 
 def test_a_cut_that_reaches_one_eye_first(check):
     frames = late([eyes()] * 6 + [eyes(seed=1)] * 8, "right", 2, (0, 14))
-    assert lags(check(frames)) == [("temporal_lag", "right", 2, (6, 13))]
+    assert lags(check(frames)) == [("temporal_lag", "right", 2, (0, 13))]
 
 
 def test_a_frozen_eye(check):
@@ -179,11 +179,11 @@ def test_a_cut_off_video_gives_its_findings_with_their_best_frames(tmp_path):
 
 def test_memory_does_not_grow_with_length(tmp_path):
     peaks = []
-    for count in (70, 200):
+    for count in (70, 140):
         frames = panning(count, 64, 64, speed=1)
         clip = write_clip(tmp_path / "clip.mkv", [np.hstack(frame) for frame in frames])
         tracemalloc.start()
         check_video(Source.of(clip), magenta_judge)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 1.1 * peaks[0]
+    assert peaks[1] < 1.05 * peaks[0]

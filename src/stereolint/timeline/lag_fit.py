@@ -1,4 +1,4 @@
-"""Measuring a steady lag. Whatever moves is displaced between the eyes by its velocity times the lag."""
+"""Measuring a lag that stays the same over a stretch of frames."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from stereolint.timeline.shots import SIZE, Step
 MAX_LAG_FRAMES = 12
 MIN_POINTS = 12
 MIN_SAMPLES = 4
+MIN_RHYTHM = 0.5
+"""The sum of the squared relative changes of pace that it takes to compare the eyes by."""
 MIN_EFFECT_PX = 0.15
 """The typical displacement, in thumbnail pixels, that the lag must account for."""
 
@@ -33,17 +35,33 @@ def sample(left: Step, right: Step) -> Sample | None:
     return Sample((in_left + in_right) / SIZE - 1, in_left - in_right, velocity)
 
 
-def steady_lag(samples: list[Sample]) -> int:
-    """By how many frames the right eye is late throughout, negative for the left, or 0 if nothing shows a lag."""
-    if len(samples) < MIN_SAMPLES:
+def from_rhythm(steps: np.ndarray) -> int:
+    """By how many frames the right eye is late, negative for the left, or 0 if nothing shows a lag.
+
+    `steps` holds how much each eye changed in each frame. Jerks, stops and cuts reach a late eye later.
+    """
+    if len(steps) < 2 * MIN_SAMPLES:
         return 0
-    for estimate in (_from_heights(samples), _from_disparity(samples)):
-        if 0 < abs(round(estimate)) <= MAX_LAG_FRAMES and abs(estimate - round(estimate)) <= 0.2 + 0.04 * abs(estimate):
-            return round(estimate)
-    return 0
+    left, right = np.diff(np.log(steps + 0.5), axis=0).T
+
+    def misfit(lag: int) -> float:
+        early, late = (left, right) if lag >= 0 else (right, left)
+        early, late = early[: len(early) - abs(lag)], late[abs(lag) :]
+        energy = float(early @ early + late @ late)
+        return float(np.square(early - late).sum()) / energy if energy > MIN_RHYTHM else 1
+
+    reach = min(MAX_LAG_FRAMES, len(steps) // 3)
+    best = min(range(-reach, reach + 1), key=lambda lag: (misfit(lag), abs(lag)))
+    return best if misfit(best) < min(0.15, misfit(0) / 4) else 0
 
 
-def _from_heights(samples: list[Sample]) -> float:
+def from_heights(samples: list[Sample]) -> int:
+    """The same from smooth motion, in which a point is displaced between the eyes by its velocity times the lag."""
+    lag = _height_slope(samples) if len(samples) >= MIN_SAMPLES else 0
+    return round(lag) if abs(lag) <= MAX_LAG_FRAMES and abs(lag - round(lag)) <= 0.2 + 0.04 * abs(lag) else 0
+
+
+def _height_slope(samples: list[Sample]) -> float:
     """A rig or a lens also sets points at different heights, but by place and depth, and the same all the time."""
     x, y = np.concatenate([one.place for one in samples]).T
     disparity, height = np.concatenate([one.offset_px for one in samples]).T
@@ -58,19 +76,6 @@ def _from_heights(samples: list[Sample]) -> float:
     (lag,), alone = _fit(rise[:, None], height)
     is_plain = abs(lag) < 5.5 and abs(lag - round(lag)) < 0.1 and abs(np.median(rise)) > 0.5 * np.median(np.abs(rise))
     return lag if is_plain and alone < 0.15 * np.median(np.abs(height)) > MIN_EFFECT_PX / 2 else 0
-
-
-def _from_disparity(samples: list[Sample]) -> float:
-    """Under sideways motion alone, a lag shows as a disparity that rises and falls with the speed."""
-    speed = np.array([np.median(one.velocity_px[:, 0]) for one in samples])
-    disparity = np.array([np.median(one.offset_px[:, 0]) for one in samples])
-    if len(samples) < 2 * MIN_SAMPLES or min(speed.std(), disparity.std()) < 0.5:
-        return 0
-    # A steady approach to something while slowing down is a trend in both, so only what bends counts.
-    trend = np.vander(np.arange(len(samples)), 2)
-    _, without_lag = _fit(trend, disparity)
-    (lag, *_), with_lag = _fit(np.column_stack([speed, trend]), disparity)
-    return lag if with_lag < 0.25 * without_lag and without_lag > 2 * MIN_EFFECT_PX else 0
 
 
 def _fit(terms: np.ndarray, values: np.ndarray) -> tuple[list[float], float]:

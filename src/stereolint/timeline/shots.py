@@ -53,13 +53,18 @@ class Step:
         return np.stack([resize(grey(difference), GRID) for difference in differences])
 
     @cached_property
+    def is_moving(self) -> bool:
+        """Whether more than a small part of the view changed."""
+        return bool((self.changes[0] > 1).mean() > 0.15)
+
+    @cached_property
     def is_cut(self) -> bool:
         details = []
         for picture in (grey(self._expected), self._greys[1]):
             small = resize(picture, GRID).astype(np.float32)
             details.append((small - cv2.blur(small, (7, 7))).ravel())
         expected, actual = details
-        if min(expected.std(), actual.std()) < 0.5:  # to or from a blank screen
+        if min(expected.std(), actual.std()) < 1:  # to or from a blank screen
             return max(expected.std(), actual.std()) > 4
         return bool(np.corrcoef(np.tanh(expected / expected.std()), np.tanh(actual / actual.std()))[0, 1] < SAME_SHOT)
 
