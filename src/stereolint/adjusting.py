@@ -120,7 +120,7 @@ class Adjuster:
         extra: dict[str, Any] = adjustment.to_json() | {"output": files[0], "outputs": files, "layout": pair.layout}
         extra |= {"display": after.display} if after else {}
         extra["assumed"] = [*pair.assumed, *([] if after else [_AS_ON_A_SCREEN])]
-        sentences = [*adjustment.mended, adjustment.shortfall, f"Wrote {' and '.join(files)}"]
+        sentences = [*adjustment.mended, extra.get("summary"), adjustment.shortfall, f"Wrote {' and '.join(files)}"]
         if unchanged := extra.get("unchanged_frames"):
             sentences.insert(0, f"{unchanged} of the frames could not be matched, and are as they were.")
         extra["summary"] = " ".join(filter(None, sentences))

@@ -12,12 +12,13 @@ from stereolint.displays import DISPLAYS
 from stereolint.errors import UsageError
 
 if TYPE_CHECKING:
+    from stereolint.viewing.choice import DisplayChoice
     from stereolint.viewing.reader import SceneReader
 
 
 @dataclass
-class Viewing:
-    """The display, and what stands in for our own measurements."""
+class Displaying:
+    """The display."""
 
     display: Annotated[str | None, Option(metavar="NAME", help=f"One of: {', '.join(DISPLAYS)}.")] = None
     screen_width: Annotated[float | None, Option(metavar="M", help="A custom screen: the picture's width.")] = None
@@ -25,6 +26,25 @@ class Viewing:
     fov: Annotated[float | None, Option(metavar="DEG", help="A custom headset: an eye's horizontal view.")] = None
     offset: Annotated[float | None, Option(metavar="PX", help="A custom headset: the disparity at infinity.")] = None
     ipd: Annotated[float | None, Option(metavar="MM", show_default="63", help="The distance between the eyes.")] = None
+
+    def choice(self, fallback: str | None = None) -> "DisplayChoice":
+        from stereolint.viewing.choice import DisplayChoice
+
+        return DisplayChoice.create(
+            self.display,
+            screen_width_m=self.screen_width,
+            screen_distance_m=self.screen_distance,
+            fov_deg=self.fov,
+            offset_px=self.offset,
+            ipd_mm=self.ipd,
+            fallback=fallback,
+        )
+
+
+@dataclass
+class Viewing(Displaying):
+    """The display, and what stands in for our own measurements."""
+
     model: Annotated[Path | None, Option(metavar="DIR", help="For a network: what `train` wrote.")] = None
     saliency: Annotated[Path | None, Option(metavar="FILE", help="Your own saliency map of the left eye.")] = None
     disparity: Annotated[Path | None, Option(metavar="FILE", help="Your own disparity of the left eye (.npy).")] = None
@@ -34,20 +54,11 @@ class Viewing:
         return [file for file in (self.saliency, self.disparity) if file]
 
     def reader(self, inputs: Inputs, outputs: Outputs) -> "SceneReader":
-        from stereolint.viewing.choice import DisplayChoice
         from stereolint.viewing.reader import SceneReader
 
         if self.files and len(list(islice(inputs.sources(), 2))) > 1:
             raise UsageError("--saliency and --disparity describe one picture, so give only one")
-        choice = DisplayChoice.create(
-            self.display,
-            screen_width_m=self.screen_width,
-            screen_distance_m=self.screen_distance,
-            fov_deg=self.fov,
-            offset_px=self.offset,
-            ipd_mm=self.ipd,
-            fallback=inputs.settings.display,
-        )
+        choice = self.choice(inputs.settings.display)
         crop = inputs.crop and (inputs.crop.x, inputs.crop.y, inputs.crop.width, inputs.crop.height)
         return SceneReader(choice, inputs.layout, crop, self.model, self.saliency, self.disparity, outputs.report)
 

@@ -17,14 +17,15 @@ from stereolint.errors import InputError
 from stereolint.geometry.dense_fill import complete, consistent
 from stereolint.geometry.dense_refine import enlarge, polish, snap_edges
 from stereolint.geometry.dense_search import LANES, UNSEEN_COST, contrast, search
+from stereolint.geometry.frame import resize
 from stereolint.geometry.warp_rows import NOTHING, fill_rows, partner_columns, project, sample_rows
 
 Both = tuple[np.ndarray, np.ndarray]
 """An array for the left eye and one for the right."""
 T = TypeVar("T")
 
-FINE = 40_000_000
-"""A budget in pixels times disparities. Each takes 3 bytes, and about 6 ns for both eyes."""
+FINE = 30_000_000
+"""A budget in pixels times disparities. Each takes 3 bytes, and 6 ns for both eyes."""
 MIN_SIDE_PX, MAX_SIDE_PX = 32, 8192
 _MAX_PIXELS = 600_000
 _SURVEY_PIXELS, _SURVEY_WIDTH_PX = 24_000, 208
@@ -78,7 +79,7 @@ def match_reduced(left: np.ndarray, right: np.ndarray, *, valid: Both | None = N
     zoom = min(
         1, math.sqrt(_MAX_PIXELS / (width * height)), (budget / (width * width * height * (high - low))) ** (1 / 3)
     )
-    eyes, valid = _reduce((left, right), valid, zoom)
+    eyes, valid = _reduce((left, right), valid, 1 if zoom > 0.9 else zoom)
     eyes = eyes[0], cv2.transform(eyes[1], colours)
     found, matched, _ = _search_both(eyes, valid, low, high)
 
@@ -91,20 +92,20 @@ def match_reduced(left: np.ndarray, right: np.ndarray, *, valid: Both | None = N
 
 
 def refine(match: DenseMatch, left: np.ndarray, right: np.ndarray, *, valid: Both | None = None) -> DenseMatch:
-    """A reduced match at the size of `left` and `right`, reached in steps that at most double it."""
+    """A reduced match at the size of `left` and `right`, reached in steps that about double it."""
     height, width = left.shape[:2]
     if match.size == (width, height):
         return match
-    steps = max(1, math.ceil(math.log2(width / match.size[0]) - 0.2))
-    zooms = np.geomspace(match.size[0] / width, 1, steps + 1)[1:]
-    levels = [(shrink(left, zoom), shrink(right, zoom)) for zoom in zooms]
+    levels = [(left, right)]
+    while levels[0][0].shape[1] > 2.5 * match.size[0]:
+        levels.insert(0, (shrink(levels[0][0], 0.5), shrink(levels[0][1], 0.5)))
 
     def grow(view: _View) -> np.ndarray:
         disparity = view.own(match.disparity)
         for eyes in levels:
             picture = view.own(eyes)
             size = picture.shape[1], picture.shape[0]
-            disparity = snap_edges(enlarge(disparity, size), picture)
+            disparity = snap_edges(enlarge(disparity, size), picture, quick=True)
             # Beyond this the step gains under a tenth of a pixel, and costs more than the search did.
             if disparity.size <= 2.5 * _MAX_PIXELS:
                 known = _resize_mask(view.own(match.matched), size)
@@ -127,15 +128,7 @@ def require_size(eye: np.ndarray) -> None:
 
 def shrink(picture: np.ndarray, zoom: float) -> np.ndarray:
     """`picture` at `zoom` times its size, without aliasing."""
-    size = max(8, round(picture.shape[1] * zoom)), max(8, round(picture.shape[0] * zoom))
-    # Averaging areas is quick only for exact halves, and below a half, linear interpolation skips pixels.
-    while (
-        picture.shape[1] >= 2 * size[0]
-        and picture.shape[0] >= 2 * size[1]
-        and not (picture.shape[0] % 2 or picture.shape[1] % 2)
-    ):
-        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return picture if picture.shape[1::-1] == size else cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    return resize(picture, (max(8, round(picture.shape[1] * zoom)), max(8, round(picture.shape[0] * zoom))))
 
 
 @dataclass(frozen=True)
@@ -218,7 +211,7 @@ def _search_both(eyes: Both, valid: Both, low: float, high: float) -> tuple[Both
 
 
 def _reduce(eyes: Both, valid: Both, zoom: float) -> tuple[Both, Both]:
-    left, right = (shrink(eye, zoom) for eye in eyes)
+    left, right = for_both_eyes(lambda eye: shrink(eyes[eye], zoom))
     size = left.shape[1], left.shape[0]
     return (left, right), (_resize_mask(valid[0], size), _resize_mask(valid[1], size))
 

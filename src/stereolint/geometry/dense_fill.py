@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
+from stereolint.geometry.dense_jit import compiled
 from stereolint.geometry.dense_search import is_plain, strongest_channel
 from stereolint.geometry.warp_rows import at_partner, fill_rows
 
@@ -44,7 +44,7 @@ def complete(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray, ot
     return filled
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _spread(disparity: np.ndarray, distance: np.ndarray, picture: np.ndarray, other: np.ndarray) -> None:
     """Carry disparities from each corner in turn to the pixels that they reach by a shorter way than `distance`."""
     height, width = disparity.shape

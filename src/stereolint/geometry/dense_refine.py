@@ -2,11 +2,10 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
+from stereolint.geometry.dense_jit import compiled
 from stereolint.geometry.warp_rows import partner_columns, sample_rows
 
-_MEDIAN_REACH_PX = 4
 _LIKENESS = (np.exp(-np.arange(3 * 255 + 1) / 18) + 1e-6).astype(np.float32)
 """A neighbour's weight, by the sum of its differences in colour."""
 
@@ -16,12 +15,16 @@ def spread(disparity: np.ndarray, size: int = 3) -> np.ndarray:
     return cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((size, size), np.uint8))
 
 
-def snap_edges(disparity: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """Give each pixel near a jump in depth the median disparity of the neighbours that share its colour."""
+def snap_edges(disparity: np.ndarray, picture: np.ndarray, *, quick: bool = False) -> np.ndarray:
+    """Give each pixel near a jump in depth the median disparity of the neighbours that share its colour.
+
+    `quick` asks 9 neighbours and not 25, which is enough for a map that was snapped before it was enlarged.
+    """
+    reach, stride, jump_px = (3, 3, 4) if quick else (4, 2, 2)
     snapped = disparity.copy()
     low = float(disparity.min())
     bins = np.zeros((2, int(disparity.max() - low) + 2), np.float32)
-    _weighted_median(disparity, low, picture, spread(disparity, 5) > 2, _LIKENESS, bins, snapped)
+    _weighted_median(disparity, low, picture, spread(disparity, 5) > jump_px, reach, stride, _LIKENESS, bins, snapped)
     return cv2.medianBlur(snapped, 3)
 
 
@@ -48,12 +51,14 @@ def polish(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray, othe
     return disparity + (pull / (weight + 8)).clip(-0.75, 0.75)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _weighted_median(
     disparity: np.ndarray,
     low: float,
     picture: np.ndarray,
     wanted: np.ndarray,
+    reach: int,
+    stride: int,
     likeness: np.ndarray,
     bins: np.ndarray,
     out: np.ndarray,
@@ -66,8 +71,8 @@ def _weighted_median(
                 continue
             red, green, blue = np.int64(picture[y, x, 0]), np.int64(picture[y, x, 1]), np.int64(picture[y, x, 2])
             first, last, half = bins.shape[1], 0, 0.0
-            for v in range(max(y - _MEDIAN_REACH_PX, y % 2), min(y + _MEDIAN_REACH_PX + 1, height), 2):
-                for u in range(max(x - _MEDIAN_REACH_PX, x % 2), min(x + _MEDIAN_REACH_PX + 1, width), 2):
+            for v in range(max(y - reach, y % stride), min(y + reach + 1, height), stride):
+                for u in range(max(x - reach, x % stride), min(x + reach + 1, width), stride):
                     unlike = abs(red - picture[v, u, 0]) + abs(green - picture[v, u, 1]) + abs(blue - picture[v, u, 2])
                     weight = likeness[unlike]
                     index = int(disparity[v, u] - low)

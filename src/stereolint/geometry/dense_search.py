@@ -11,6 +11,8 @@ import numpy as np
 from numba import njit, types
 from numba.extending import intrinsic
 
+from stereolint.geometry.dense_jit import compiled
+
 LANES = 16
 """The number of disparities searched should be a multiple of this, which one vector instruction handles."""
 UNSEEN_COST = 18
@@ -102,13 +104,13 @@ def _count_bits(context, byte):  # type: ignore[no-untyped-def]
     return types.uint8(types.uint8), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-@njit("uint8(uint8, uint8, uint8, uint8)", cache=True)
+@njit(_nrt=False)
 def _distance(a: int, b: int, slack: int, limit: int) -> np.uint8:
     difference = np.uint8(max(a, b) - min(a, b))
-    return min(np.uint8(max(difference, slack) - slack), np.uint8(limit))
+    return min(np.uint8(max(difference, np.uint8(slack)) - np.uint8(slack)), np.uint8(limit))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _compare(own: np.ndarray, other: np.ndarray, costs: np.ndarray) -> None:
     height, width, count = costs.shape
     for y in range(height):
@@ -133,7 +135,7 @@ def _compare(own: np.ndarray, other: np.ndarray, costs: np.ndarray) -> None:
                 costs[y, x, k] = np.uint8(UNSEEN_COST) if np.uint8(hidden | other[y, _HIDDEN, x + k]) else cost
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _sweep(
     costs: np.ndarray,
     steps: np.ndarray,
@@ -170,7 +172,7 @@ def _sweep(
                 passed[column + 1, k] = np.int16(min(here[k + np.uint64(2)], min(slant, steep)) - lowest)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _pick(total: np.ndarray, costs: np.ndarray, index: np.ndarray, cost: np.ndarray) -> None:
     """Where each pixel's total is lowest, to a fraction of a step, and its own cost there."""
     height, width, count = total.shape

@@ -16,6 +16,8 @@ Pivot = float | np.ndarray
 
 _TEAR_PX = 4.0
 """Neighbours whose disparities differ by more than this belong to different surfaces."""
+_WIDTH_PER_FRINGE_PX = 512
+"""In a larger picture, outlines are softer and known less exactly."""
 _TONE_STRIDE = 8
 
 
@@ -35,12 +37,16 @@ def render_left(
     """
     if scale == 1 and shift_px == 0:
         return left.copy()
-    eyes = left, right
+    eyes, reach = (left, right), max(1, round(left.shape[1] / _WIDTH_PER_FRINGE_PX))
+
+    # An eye that hardly moves keeps its outlines as they are.
+    tears_px = [max(_TEAR_PX, 1 / max(travel, 1e-6)) for travel in (abs(1 - scale), scale)]
 
     def warp(eye: int) -> Both:
         # The pixels next to a mask are darkened by it.
         usable = np.ones(left.shape[:2], bool) if valid is None else _eroded(valid[eye])
-        source, landed = _land(eye, _with_fringes(disparity[eye], eyes[eye]), usable, scale, shift_px, pivot_px)
+        moving, dropped = _without_fringes(disparity[eye], eyes[eye], reach, tears_px[eye])
+        source, landed = _land(eye, moving, usable & ~dropped, scale, shift_px, pivot_px, tears_px[eye])
         return sample_rows(eyes[eye], source, cv2.INTER_CUBIC), landed
 
     (from_left, left_depth), (from_right, right_depth) = for_both_eyes(warp)
@@ -48,7 +54,7 @@ def render_left(
     wanted = np.ones(depth.shape, bool) if valid is None else valid[0]
     _fill_holes(picture, depth, wanted)
     # A camera blurs an outline into what lies behind it; without this, moved outlines look cut out.
-    outlines = cv2.compare(spread(depth), _TEAR_PX, cv2.CMP_GT)
+    outlines = cv2.compare(spread(depth), max(tears_px), cv2.CMP_GT)
     cv2.copyTo(cv2.GaussianBlur(picture, (3, 3), 0.55, sigmaY=0.45), outlines, picture)
     kept = ~wanted | (depth == NOTHING)
     return cv2.copyTo(left, kept.view(np.uint8), picture)
@@ -59,7 +65,7 @@ def moved_disparity(disparity: Both, scale: float, *, shift_px: float = 0.0, piv
     everywhere = np.ones(disparity[0].shape, bool)
     landed = []
     for eye, own in enumerate(disparity):
-        source, depth = _land(eye, own, everywhere, scale, shift_px, pivot_px)
+        source, depth = _land(eye, own, everywhere, scale, shift_px, pivot_px, _TEAR_PX)
         moved = sample_rows(_moved(eye, own, scale, shift_px, pivot_px), source, cv2.INTER_NEAREST)
         landed.append(np.where(depth > NOTHING, moved, NOTHING))
     nearest = np.maximum(*landed)
@@ -72,18 +78,28 @@ def _moved(eye: int, disparity: np.ndarray, scale: float, shift_px: float, pivot
     return np.float32(scale) * disparity + np.asarray((1 - scale) * pivot_px + shift_px, np.float32)
 
 
-def _land(eye: int, disparity: np.ndarray, valid: np.ndarray, scale: float, shift_px: float, pivot_px: Pivot) -> Both:
+def _land(
+    eye: int, disparity: np.ndarray, valid: np.ndarray, scale: float, shift_px: float, pivot_px: Pivot, tear_px: float
+) -> Both:
     in_right_eye = np.arange(disparity.shape[1], dtype=np.float32) if eye else partner_columns(disparity)
-    return project(in_right_eye + _moved(eye, disparity, scale, shift_px, pivot_px), disparity, valid, _TEAR_PX)
+    return project(in_right_eye + _moved(eye, disparity, scale, shift_px, pivot_px), disparity, valid, tear_px)
 
 
-def _with_fringes(disparity: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """Hand the half-covered pixels along an outline to the nearer surface: left behind, they would be a halo."""
-    beside = np.ones((1, 3), np.uint8)
-    nearest = cv2.dilate(disparity, beside)
-    contrast = cv2.morphologyEx(cv2.extractChannel(picture, 1), cv2.MORPH_GRADIENT, beside)
-    fringe = (nearest - disparity > _TEAR_PX) & (contrast > np.iinfo(picture.dtype).max // 12)
-    return np.where(fringe, nearest, disparity)
+def _without_fringes(disparity: np.ndarray, picture: np.ndarray, reach: int, tear_px: float) -> Both:
+    """The disparity to move by, and the pixels to leave out, so that no part of an outline stays behind as a halo.
+
+    The half-covered pixel beside an outline goes with the nearer surface. The next, up to `reach`, are dropped.
+    """
+    green, visible = cv2.extractChannel(picture, 1), np.iinfo(picture.dtype).max // 12
+
+    def fringe(width: int) -> Both:
+        beside = np.ones((1, 2 * width + 1), np.uint8)
+        nearest = cv2.dilate(disparity, beside)
+        contrast = cv2.morphologyEx(green, cv2.MORPH_GRADIENT, beside)
+        return nearest, (nearest - disparity > tear_px) & (contrast > visible)
+
+    nearest, inner = fringe(1)
+    return np.where(inner, nearest, disparity), (fringe(reach)[1] if reach > 1 else inner) & ~inner
 
 
 def _merge(pictures: Both, depths: Both, right_share: float) -> Both:

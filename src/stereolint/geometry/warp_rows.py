@@ -2,7 +2,8 @@
 
 import cv2
 import numpy as np
-from numba import njit
+
+from stereolint.geometry.dense_jit import compiled
 
 NOTHING = np.float32(-1e9)
 """The disparity of a place that nothing lands on: behind everything."""
@@ -45,7 +46,7 @@ def background_columns(disparity: np.ndarray, known: np.ndarray) -> np.ndarray:
     return columns
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _background_columns(disparity: np.ndarray, known: np.ndarray, columns: np.ndarray) -> None:
     height, width = known.shape
     for y in range(height):
@@ -75,7 +76,7 @@ def project(
     return source, landed
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _project(
     target: np.ndarray, disparity: np.ndarray, valid: np.ndarray, tear_px: float, source: np.ndarray, landed: np.ndarray
 ) -> None:

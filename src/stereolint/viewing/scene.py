@@ -12,8 +12,9 @@ from stereolint import media
 from stereolint.displays import Display
 from stereolint.errors import InputError, UsageError
 from stereolint.geometry import analyse
-from stereolint.geometry.dense import FINE, Both, DenseMatch, match_reduced, refine, require_size, shrink
+from stereolint.geometry.dense import FINE, Both, DenseMatch, match_reduced, refine, require_size
 from stereolint.geometry.dense_search import is_plain
+from stereolint.geometry.frame import resize
 from stereolint.geometry.warp_rows import partner_columns, sample_rows
 from stereolint.pair import StereoPair
 from stereolint.viewing.choice import ASK_FOR_DISPLAY
@@ -83,7 +84,14 @@ class Scene:
     @cached_property
     def picture(self) -> np.ndarray:
         """The right eye at the size of `reduced`."""
-        return cv2.resize(shrink(self.eyes[1], self.reduced.size[0] / self.pair.size[0]), self.reduced.size)
+        return resize(self.eyes[1], self.reduced.size)
+
+    @cached_property
+    def right_saliency(self) -> np.ndarray | None:
+        """The user's map, if any, moved onto `picture`."""
+        if self.saliency is None:
+            return None
+        return sample_rows(cv2.resize(self.saliency, self.reduced.size), partner_columns(-self.reduced.disparity[1]))
 
     @cached_property
     def profile(self) -> DepthProfile:
@@ -91,16 +99,14 @@ class Scene:
             raise UsageError(ASK_FOR_DISPLAY)
         if self.scored is not self:
             return self.scored.profile
-        match, saliency = self.reduced, self.saliency
-        if saliency is not None:
-            saliency = sample_rows(cv2.resize(saliency, match.size), partner_columns(-match.disparity[1]))
+        match = self.reduced
         return profile_depth(
             self.picture,
             match.disparity[1],
             self.display,
             valid=match.valid[1],
             measured=match.matched[1] & ~is_plain(self.picture),
-            image_saliency=saliency,
+            image_saliency=self.right_saliency,
             misalignment=self.framing.misalignment,
             pixel_aspect=self.pair.pixel_aspect,
         )

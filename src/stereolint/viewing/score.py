@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from stereolint.displays import Display
+from stereolint.geometry.dense_search import is_plain
 from stereolint.viewing.importance import gradient, importance, padd, saliency
 from stereolint.viewing.zone import Zone
 
@@ -23,6 +24,8 @@ LEVELS = np.linspace(0.0025, 0.9975, 200)
 _GRID_PIXELS = 256 * 256
 _NEAREST_DRAWING = np.linspace(0.95, 0.99, 9)
 """The quantiles of importance whose mean is the near depth: wide enough to be steady, short of stray matches."""
+_PLAIN_WEIGHT = 0.1
+"""A featureless area gives the eyes nothing to converge on, and its disparity is a guess."""
 _EDGE_SHARE = 0.015
 
 
@@ -65,7 +68,7 @@ class Depth:
     def strain(self) -> float:
         """The strain that comes from depth. It is proportional to the baseline."""
         zone = self.zone
-        reach = max(0.0, self.near_deg / zone.near_deg, self.farthest_deg / zone.divergence_deg)
+        reach = max(0.0, self.near_deg / zone.near_deg, self.farthest_deg / zone.farthest_deg)
         if not zone.is_headset:
             reach = max(reach, self.far_deg / zone.far_deg)
         return math.hypot(reach, self.gradient / GRADIENT_LIMIT)
@@ -137,7 +140,8 @@ def profile_depth(
     shown = np.ones(depth.shape, bool) if valid is None or not valid.any() else on_grid(valid) > 0
     sure = shown if measured is None else shown & (on_grid(measured) > 0)
     striking = on_grid(saliency(image, valid) if image_saliency is None else image_saliency)
-    weights = importance(striking, np.where(shown, depth, np.median(depth[shown]))) * shown + 1e-6 * shown
+    weights = importance(striking, np.where(shown, depth, np.median(depth[shown]))) + 1e-6
+    weights *= shown * np.where(is_plain(cv2.resize(image, size, interpolation=cv2.INTER_AREA)), _PLAIN_WEIGHT, 1)
     depth_px = depth * (size[0] / zone.degrees_per_width)
 
     order = np.argsort(depth[shown])
@@ -146,12 +150,13 @@ def profile_depth(
     def by_importance(levels: np.ndarray) -> np.ndarray:
         return np.interp(levels * weight_below[-1], weight_below, ranked)
 
+    farthest_deg = float(np.quantile(depth[sure if sure.sum() > 100 else shown], 0.01))
     edge = max(1, round(_EDGE_SHARE * size[0]))
     return DepthProfile(
         zone,
         near_deg=float(by_importance(_NEAREST_DRAWING).mean()),
-        far_deg=float(by_importance(1 - _NEAREST_DRAWING).mean()),
-        farthest_deg=float(np.quantile(depth[sure if sure.sum() > 100 else shown], 0.01)),
+        far_deg=max(farthest_deg, float(by_importance(1 - _NEAREST_DRAWING).mean())),
+        farthest_deg=farthest_deg,
         gradient=float(padd(weights, depth_px).sum() / weights.sum()),
         misalignment=misalignment or Misalignment(),
         depths_deg=ranked[(LEVELS * len(ranked)).astype(int)],

@@ -17,7 +17,7 @@ def best_shift(depth: Depth) -> float:
         return 0.0
     planes_deg = (
         (far * zone.near_deg - depth.near_deg * limit) / (zone.near_deg - limit)
-        for far, limit in ((depth.far_deg, zone.far_deg), (depth.farthest_deg, zone.divergence_deg))
+        for far, limit in ((depth.far_deg, zone.far_deg), (depth.farthest_deg, zone.farthest_deg))
     )
     return -min(planes_deg) / zone.degrees_per_width
 

@@ -47,6 +47,11 @@ class Zone:
         return -HEADSET_DIVERGENCE_DEG
 
     @property
+    def farthest_deg(self) -> float:
+        """The limit for any detail at all. It stops short of divergence, so that a score of 3 has none."""
+        return 0.92 * self.divergence_deg
+
+    @property
     def far_deg(self) -> float:
         """Shibata's far limit is left out for headsets: every sky lies beyond it."""
         return self.divergence_deg if self.is_headset else max(-ONE_DEGREE, self.divergence_deg)
