@@ -76,7 +76,7 @@ def test_every_form_of_input_gives_the_same_finding():
     [
         ({}, InputError, "no such file"),
         ({"method": "magic"}, UsageError, "default, stereoid"),
-        ({"model": "weights"}, UsageError, "--method stereoid"),
+        ({"depth_model": "some/model"}, UsageError, "--method stereoid"),
         ({"device": "tpu"}, UsageError, "cpu or cuda"),
         ({"display": "quest9"}, UsageError, "quest3"),
         ({"sensitivity": float("nan")}, UsageError, "from 0 to 1"),

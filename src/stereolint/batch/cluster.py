@@ -1,9 +1,10 @@
 """The same pool on a Dask cluster, whose machines see the inputs under the same paths."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from stereolint.batch.pool import Crew, Pool
@@ -48,9 +49,15 @@ def cluster_pool(assignment: Assignment, address: str) -> Iterator[Pool]:
         except TimeoutError as error:
             raise UsageError(f"the Dask scheduler at {address} has no workers") from error
         client.register_plugin(CrewPlugin(assignment), name=name)
+
+        @lru_cache(maxsize=1)
+        def threads_at(second: int) -> int:
+            """Workers come and go, but asking the scheduler for each input would slow a large cluster."""
+            return max(1, sum(client.nthreads().values()))
+
         try:
             submit = partial(client.get_executor(pure=False).submit, _run, name)
-            yield Pool(submit, lambda: 4 * max(1, client.scheduler_info()["total_threads"]))
+            yield Pool(submit, lambda: 4 * threads_at(int(time.monotonic())))
         finally:
             with suppress(OSError):
                 client.unregister_worker_plugin(name)

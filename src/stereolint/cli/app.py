@@ -29,6 +29,8 @@ COMMANDS = {
     "capture quest": "capture:quest",
     "accept": "accept:accept",
     "eval": "evaluate:evaluate",
+    "synth": "synth:synth",
+    "train detector": "train_detector:train_detector",
     "train stereoid": "train_stereoid:train_stereoid",
     "train depth": "train_stereoid:train_depth",
     "reproduce stereoid": "train_stereoid:reproduce_stereoid",
@@ -87,7 +89,7 @@ def _root(
 def as_command(function: Callable[..., int | None]) -> Callable[..., None]:
     """Wrap a command for Typer, spreading each parameter whose type is a dataclass into that class's options."""
     parameters = _parameters(function)
-    groups = {name: own.annotation for name, own in parameters.items() if is_dataclass(own.annotation)}
+    groups: dict[str, Any] = {name: own.annotation for name, own in parameters.items() if is_dataclass(own.annotation)}
     options: dict[str, inspect.Parameter] = {}
     for name, own in parameters.items():
         options |= _parameters(groups[name]) if name in groups else {name: own}

@@ -127,7 +127,7 @@ class Judging(Configured):
         float | None,
         Option(metavar="0..1", show_default="0.5", help="Higher finds more faults, and raises more false alarms."),
     ] = None
-    model: Annotated[Path | None, Option(metavar="DIR", help="For stereoid: what `train stereoid` wrote.")] = None
+    model: Annotated[Path | None, Option(metavar="DIR", help="What `train detector` or `train stereoid` wrote.")] = None
     depth_model: Annotated[str | None, Option(metavar="NAME|DIR", help="For stereoid: a Hugging Face depth model.")] = (
         None
     )

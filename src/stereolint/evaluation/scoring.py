@@ -54,7 +54,7 @@ def _located(label: Label, finding: Finding) -> bool | None:
         return None
     try:
         with Image.open(label.mask_path) as picture:
-            mask = np.asarray(picture.convert("RGB")).any(axis=2)
+            mask = np.asarray(picture.convert("RGB")).max(axis=2) > 0
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"cannot read the mask {label.mask_path}: {error}") from error
     eyes_in_mask = 2 // len(label.source.paths)

@@ -1,0 +1,32 @@
+"""Time and memory of `check` on ever more files, and of resuming: `python benchmarks/scale.py [COUNT...]`.
+
+The files are tiny featureless pairs in one folder. They take little judging, so this measures the run around it.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import STEREOLINT, watch_command
+from PIL import Image
+
+
+def measure(count: int, scratch: Path) -> str:
+    first = scratch / "frames" / "0.png"
+    first.parent.mkdir()
+    Image.new("RGB", (128, 64), "navy").save(first)
+    for index in range(1, count):
+        shutil.copy(first, first.with_stem(f"screenshot-{index:06}"))
+    outputs = "--json", scratch / "out.json", "--junit", scratch / "out.xml", "--report", scratch / "report"
+    run, again = (watch_command(*STEREOLINT, "check", first.parent, *outputs, "--resume") for _ in range(2))
+    cells = f"{run.seconds:.1f} | {1000 * run.seconds / count:.1f} | {run.parent_mb:.0f} | {run.worker_mb:.0f}"
+    return f"| {count:,} | {cells} | {again.seconds:.1f} |"
+
+
+if __name__ == "__main__":
+    print("| Files | Seconds | ms a file | Parent, MB | A worker, MB | Resuming with nothing left, s |")
+    print("|--:|--:|--:|--:|--:|--:|")
+    for count in map(int, sys.argv[1:] or (2_000, 20_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            print(measure(count, Path(folder)), flush=True)

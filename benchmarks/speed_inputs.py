@@ -1,0 +1,90 @@
+"""What the speed benchmark reads: the user's files, or scenes that `synth` renders once and keeps."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+
+from stereolint import media, synth
+from stereolint.categories import CATEGORIES
+from stereolint.displays import HEADSETS, Headset
+from stereolint.synth.folders import write_clip
+
+FIRST_SEED = 900_000_000
+"""Far from the seeds that anything was trained or tuned on."""
+SCENES, FOLDER_FILES, CLIP_FRAMES = 36, 600, 120
+QUEST = synth.Rig(HEADSETS["quest2"], supersample=2)
+CAMERAS = synth.Rig(Headset("cameras", -0.6, 0.6, -0.3375, 0.3375), (1920, 1080))
+
+
+@dataclass
+class Inputs:
+    store: Path
+    given_folders: list[Path]
+    given_large: list[Path]
+    given_video: Path | None
+
+    @cached_property
+    def folders(self) -> list[Path]:
+        """Side-by-side screenshots. Ours are 1024x576 JPEG files, a third of them faulty."""
+        return self.given_folders or [self._kept("folder", _make_folder)]
+
+    @cached_property
+    def files(self) -> list[str]:
+        return _listed(self.folders)
+
+    def sample(self, count: int) -> list[str]:
+        """Files from all over the folders. The step is prime, so as not to fall in with their repeats."""
+        return [self.files[index * 37 % len(self.files)] for index in range(count)]
+
+    @cached_property
+    def large(self) -> list[str]:
+        """Full headset frames, 4128x2208."""
+        return _listed(self.given_large or [self._kept("large", _make_large)])
+
+    @cached_property
+    def photo(self) -> str:
+        """A pair from parallel cameras, 1920x1080 an eye."""
+        return str(self._kept("photo.jpg", lambda path: _save(path, _render(0, rig=CAMERAS))))
+
+    @cached_property
+    def video(self) -> str:
+        """Side by side. Ours is H.264 of a camera that never stops, so no frame can be skipped."""
+        frames = (sample.pair for sample in synth.render_clip(FIRST_SEED, CLIP_FRAMES, rig=QUEST))
+        return str(self.given_video or self._kept("clip.mp4", lambda path: write_clip(path, frames)))
+
+    def _kept(self, name: str, make: Callable[[Path], None]) -> Path:
+        path, draft = self.store / name, self.store / f"draft-{name}"
+        if not path.exists():
+            make(draft)
+            draft.rename(path)
+        return path
+
+
+def _listed(folders: list[Path]) -> list[str]:
+    return [source.name for source in media.discover(folders)]
+
+
+def _render(index: int, **options) -> synth.Sample:
+    return synth.render(FIRST_SEED + index, **options)
+
+
+def _save(path: Path, sample: synth.Sample) -> None:
+    media.save_picture(path, np.hstack(sample.pair.eyes), quality=90)
+
+
+def _make_folder(folder: Path) -> None:
+    scenes = [folder / f"{index:03}.jpg" for index in range(SCENES)]
+    for index, path in enumerate(scenes):
+        _save(path, _render(index, rig=QUEST, category=None if index % 3 else CATEGORIES[index // 2]))
+    for index, scene in zip(range(SCENES, FOLDER_FILES), cycle(scenes)):
+        shutil.copy(scene, folder / f"{index:03}.jpg")
+
+
+def _make_large(folder: Path) -> None:
+    for index in range(2):
+        _save(folder / f"{index}.jpg", _render(index + 1, rig=synth.Rig(QUEST.headset), size=(2064, 2208)))
