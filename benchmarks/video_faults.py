@@ -7,38 +7,25 @@ The clips are rendered into FOLDER once, and judged on every run.
 
 import argparse
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-import av
 import numpy as np
 
 import stereolint
 from stereolint import synth
 from stereolint.categories import CATEGORIES
-from stereolint.files import atomic
+from stereolint.pair import StereoPair
+from stereolint.synth.folders import write_clip
 from stereolint.synth.rigs import random_rig
 from stereolint.synth.samples import MIN_AREA
+from stereolint.synth.view_faults import FRAMES_A_SECOND
 
-FPS = 30
-BITS_A_PIXEL = 0.16
-"""5 Mbit/s for 1024×1024 at 30 frames a second."""
 FAULT_FRAMES = (2, 5, 12)
 LEAD_FRAMES = 5
 CLEAN_CLIPS, SHOTS, SHOT_FRAMES, FADE_FRAMES = 5, 4, 90, 10
-
-
-def encode(path: Path, frames: Iterable[np.ndarray]) -> None:
-    with atomic(path) as scratch, av.open(str(scratch), "w") as file:
-        stream = file.add_stream("libx264", FPS, {"preset": "veryfast", "threads": "1"})
-        for index, rgb in enumerate(frames):
-            if index == 0:
-                stream.height, stream.width = rgb.shape[:2]
-                stream.bit_rate = int(BITS_A_PIXEL * stream.width * stream.height * FPS)
-            file.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
-        file.mux(stream.encode(None))
 
 
 def rig_for(seed: int) -> synth.Rig:
@@ -50,17 +37,21 @@ def make_fault(path: Path, seed: int, category: str, length: int) -> None:
     span = LEAD_FRAMES, LEAD_FRAMES + length - 1
     samples = list(synth.render_clip(seed, length + 2 * LEAD_FRAMES, category=category, span=span, rig=rig_for(seed)))
     shown = [index for index, sample in enumerate(samples) if sample.mask.mean() >= MIN_AREA / 2]
-    truth = {"category": category, "frames": shown and [shown[0], shown[-1]], "cause": samples[span[0]].planted.fault.cause}
+    truth = {
+        "category": category,
+        "frames": shown and [shown[0], shown[-1]],
+        "cause": samples[span[0]].planted.fault.cause,
+    }
     path.with_suffix(".json").write_text(json.dumps(truth))
-    encode(path, (np.hstack(sample.pair.eyes) for sample in samples))
+    write_clip(path, (sample.pair for sample in samples))
 
 
-def clean_frames(seed: int) -> Iterator[np.ndarray]:
+def clean_frames(seed: int) -> Iterator[StereoPair]:
     """Shots joined by a cut, a fade through black, and a cut."""
     for shot in range(SHOTS):
         for index, sample in enumerate(synth.render_clip(seed + shot, SHOT_FRAMES, rig=rig_for(seed))):
             to_black = {1: SHOT_FRAMES - 1 - index, 2: index}.get(shot, FADE_FRAMES)
-            yield (np.hstack(sample.pair.eyes) * min(to_black / FADE_FRAMES, 1)).astype(np.uint8)
+            yield StereoPair(*(np.uint8(eye * min(to_black / FADE_FRAMES, 1)) for eye in sample.pair.eyes))
 
 
 def make(folder: Path, seed: int) -> None:
@@ -70,25 +61,25 @@ def make(folder: Path, seed: int) -> None:
             make_fault(path, seed + number, category, length)
     for number in range(CLEAN_CLIPS):
         if not (path := folder / f"clean-{number}.mp4").exists():
-            encode(path, clean_frames(seed + 1000 + number * SHOTS))
+            write_clip(path, clean_frames(seed + 1000 + number * SHOTS))
 
 
-def measure(folder: Path, check=stereolint.check) -> None:
+def measure(folder: Path) -> None:
     exact = near = total = 0
     for path in sorted(folder.glob("fault-*.mp4")):
         truth = json.loads(path.with_suffix(".json").read_text())
         if not truth["frames"] or truth["frames"][0] == truth["frames"][1]:
             continue
-        found = check(path).findings
+        found = stereolint.check(path).findings
         error = np.abs(np.subtract(found[0].frames, truth["frames"])).max() if len(found) == 1 else np.inf
         exact, near, total = exact + (error == 0), near + (error <= 1), total + 1
         if error:
             print(path.stem, truth["frames"], truth["cause"], [(one.category, one.frames) for one in found])
     print(f"One finding with exactly the right frames: {exact} of {total}. Within a frame: {near}.")
-    false = [(path.stem, one) for path in sorted(folder.glob("clean-*.mp4")) for one in check(path).findings]
+    false = [(path.stem, one) for path in sorted(folder.glob("clean-*.mp4")) for one in stereolint.check(path).findings]
     for name, one in false:
         print(name, one.category, one.frames, f"{one.confidence:.2f}")
-    print(f"False findings in {CLEAN_CLIPS * SHOTS * SHOT_FRAMES / FPS:.0f} clean seconds: {len(false)}.")
+    print(f"False findings in {CLEAN_CLIPS * SHOTS * SHOT_FRAMES / FRAMES_A_SECOND:.0f} clean seconds: {len(false)}.")
 
 
 if __name__ == "__main__":

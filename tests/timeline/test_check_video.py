@@ -92,7 +92,7 @@ def test_a_passing_alarm_needs_a_sudden_change_and_a_lasting_one_does_not(check)
 
 def test_cuts_and_fades_do_not_bear_out_an_alarm(check):
     fading = [
-        tuple(np.uint8(eye * abs(index - 5) / 5) for eye in pair) for index, pair in enumerate(panning(11, seed=1))
+        tuple(np.uint8(eye * (abs(index - 5) / 5)) for eye in pair) for index, pair in enumerate(panning(11, seed=1))
     ]
     assert check(panning(8) + fading + panning(8, seed=2), scripted({8: 0.8, 12: 0.8, 19: 0.8})).verdict == "ok"
 

@@ -14,13 +14,13 @@ from stereolint.displays import Headset
 from stereolint.errors import OutputError, UsageError
 from stereolint.files import PathLike, atomic
 from stereolint.media import jpeg_tags
-from stereolint.media.layouts import layout_of
 from stereolint.media.packing import ANAGLYPH, output_layout, pack, stretch
 from stereolint.media.pictures import to_depth
 from stereolint.media.rig import RIG_KEY, Record
 from stereolint.pair import EYES, Picture, StereoPair
 
 TWO_FILES = "two-files"
+_PNG_HEADER_BYTES = 33
 _FORMATS = {
     suffix: name
     for name, suffixes in {
@@ -36,7 +36,6 @@ _FORMATS = {
     for suffix in suffixes.split()
 }
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "PNG": {"compress_level": 2},
     "JPEG": {"quality": 95, "subsampling": 0},
     "TIFF": {"compression": "tiff_adobe_deflate"},
     "WEBP": {"lossless": True, "exact": True},
@@ -105,7 +104,7 @@ def write_pair(
     if source.alpha is not None and source.alpha.shape == pixels.shape[:2] and kind not in ("JPEG", "BMP"):
         pixels = np.dstack([pixels, to_depth(source.alpha, pixels.dtype)])
     packed = None if layout == ANAGLYPH else output_layout(pair, layout)
-    if packed and pair.projection and not layout_of(pair.layout).span_deg:
+    if packed and pair.projection:
         packed = replace(packed, span_deg=pair.projection.span_deg)
     # Pixels show neither the order of the eyes nor a squeeze, so the file must say it.
     tagged = packed if packed and packed.name not in ("sbs", "tb") else None
@@ -138,31 +137,31 @@ def _encode(pixels: np.ndarray, kind: str, **options: Any) -> bytes:
     options = _OPTIONS.get(kind, {}) | {name: value for name, value in options.items() if value is not None}
     buffer = io.BytesIO()
     try:
-        if pixels.dtype == np.uint16 and kind in ("PNG", "TIFF"):
-            return _encode_deep(pixels, kind, options)
-        image = Image.fromarray(to_depth(pixels, np.uint8))
-        if kind == "HEIF":
+        if kind == "PNG":
+            return _encode_png(pixels, options)
+        if kind == "TIFF" and pixels.dtype == np.uint16:  # Pillow writes no 16-bit colour
+            import tifffile
+
+            tifffile.imwrite(buffer, pixels, compression="zlib", iccprofile=options.get("icc_profile"))
+        elif kind == "HEIF":
             import pillow_heif
 
-            pillow_heif.from_pillow(image).save(buffer, **options)
+            pillow_heif.from_pillow(Image.fromarray(to_depth(pixels, np.uint8))).save(buffer, **options)
         else:
-            image.save(buffer, kind, **options)
+            Image.fromarray(to_depth(pixels, np.uint8)).save(buffer, kind, **options)
     except (OSError, ValueError, RuntimeError, cv2.error) as error:
         raise OutputError(f"cannot write this picture as {kind}: {error}") from error
     return buffer.getvalue()
 
 
-def _encode_deep(pixels: np.ndarray, kind: str, options: dict[str, Any]) -> bytes:
-    """Pillow writes no 16-bit colour, and OpenCV no metadata."""
-    if kind == "TIFF":
-        import tifffile
-
-        buffer = io.BytesIO()
-        tifffile.imwrite(buffer, pixels, photometric="rgb", compression="zlib", iccprofile=options.get("icc_profile"))
-        return buffer.getvalue()
-    png = cv2.imencode(".png", pixels[..., [2, 1, 0, 3][: pixels.shape[2]]])[1].tobytes()
-    donor, header_end = _encode(np.zeros((1, 1, 3), np.uint8), "PNG", **options), 33
-    return png[:header_end] + donor[header_end : donor.rindex(b"IDAT") - 4] + png[header_end:]
+def _encode_png(pixels: np.ndarray, options: dict[str, Any]) -> bytes:
+    """OpenCV is twice as fast and writes 16 bits. Pillow supplies the chunks that go between header and pixels."""
+    if pixels.ndim == 3:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+    png, donor = cv2.imencode(".png", pixels)[1].tobytes(), io.BytesIO()
+    Image.new("RGB", (1, 1)).save(donor, "PNG", **options)
+    chunks = donor.getvalue()[_PNG_HEADER_BYTES:].rpartition(b"IDAT")[0][:-4]
+    return png[:_PNG_HEADER_BYTES] + chunks + png[_PNG_HEADER_BYTES:]
 
 
 def _store(files: dict[Path, bytes]) -> None:

@@ -10,7 +10,7 @@ from stereolint.geometry.frame import resize
 from stereolint.timeline.lag_fit import MAX_LAG_FRAMES
 from stereolint.timeline.shots import GRID, Step
 
-REPEAT_RATIO = 0.35
+REPEAT_RATIO = 0.42
 """A repeat differs from its original by less than this share of a usual step between frames."""
 JUMP_RATIO = 1.3
 

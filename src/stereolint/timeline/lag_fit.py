@@ -10,7 +10,7 @@ from stereolint.timeline.shots import SIZE, Step
 MAX_LAG_FRAMES = 12
 MIN_POINTS = 12
 MIN_SAMPLES = 4
-MIN_RHYTHM = 0.5
+MIN_RHYTHM = 0.3
 """The sum of the squared relative changes of pace that it takes to compare the eyes by."""
 MIN_EFFECT_PX = 0.15
 """The typical displacement, in thumbnail pixels, that the lag must account for."""
@@ -42,7 +42,7 @@ def from_rhythm(steps: np.ndarray) -> int:
     """
     if len(steps) < 2 * MIN_SAMPLES:
         return 0
-    left, right = np.diff(np.log(steps + 0.5), axis=0).T
+    left, right = np.diff(np.log(steps + 1.5), axis=0).T
 
     def misfit(lag: int) -> float:
         early, late = (left, right) if lag >= 0 else (right, left)
@@ -52,7 +52,7 @@ def from_rhythm(steps: np.ndarray) -> int:
 
     reach = min(MAX_LAG_FRAMES, len(steps) // 3)
     best = min(range(-reach, reach + 1), key=lambda lag: (misfit(lag), abs(lag)))
-    return best if misfit(best) < min(0.15, misfit(0) / 4) else 0
+    return best if misfit(best) < min(0.25, misfit(0) / 3) else 0
 
 
 def from_heights(samples: list[Sample]) -> int:

@@ -34,7 +34,11 @@ class Step:
 
     @cached_property
     def _greys(self) -> tuple[np.ndarray, np.ndarray]:
-        return grey(self.before), grey(self.after)
+        """With the darker one brightened to match, so that motion can be followed through a fade."""
+        greys = grey(self.before), grey(self.after)
+        means = [cv2.mean(picture)[0] + 0.1 for picture in greys]
+        before, after = (cv2.convertScaleAbs(g, alpha=max(means) / mean) for g, mean in zip(greys, means, strict=True))
+        return before, after
 
     @cached_property
     def flow(self) -> np.ndarray:
@@ -55,17 +59,17 @@ class Step:
     @cached_property
     def is_moving(self) -> bool:
         """Whether more than a small part of the view changed."""
-        return bool((self.changes[0] > 1).mean() > 0.15)
+        return bool((self.changes[0] > 0).mean() > 0.2 and self.changes[0].mean() > 0.6)
 
     @cached_property
     def is_cut(self) -> bool:
         details = []
-        for picture in (grey(self._expected), self._greys[1]):
+        for picture in (grey(self._expected), grey(self.after)):
             small = resize(picture, GRID).astype(np.float32)
             details.append((small - cv2.blur(small, (7, 7))).ravel())
         expected, actual = details
         if min(expected.std(), actual.std()) < 1:  # to or from a blank screen
-            return max(expected.std(), actual.std()) > 4
+            return bool(max(expected.std(), actual.std()) > 4)
         return bool(np.corrcoef(np.tanh(expected / expected.std()), np.tanh(actual / actual.std()))[0, 1] < SAME_SHOT)
 
     def velocities(self, points: np.ndarray) -> np.ndarray:
