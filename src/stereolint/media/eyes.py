@@ -22,11 +22,14 @@ CLEAR_SEAM = 0.25
 ALIKE = 0.45
 """The likeness above which two views are surely of one scene."""
 SURE_SCORE = 0.8
+"""Below this `Split.score`, the pair may lie in a window."""
 MASK_LEVEL = 12
 """Lens masks are no brighter than this, after compression."""
 
 
 class Split(NamedTuple):
+    """One way to cut a picture in two, and what speaks for it."""
+
     packing: Packing
     boxes: tuple[Box, Box]
     seam: float
@@ -104,68 +107,78 @@ def _split(rgb: np.ndarray, area: Box, packing: Packing) -> Split:
     return Split(packing, boxes, seam, _likeness(slopes), fainter < min(0.01, stronger / 10))
 
 
-def _span(strip: Strip) -> tuple[int, int, int, float]:
-    """Where the eyes start and end along the split axis, half the gap between them, and how clearly they part."""
-    length, (first, last) = len(strip), chrome.sides(strip)
+class Span(NamedTuple):
+    """Where the two eyes lie along the split axis."""
 
-    def parting(margins: tuple[int, int]) -> tuple[float, int]:
-        centre = (margins[0] + length - margins[1]) / 2
-        gap_px, cover = chrome.divider(strip, centre)
-        return (cover, gap_px) if gap_px else (float(strip.cover[int(centre - 0.5) : int(centre) + 2].max()), 0)
+    start: int
+    end: int
+    gap_px: int
+    """Half of what lies between them."""
+    seam: float
+    """How clearly they part in the middle."""
 
-    def centred(margins: tuple[int, int]) -> float:
-        twice = margins[0] + length - margins[1]
+
+def _parted(strip: Strip, start: int, end: int) -> Span:
+    centre = (start + end) / 2
+    gap_px, cover = chrome.divider(strip, centre)
+    return Span(start, end, gap_px, cover if gap_px else float(strip.cover[int(centre - 0.5) : int(centre) + 2].max()))
+
+
+def _span(strip: Strip) -> Span:
+    """Try each way to leave out the bars at the ends, from the least to the most."""
+    length, ends = len(strip), chrome.sides(strip)
+
+    def centred(span: Span) -> float:
+        twice = span.start + span.end
         return float(strip.cover[[twice // 2, (twice + 1) // 2]].mean())
 
-    margins = chrome.twin_bars(first, last)
-    seam, gap_px = parting(margins)
-    options = [[0, *(bar.depth_px for bar in side.bars)] for side in (first, last)]
-    weak = {bar.depth_px for side in (first, last) for bar in side.bars if bar.cover < 2 * CLEAR_SEAM}
-    for option in sorted(product(*options), key=sum):
-        if sum(option) > sum(margins) or seam < CLEAR_SEAM:
-            cover, gap = parting(option)
-            off_centre = abs(option[0] - option[1] - margins[0] + margins[1])
-            better_centred = centred(option) > centred(margins) + 0.2
-            concentric = off_centre <= 2 and weak.isdisjoint(option) and (min(option) > 0 or better_centred)
-            if cover >= CLEAR_SEAM and (concentric or cover > 2 * seam):
-                margins, seam, gap_px = option, cover, gap
-    start, end = margins[0], length - margins[1]
-    if seam < 2 * CLEAR_SEAM:
-        bounds = [(start, end), *((a, length - b) for a, b in product(*options))]
-        return _mirror_span(strip, bounds, gap_px, seam)
-    return start, end, gap_px, seam
+    before, after = chrome.twin_bars(*ends)
+    best = _parted(strip, before, length - after)
+    first, last = ([0, *(bar.depth_px for bar in side.bars)] for side in ends)
+    faint = {bar.depth_px for side in ends for bar in side.bars if bar.cover < 2 * CLEAR_SEAM}
+    options = sorted(product(first, last), key=sum)
+    for before, after in options:
+        if length - before - after < best.end - best.start or best.seam < CLEAR_SEAM:
+            span = _parted(strip, before, length - after)
+            # Nested frames share their centre. A line one pixel thick may show on one side only.
+            nested = abs(span.start + span.end - best.start - best.end) <= 2 and faint.isdisjoint((before, after))
+            nested &= min(before, after) > 0 or centred(span) > centred(best) + 0.2
+            if span.seam >= CLEAR_SEAM and (nested or span.seam > 2 * best.seam):
+                best = span
+    if best.seam < 2 * CLEAR_SEAM:
+        return _between_lenses(strip, best, [(before, length - after) for before, after in options])
+    return best
 
 
-def _mirror_span(strip: Strip, bounds: list[tuple[int, int]], gap_px: int, seam: float) -> tuple[int, int, int, float]:
+def _between_lenses(strip: Strip, span: Span, options: list[tuple[int, int]]) -> Span:
     """Centre the eyes on the mirror line of their lens masks, which a black navigation bar moves without any edge."""
-    start, end = bounds[0]
     lit = strip.grey[::2] > MASK_LEVEL
     if lit.mean() > 0.97:
-        return start, end, gap_px, seam
-    # A mask's edge has several dark pixels on one side and lit ones on the other. Opposed edges vote for their middle.
-    runs = cv2.blur(lit.astype(np.float32), (4, 1), anchor=(0, 0))
-    rises, falls = runs[:, 4:] - runs[:, :-4] > 0.9, runs[:, :-4] - runs[:, 4:] > 0.9
-    middles = [
-        np.add.outer(np.flatnonzero(up), np.flatnonzero(down)).ravel() for up, down in zip(rises, falls, strict=True)
-    ]
-    exact = np.bincount(np.concatenate(middles) + 8, minlength=2 * len(strip) + 1) / len(lit)
-    slack = max(len(strip) // 400, 1)
-    votes = np.convolve(exact, np.ones(2 * slack + 1), "same")
-    for a, b in bounds:
-        if votes[a + b] >= max(0.8 * votes.max(), 2 * CLEAR_SEAM):
-            return a, b, gap_px if (a, b) == bounds[0] else 0, max(seam, min(votes[a + b] / 2, 1))
-    twice = int(np.convolve(votes, np.ones(2 * slack + 1), "same").argmax())
-    a, b = max(start, twice - end), min(end, twice - start)
-    dropped = np.hstack([lit[:, start:a], lit[:, b:end]])
-    if (
-        seam >= CLEAR_SEAM
-        or votes[twice] < max(2 * votes[start + end], 0.4)
-        or not 0 < dropped.shape[1] < 0.2 * len(strip)
-    ):
-        return start, end, gap_px, seam
+        return span
+    votes, near = _mirror_votes(lit), np.ones(2 * max(len(strip) // 400, 1) + 1)
+    votes = np.convolve(votes, near, "same")
+    for start, end in [span[:2], *options]:
+        if votes[start + end] >= max(0.8 * votes.max(), 2 * CLEAR_SEAM):
+            gap_px = span.gap_px if (start, end) == span[:2] else 0
+            return Span(start, end, gap_px, max(span.seam, min(votes[start + end] / 2, 1)))
+
+    twice = int(np.convolve(votes, near, "same").argmax())
+    start, end = max(span.start, twice - span.end), min(span.end, twice - span.start)
+    dropped = np.hstack([lit[:, span.start : start], lit[:, end : span.end]])
+    is_clear = span.seam < CLEAR_SEAM and votes[twice] >= max(2 * votes[span.start + span.end], 0.4)
+    if not is_clear or not 0 < dropped.shape[1] < 0.2 * len(strip):
+        return span
     # One object on black has a mirror line too, but fills little and leaves no icons beside it.
-    is_lenses = lit[:, a:b].mean() > (0.3 if dropped.any() else 0.55) and dropped.mean() < 0.1
-    return (a, b, 0, min(votes[twice] / 2, 1)) if is_lenses else (start, end, gap_px, seam)
+    is_lenses = lit[:, start:end].mean() > (0.3 if dropped.any() else 0.55) and dropped.mean() < 0.1
+    return Span(start, end, 0, min(votes[twice] / 2, 1)) if is_lenses else span
+
+
+def _mirror_votes(lit: np.ndarray) -> np.ndarray:
+    """For each half-pixel position, how many pairs of opposed mask edges a scan line has about it."""
+    runs = cv2.blur(lit.astype(np.float32), (4, 1), anchor=(0, 0))
+    change = runs[:, 4:] - runs[:, :-4]  # 1 or -1 where four dark pixels meet four lit ones
+    sums = [np.add.outer(np.flatnonzero(line > 0.9), np.flatnonzero(line < -0.9)).ravel() + 8 for line in change]
+    return np.bincount(np.concatenate(sums), minlength=2 * lit.shape[1] + 1) / len(lit)
 
 
 def _slopes(eye: np.ndarray) -> np.ndarray:

@@ -50,7 +50,7 @@ def opened(path: Path) -> Iterator[tuple[Any, Any]]:
             ) from error
         raise InputError("the file is not a video in a known format, or its header is damaged or cut short") from error
     with container:
-        stream = container.streams.best("video")
+        stream: Any = container.streams.best("video")
         if stream is None or stream.codec_context is None:
             raise InputError("the file holds no video that FFmpeg can decode")
         check_size(stream.codec_context.width, stream.codec_context.height)
