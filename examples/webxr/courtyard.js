@@ -49,7 +49,10 @@ add(new THREE.PlaneGeometry(30, 30).rotateX(-Math.PI / 2), textured("mottle", 70
 const [wall, wood] = [textured("bricks", 10), textured("bricks", 35)];
 const props = [];
 for (let index = 0; index < 14; index++) {
-  const around = (distance, turn) => [distance * Math.sin(index * 0.449 + turn), -distance * Math.cos(index * 0.449 + turn)];
+  const around = (distance, turn) => [
+    distance * Math.sin(index * 0.449 + turn),
+    -distance * Math.cos(index * 0.449 + turn),
+  ];
   const [height, [x, z], [nearX, nearZ]] = [2 + ((index * 3) % 5), around(9, 0), around(3.6 + (index % 3), 0.2)];
   props.push(add(new THREE.BoxGeometry(2.6, height, 1.2), wall, x, height / 2, z));
   props.at(-1).lookAt(0, height / 2, 0);
@@ -63,13 +66,21 @@ for (let index = 0; index < 14; index++) {
   ][index % 4];
   props.push(add(geometry, material, nearX, y, nearZ));
 }
-const knot = add(new THREE.TorusKnotGeometry(0.3, 0.09, 48, 8), new THREE.MeshPhongMaterial({ color: 0xe0a020 }), -1, 1.4, -3);
+const knot = add(
+  new THREE.TorusKnotGeometry(0.3, 0.09, 48, 8),
+  new THREE.MeshPhongMaterial({ color: 0xe0a020 }),
+  -1,
+  1.4,
+  -3,
+);
 knot.castShadow = false;
 
 // The trigger leaves a block where the controller points.
 for (const index of [0, 1]) {
   const controller = renderer.xr.getController(index);
-  controller.add(new THREE.Mesh(new THREE.BoxGeometry(0.04, 0.04, 0.12), new THREE.MeshLambertMaterial({ color: 0x30343c })));
+  controller.add(
+    new THREE.Mesh(new THREE.BoxGeometry(0.04, 0.04, 0.12), new THREE.MeshLambertMaterial({ color: 0x30343c })),
+  );
   controller.addEventListener("select", () => {
     add(new THREE.BoxGeometry(0.25, 0.25, 0.25), wood, ...controller.localToWorld(new THREE.Vector3(0, 0, -2.5)));
   });
@@ -79,7 +90,11 @@ for (const index of [0, 1]) {
 // A pond, which shows a picture of the scene upside down at the pond's own place on the screen.
 const reflection = new THREE.WebGLRenderTarget(256, 256);
 const pondShader = new THREE.ShaderMaterial({
-  uniforms: { reflection: { value: reflection.texture }, origin: { value: new THREE.Vector2() }, size: { value: new THREE.Vector2() } },
+  uniforms: {
+    reflection: { value: reflection.texture },
+    origin: { value: new THREE.Vector2() },
+    size: { value: new THREE.Vector2() },
+  },
   fragmentShader: `
     uniform sampler2D reflection;
     uniform vec2 origin, size;
@@ -126,7 +141,10 @@ quad.frustumCulled = false;
 // Drawing
 
 const eyes = [0, 1].map(() => Object.assign(new THREE.PerspectiveCamera(), { matrixAutoUpdate: false }));
-const buffers = [0, 1].map(() => new THREE.WebGLRenderTarget(1, 1, { depthTexture: new THREE.DepthTexture(1, 1), colorSpace: THREE.SRGBColorSpace }));
+const buffers = [0, 1].map(
+  () =>
+    new THREE.WebGLRenderTarget(1, 1, { depthTexture: new THREE.DepthTexture(1, 1), colorSpace: THREE.SRGBColorSpace }),
+);
 
 function aim(eye, index, views, head) {
   eye.matrix.copy(views[index].matrix);

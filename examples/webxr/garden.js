@@ -60,7 +60,10 @@ function singlePass(geometry, { stereo, place = "", shade }) {
         gl_FragColor = vec4(${shade}, 1);
       }`,
   });
-  const mesh = new THREE.Mesh(Object.assign(new THREE.InstancedBufferGeometry().copy(geometry), { instanceCount: 2 }), material);
+  const mesh = new THREE.Mesh(
+    Object.assign(new THREE.InstancedBufferGeometry().copy(geometry), { instanceCount: 2 }),
+    material,
+  );
   mesh.frustumCulled = false;
   mesh.layers.set(2); // three.js draws this layer with the right eye only, which comes last.
   mesh.onBeforeRender = (renderer, scene, { viewport }) => {
@@ -85,8 +88,12 @@ AFRAME.registerComponent("sky", {
 
 AFRAME.registerComponent("toon", {
   init() {
-    const shade = "vec3(0.95, 0.55, 0.7) * (0.4 + 0.2 * ceil(1.5 + 1.5 * dot(normalize(facing), vec3(-0.4, 0.8, 0.45))))";
-    const parts = [new THREE.CapsuleGeometry(0.25, 0.8, 4, 12).translate(0, 0.65, 0), new THREE.SphereGeometry(0.2, 12, 8).translate(0, 1.48, 0)];
+    const shade =
+      "vec3(0.95, 0.55, 0.7) * (0.4 + 0.2 * ceil(1.5 + 1.5 * dot(normalize(facing), vec3(-0.4, 0.8, 0.45))))";
+    const parts = [
+      new THREE.CapsuleGeometry(0.25, 0.8, 4, 12).translate(0, 0.65, 0),
+      new THREE.SphereGeometry(0.2, 12, 8).translate(0, 1.48, 0),
+    ];
     // The toon shader lacks single-pass instancing (Santarh/MToon#106).
     this.el.object3D.add(...parts.map((part) => singlePass(part, { stereo: bug !== "toon", shade })));
   },
@@ -97,12 +104,27 @@ AFRAME.registerComponent("sparks", {
     const spark = new THREE.TetrahedronGeometry(0.05).attributes.position.array;
     const randoms = Array.from({ length: 80 }, Math.random);
     const geometry = new THREE.BufferGeometry()
-      .setAttribute("position", new THREE.Float32BufferAttribute(randoms.flatMap(() => [...spark]), 3))
-      .setAttribute("random", new THREE.Float32BufferAttribute(randoms.flatMap((each) => Array(spark.length / 3).fill(each)), 1));
+      .setAttribute(
+        "position",
+        new THREE.Float32BufferAttribute(
+          randoms.flatMap(() => [...spark]),
+          3,
+        ),
+      )
+      .setAttribute(
+        "random",
+        new THREE.Float32BufferAttribute(
+          randoms.flatMap((each) => Array(spark.length / 3).fill(each)),
+          1,
+        ),
+      );
     const place = `float age = fract(0.4 * seconds + 37.0 * random);
       at += age * vec3(0.7 * sin(311.0 * random), 2.0, 0.7 * cos(173.0 * random));`;
     // Both instances of each particle land on eye 0 (effekseer/EffekseerForUnity#112).
-    this.el.setObject3D("mesh", singlePass(geometry, { stereo: bug !== "particles", place, shade: "vec3(1, 0.3 + 0.3 * at.y, 0.1)" }));
+    this.el.setObject3D(
+      "mesh",
+      singlePass(geometry, { stereo: bug !== "particles", place, shade: "vec3(1, 0.3 + 0.3 * at.y, 0.1)" }),
+    );
   },
 });
 
@@ -132,16 +154,25 @@ AFRAME.registerComponent("mirror", {
     const flip = new THREE.Matrix4().makeScale(-1, 1, 1);
     glass.renderOrder = 1;
     glass.onBeforeRender = (renderer, scene, camera) => {
-      const across = glass.matrixWorld.clone().scale(new THREE.Vector3(1, 1, -1)).multiply(glass.matrixWorld.clone().invert());
+      const across = glass.matrixWorld
+        .clone()
+        .scale(new THREE.Vector3(1, 1, -1))
+        .multiply(glass.matrixWorld.clone().invert());
       behind.matrix.copy(across).multiply(camera.matrixWorld).multiply(flip);
       behind.projectionMatrix.copy(flip).multiply(camera.projectionMatrix).multiply(flip);
       behind.updateMatrixWorld(true);
       // The glass becomes the near plane, so that nothing behind it is reflected (Lengyel's oblique frustum).
-      const plane = new THREE.Plane(new THREE.Vector3(0, 0, 1)).applyMatrix4(glass.matrixWorld).applyMatrix4(behind.matrixWorldInverse);
+      const plane = new THREE.Plane(new THREE.Vector3(0, 0, 1))
+        .applyMatrix4(glass.matrixWorld)
+        .applyMatrix4(behind.matrixWorldInverse);
       const clip = new THREE.Vector4(...plane.normal, plane.constant);
-      const corner = new THREE.Vector4(Math.sign(clip.x), Math.sign(clip.y), 1, 1).applyMatrix4(behind.projectionMatrix.clone().invert());
+      const corner = new THREE.Vector4(Math.sign(clip.x), Math.sign(clip.y), 1, 1).applyMatrix4(
+        behind.projectionMatrix.clone().invert(),
+      );
       clip.multiplyScalar(2 / clip.dot(corner));
-      [clip.x, clip.y, clip.z + 1, clip.w].forEach((value, column) => (behind.projectionMatrix.elements[4 * column + 2] = value));
+      [clip.x, clip.y, clip.z + 1, clip.w].forEach(
+        (value, column) => (behind.projectionMatrix.elements[4 * column + 2] = value),
+      );
       toPicture.multiplyMatrices(behind.projectionMatrix, behind.matrixWorldInverse);
 
       const headset = renderer.getRenderTarget();
@@ -171,7 +202,11 @@ AFRAME.registerComponent("visor", {
         vertexShader: `uniform vec2 centre; varying vec2 at; void main() { at = uv; gl_Position = ${bug === "visor" ? onScreen : inFront}; }`,
         fragmentShader: "varying vec2 at; void main() { gl_FragColor = vec4(vec3(0.1, 0.2, 0.3) + 0.7 * at.y, 0.8); }",
       });
-      drops.add(Object.assign(new THREE.Mesh(new THREE.CircleGeometry(0.015 + 0.015 * Math.random(), 12), material), { frustumCulled: false }));
+      drops.add(
+        Object.assign(new THREE.Mesh(new THREE.CircleGeometry(0.015 + 0.015 * Math.random(), 12), material), {
+          frustumCulled: false,
+        }),
+      );
     }
     drops.visible = false;
     this.el.object3D.add(drops);

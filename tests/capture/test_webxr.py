@@ -80,14 +80,14 @@ def test_a_replay_repeats_presses_time_and_chance():
     ("mode", "kept", "cause"),
     [
         ("throws", 0, "no shader for you"),
-        ("stops", 3, "the app stopped drawing"),
+        ("stops", 2, "the app stopped drawing"),
         ("hangs", 2, "the app stopped drawing"),
         ("blank", 2, "both eyes were blank"),
         ("leaves", 2, "the app left VR"),
     ],
 )
 def test_a_broken_page_is_an_error_that_keeps_the_pairs_so_far(mode, kept, cause, capsys):
-    assert stereolint("capture", "webxr", f"{PROBE}?{mode}", "-o", "out", "--timeout", 4, *PROBE_OPTIONS) == 2
+    assert stereolint("capture", "webxr", f"{PROBE}?{mode}", "-o", "out", "--timeout", 5, *PROBE_OPTIONS) == 2
     assert cause in capsys.readouterr().err
     assert len(pictures("out")) == kept
 

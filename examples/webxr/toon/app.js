@@ -34,7 +34,10 @@ function program(eye, shading) {
       pixel = vec4(colour * light, 1);
     }`;
   const linked = gl.createProgram();
-  for (const [type, source] of [[gl.VERTEX_SHADER, vertex], [gl.FRAGMENT_SHADER, fragment]]) {
+  for (const [type, source] of [
+    [gl.VERTEX_SHADER, vertex],
+    [gl.FRAGMENT_SHADER, fragment],
+  ]) {
     const shader = gl.createShader(type);
     gl.shaderSource(shader, source);
     gl.compileShader(shader);
@@ -58,8 +61,19 @@ function mesh(cuts, round) {
     const [axis, sign] = [face % 3, face < 3 ? 1 : -1];
     const turn = (vector) => vector.map((_, index) => vector[(index + axis) % 3]);
     for (let cell = 0; cell < cuts * cuts; cell++) {
-      for (const [du, dv] of [[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]]) {
-        const corner = turn([(2 * ((cell % cuts) + du)) / cuts - 1, (2 * (Math.floor(cell / cuts) + dv)) / cuts - 1, sign]);
+      for (const [du, dv] of [
+        [0, 0],
+        [1, 0],
+        [1, 1],
+        [0, 0],
+        [1, 1],
+        [0, 1],
+      ]) {
+        const corner = turn([
+          (2 * ((cell % cuts) + du)) / cuts - 1,
+          (2 * (Math.floor(cell / cuts) + dv)) / cuts - 1,
+          sign,
+        ]);
         const outward = corner.map((value) => value / Math.hypot(...corner));
         numbers.push(...(round ? [...outward, ...outward] : [...corner, ...turn([0, 0, sign])]));
       }
@@ -84,8 +98,15 @@ for (let index = 0; index < 12; index++) {
   const colour = [0, 2, 4].map((phase) => 0.7 + 0.25 * Math.sin(index * 1.7 + phase));
   things.push({ shader: tiled, shape: cube, centre, size: [0.7, height, 0.7], colour });
 }
-for (const [x, z] of [[0.6, -2.6], [-2.6, 2.4]]) {
-  for (const [y, radius, colour] of [[0.45, 0.5, [1, 1, 1]], [1.15, 0.35, [1, 1, 1]], [1.62, 0.22, [1, 0.35, 0.3]]]) {
+for (const [x, z] of [
+  [0.6, -2.6],
+  [-2.6, 2.4],
+]) {
+  for (const [y, radius, colour] of [
+    [0.45, 0.5, [1, 1, 1]],
+    [1.15, 0.35, [1, 1, 1]],
+    [1.62, 0.22, [1, 0.35, 0.3]],
+  ]) {
     things.push({ shader: toon, shape: ball, centre: [x, y, z], size: [radius, radius, radius], colour });
   }
 }
@@ -99,8 +120,16 @@ function draw(layer, views) {
   for (const { shader, shape, ...vectors } of things) {
     const uniform = (name) => gl.getUniformLocation(shader, name);
     gl.useProgram(shader);
-    gl.uniformMatrix4fv(uniform("view"), false, views.flatMap((view) => [...view.transform.inverse.matrix]));
-    gl.uniformMatrix4fv(uniform("projection"), false, views.flatMap((view) => [...view.projectionMatrix]));
+    gl.uniformMatrix4fv(
+      uniform("view"),
+      false,
+      views.flatMap((view) => [...view.transform.inverse.matrix]),
+    );
+    gl.uniformMatrix4fv(
+      uniform("projection"),
+      false,
+      views.flatMap((view) => [...view.projectionMatrix]),
+    );
     for (const [name, vector] of Object.entries(vectors)) gl.uniform3fv(uniform(name), vector);
     gl.bindVertexArray(shape.array);
     gl.drawArraysInstanced(gl.TRIANGLES, 0, shape.count, 2);

@@ -20,7 +20,7 @@ with needs_extra("capture"):
     from stereolint.capture.webxr.app import App, in_vr
 
 SECOND_LOOKS = 2
-SECOND_LOOK_SHARE = 1 / 3
+SECOND_LOOKS_PER_FIRST = 0.5
 """So that a fault that shows everywhere does not use up the run in one corner."""
 BLANK_PAUSE_S = 0.1
 BLANK_VIEWS = 8
@@ -75,7 +75,7 @@ def explore(setup: Setup, agent: Agent, folder: Path) -> Shots:
         for first_looks in itertools.count(1):
             step, shot = visit.find_view()
             result = yield shot
-            if result and result.findings and second_looks <= SECOND_LOOK_SHARE * (first_looks + second_looks - 2) + 1:
+            if result and result.findings and second_looks < SECOND_LOOKS_PER_FIRST * first_looks:
                 for _ in range(SECOND_LOOKS):
                     shot, shows = visit.shoot(agent.look_again(step), **_about("second_look_at", result.source))
                     if shows:

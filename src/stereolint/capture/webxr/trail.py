@@ -12,6 +12,7 @@ from stereolint import media
 from stereolint.capture.recording import TRAIL_NAME
 from stereolint.capture.webxr.setup import Setup
 from stereolint.capture.webxr.steps import Step
+from stereolint.displays import Headset
 from stereolint.errors import InputError, UsageError
 from stereolint.files import writing
 from stereolint.report.jsonfile import read_results
@@ -51,6 +52,8 @@ def read_replay(paths: list[Path], setup: Setup) -> Replay:
         try:
             pair = media.read_pair(picture)
             number, step = int(pair.notes["step"]), Step.from_dict(pair.notes["pose"])
+            if not isinstance(pair.display, Headset):
+                raise InputError("it holds no headset")
             enter = setup.enter or tuple(map(str, pair.notes["enter"]))
             setup = replace(
                 setup, headset=pair.display, eye_width_px=pair.size[0], seed=int(pair.notes["seed"]), enter=enter

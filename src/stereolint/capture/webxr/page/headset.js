@@ -41,7 +41,8 @@ wrap(IWER.XRView.prototype, "projectionMatrix", function (original) {
   const { depthNear: near, depthFar: far } = this[P_VIEW].session.renderState;
   const [left, right] = this.eye === "left" ? [rig.left, rig.right] : [-rig.right, -rig.left];
   const [width, height] = [right - left, rig.top - rig.bottom];
-  const [zScale, zShift] = far === Infinity ? [-1, -2 * near] : [far + near, 2 * far * near].map((v) => v / (near - far));
+  const [zScale, zShift] =
+    far === Infinity ? [-1, -2 * near] : [far + near, 2 * far * near].map((v) => v / (near - far));
   return new Float32Array([
     ...[2 / width, 0, 0, 0],
     ...[0, 2 / height, 0, 0],
@@ -52,7 +53,10 @@ wrap(IWER.XRView.prototype, "projectionMatrix", function (original) {
 
 wrap(internals, "updateViews", (original) => {
   original();
-  for (const [eye, outward] of [["left", 1], ["right", -1]]) {
+  for (const [eye, outward] of [
+    ["left", 1],
+    ["right", -1],
+  ]) {
     const angle = (outward * rig.cant_deg * Math.PI) / 180;
     const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
     internals.viewSpaces[eye][P_SPACE].offsetMatrix.set([cos, 0, -sin, 0, 0, 1, 0, 0, sin, 0, cos, 0]);
@@ -65,11 +69,16 @@ const eyeBuffers = new WeakMap();
 
 function eyeBuffer(layer) {
   if (!layer || layer[P_WEBGL_LAYER].session !== session) return null;
-  if (!eyeBuffers.has(layer)) eyeBuffers.set(layer, new EyeBuffer(layer.context, 2 * eyeWidth, eyeHeight, layer.antialias));
+  if (!eyeBuffers.has(layer))
+    eyeBuffers.set(layer, new EyeBuffer(layer.context, 2 * eyeWidth, eyeHeight, layer.antialias));
   return eyeBuffers.get(layer);
 }
 
-for (const [name, field] of [["framebuffer", "drawn"], ["framebufferWidth", "width"], ["framebufferHeight", "height"]]) {
+for (const [name, field] of [
+  ["framebuffer", "drawn"],
+  ["framebufferWidth", "width"],
+  ["framebufferHeight", "height"],
+]) {
   wrap(IWER.XRWebGLLayer.prototype, name, function (original) {
     return eyeBuffer(this)?.[field] ?? original();
   });
@@ -104,8 +113,11 @@ wrap(IWER.XRSystem.prototype, "requestSession", async function (original, mode, 
   return granted;
 });
 
-// IWER 2.5.0 takes the XRRigidTransform for a matrix, so a teleport would make every pose NaN.
-wrap(IWER.XRReferenceSpace.prototype, "getOffsetReferenceSpace", (original, offset) => original(offset.matrix ?? offset));
+// Two slips in IWER 2.5.0 would break teleporting: it takes the transform for a matrix, and a missing axis for NaN.
+wrap(IWER.XRReferenceSpace.prototype, "getOffsetReferenceSpace", (original, offset) => original(offset.matrix));
+window.XRRigidTransform = new Proxy(IWER.XRRigidTransform, {
+  construct: (Transform, points) => new Transform(...points.map((point) => DOMPointReadOnly.fromPoint(point))),
+});
 
 // Stepping
 
@@ -142,7 +154,8 @@ function look(step, wanted) {
     const [controller, hand] = [device.controllers[side], step[side]];
     place(controller, hand.pose);
     controller.updateAxes("thumbstick", ...hand.stick);
-    for (const [name, id] of Object.entries(BUTTONS[side])) controller.updateButtonValue(id, +hand.buttons.includes(name));
+    for (const [name, id] of Object.entries(BUTTONS[side]))
+      controller.updateButtonValue(id, +hand.buttons.includes(name));
   }
   place(device, step.head, TURN_PER_FRAME_DEG);
   drawFrame(STEP_MS);
