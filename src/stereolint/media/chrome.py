@@ -15,6 +15,8 @@ SURE_COVER = 0.7
 MAX_BAR = 0.45
 MAX_LONE_BAR = 0.17
 """A deeper bar on one side alone is more likely a flat sky or floor."""
+MIN_CONTRAST = 14
+"""A fainter edge, unless its bar is plain, is more likely a tile of the floor."""
 RINGING_PX = 8
 """JPEG disturbs a flat bar within one block of its edge."""
 
@@ -71,10 +73,13 @@ class Side:
         """Text and icons leave most of a bar smooth. A smooth scene has a seam, where a bar runs on unbroken."""
         if cover < SURE_COVER:
             return depth > 2 * RINGING_PX and self.is_plain(RINGING_PX) and sum(self._stain[0][:depth]) < depth
-        lines = np.ascontiguousarray(self._lines[:, :depth])
+        start = max((bar.depth_px for bar in self.bars if bar.depth_px < depth - RINGING_PX), default=0)
+        lines = np.ascontiguousarray(self._lines[:, start:depth])
+        contrast = np.median(np.ptp(self._lines[:, max(depth - 2, 0) : depth + 2], axis=1))
         changes = cv2.absdiff(lines[1:], lines[:-1])
-        at_middle = changes[SAMPLES // 2 - 1 : SAMPLES // 2 + 1].max(axis=0)
-        return bool((changes > 5).mean() < 0.2 and (at_middle > 5).mean() < 0.5)
+        middle = changes[SAMPLES // 2 - 3 : SAMPLES // 2 + 2]
+        is_seam = (middle[2] > 5) & (np.delete(middle, 2, axis=0).max(axis=0) <= 5)
+        return bool(contrast >= MIN_CONTRAST and (changes > 8).mean() < 0.2 and is_seam.mean() < 0.5)
 
 
 def sides(strip: Strip) -> tuple[Side, Side]:
@@ -96,14 +101,18 @@ def twin_bars(first: Side, last: Side) -> tuple[int, int]:
     return 0, 0
 
 
+def frame_bars(first: Side, last: Side) -> tuple[int, int]:
+    """The depths of two clear, plain bars of one colour, however uneven."""
+    a, b = first.plain_bar, last.plain_bar
+    if a and b and a.cover + b.cover >= 1.1 and abs(first.colour - last.colour) <= 6:
+        return a.depth_px, b.depth_px
+    return 0, 0
+
+
 def margins(strip: Strip) -> tuple[int, int]:
     """How much to leave out at each end of the axis along which both eyes run."""
-    ends = sides(strip)
-    plain = [side.plain_bar for side in ends]
-    framed = sum(bar.cover for bar in plain if bar) >= 1.1 and abs(ends[0].colour - ends[1].colour) <= 6
-    depths = []
-    for side, twin in zip(ends, twin_bars(*ends), strict=True):
-        padding = max(twin, side.plain_bar.depth_px if side.plain_bar and framed else 0)
+    ends, depths = sides(strip), []
+    for side, padding in zip(ends, map(max, twin_bars(*ends), frame_bars(*ends)), strict=True):
         deepest = padding + MAX_LONE_BAR * len(strip)
         depths.append(
             max([padding, *(b.depth_px for b in side.bars if b.cover >= SURE_COVER and b.depth_px <= deepest)])

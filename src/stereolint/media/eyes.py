@@ -96,7 +96,7 @@ def _split(rgb: np.ndarray, area: Box, packing: Packing) -> Split:
         return narrowed(box, across, start, box[2 + across] - end)
 
     inner = without_margins(area)
-    start, end, gap_px, seam = _span(Strip.through(rgb, inner, along))
+    start, end, gap_px, seam = _span(Strip.through(rgb, inner, along), mirrored=packing == "sbs")
     if end - start < area[2 + along]:  # the bars just left out may have hidden the others
         inner = without_margins(narrowed(area, along, start, end))
     boxes = halves(inner, packing, gap_px)
@@ -124,8 +124,8 @@ def _parted(strip: Strip, start: int, end: int) -> Span:
     return Span(start, end, gap_px, cover if gap_px else float(strip.cover[int(centre - 0.5) : int(centre) + 2].max()))
 
 
-def _span(strip: Strip) -> Span:
-    """Try each way to leave out the bars at the ends, from the least to the most."""
+def _span(strip: Strip, *, mirrored: bool) -> Span:
+    """Try each way to leave out the bars at the ends, from the least to the most. Lens masks are `mirrored` sideways."""
     length, ends = len(strip), chrome.sides(strip)
 
     def centred(span: Span) -> float:
@@ -133,19 +133,22 @@ def _span(strip: Strip) -> Span:
         return float(strip.cover[[twice // 2, (twice + 1) // 2]].mean())
 
     before, after = chrome.twin_bars(*ends)
-    best = _parted(strip, before, length - after)
+    best = plain = _parted(strip, before, length - after)
     first, last = ([0, *(bar.depth_px for bar in side.bars)] for side in ends)
     faint = {bar.depth_px for side in ends for bar in side.bars if bar.cover < 2 * CLEAR_SEAM}
     options = sorted(product(first, last), key=sum)
     for before, after in options:
-        if length - before - after < best.end - best.start or best.seam < CLEAR_SEAM:
+        if length - before - after < plain.end - plain.start or plain.seam < CLEAR_SEAM:
             span = _parted(strip, before, length - after)
             # Nested frames share their centre. A line one pixel thick may show on one side only.
             nested = abs(span.start + span.end - best.start - best.end) <= 2 and faint.isdisjoint((before, after))
+            nested &= span.end - span.start < best.end - best.start
             nested &= min(before, after) > 0 or centred(span) > centred(best) + 0.2
-            if span.seam >= CLEAR_SEAM and (nested or span.seam > 2 * best.seam):
+            if span.seam >= CLEAR_SEAM and (nested or span.seam > max(2 * plain.seam, best.seam)):
                 best = span
-    if best.seam < 2 * CLEAR_SEAM:
+    if best.seam < CLEAR_SEAM and (frame := chrome.frame_bars(*ends)) > (0, 0):
+        best = _parted(strip, frame[0], length - frame[1])
+    if mirrored and best.seam < 2 * CLEAR_SEAM:
         return _between_lenses(strip, best, [(before, length - after) for before, after in options])
     return best
 
@@ -155,22 +158,24 @@ def _between_lenses(strip: Strip, span: Span, options: list[tuple[int, int]]) ->
     lit = strip.grey[::2] > MASK_LEVEL
     if lit.mean() > 0.97:
         return span
+    lit[:, : span.start] = lit[:, span.end :] = False
     votes, near = _mirror_votes(lit), np.ones(2 * max(len(strip) // 400, 1) + 1)
     votes = np.convolve(votes, near, "same")
     for start, end in [span[:2], *options]:
-        if votes[start + end] >= max(0.8 * votes.max(), 2 * CLEAR_SEAM):
+        if span.start <= start < end <= span.end and votes[start + end] >= max(0.8 * votes.max(), 2 * CLEAR_SEAM):
             gap_px = span.gap_px if (start, end) == span[:2] else 0
             return Span(start, end, gap_px, max(span.seam, min(votes[start + end] / 2, 1)))
 
     twice = int(np.convolve(votes, near, "same").argmax())
     start, end = max(span.start, twice - span.end), min(span.end, twice - span.start)
     dropped = np.hstack([lit[:, span.start : start], lit[:, end : span.end]])
-    is_clear = span.seam < CLEAR_SEAM and votes[twice] >= max(2 * votes[span.start + span.end], 0.4)
+    is_clear = votes[twice] >= max(2 * votes[span.start + span.end], 2 * span.seam, 0.3)
     if not is_clear or not 0 < dropped.shape[1] < 0.2 * len(strip):
         return span
     # One object on black has a mirror line too, but fills little and leaves no icons beside it.
     is_lenses = lit[:, start:end].mean() > (0.3 if dropped.any() else 0.55) and dropped.mean() < 0.1
-    return Span(start, end, 0, min(votes[twice] / 2, 1)) if is_lenses else span
+    cuts_a_lens = lit[:, (span.start + span.end) // 2].mean() > 0.3 + lit[:, twice // 2].mean()
+    return Span(start, end, 0, min(votes[twice] / 2, 1)) if is_lenses or cuts_a_lens else span
 
 
 def _mirror_votes(lit: np.ndarray) -> np.ndarray:
