@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -90,6 +91,21 @@ def test_a_broken_page_is_an_error_that_keeps_the_pairs_so_far(mode, kept, cause
     assert stereolint("capture", "webxr", f"{PROBE}?{mode}", "-o", "out", "--timeout", 5, *PROBE_OPTIONS) == 2
     assert cause in capsys.readouterr().err
     assert len(pictures("out")) == kept
+
+
+def test_a_server_that_never_answers_is_an_error_result():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
+        assert stereolint("capture", "webxr", url, "-o", "out", "--timeout", 1, "--json", "out.json") == 2
+    (result,) = read_results("out.json")
+    assert (result.source, result.error) == (url, "the page did not load (waited 1 s; see --timeout)")
+
+
+def test_an_app_inside_a_frame_is_entered():
+    shutil.copytree(TOON, "site/game")
+    Path("site/index.html").write_text('<button>Log in</button><iframe src="game/index.html"></iframe>')
+    assert stereolint("capture", "webxr", "site", "-o", "out", "--frames", 1, "--eye-width", 128) == 0
+    assert read_pair(*pictures("out")).size == (128, 138)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends Ctrl-C as a POSIX terminal does")
