@@ -16,6 +16,7 @@ from stereolint.errors import UsageError
 from stereolint.files import atomic
 
 FORMAT = 1
+SHIPPED = Path(__file__).parent / "weights"
 Tensors = dict[str, torch.Tensor]
 
 

@@ -34,6 +34,9 @@ COMMANDS = {
     "train stereoid": "train_stereoid:train_stereoid",
     "train depth": "train_stereoid:train_depth",
     "reproduce stereoid": "train_stereoid:reproduce_stereoid",
+    "train comfort": "train_vcarl:train_comfort",
+    "train agent": "train_vcarl:train_agent",
+    "reproduce vcarl": "train_vcarl:reproduce_vcarl",
 }
 GROUPS = {
     "reproduce": "Regenerate the experiments of the two papers.",

@@ -1,0 +1,42 @@
+"""Examples on disk, so that they are prepared once and a large set need not fit in memory."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from stereolint.files import atomic, write_text
+from stereolint.media.sources import OUTPUT_MARK
+from stereolint.training.options import Options
+
+Item = TypeVar("Item")
+FORMAT = 1
+
+
+class Cache:
+    """A folder of arrays, each named for everything that went into it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder / "cache"
+        write_text(self.folder / OUTPUT_MARK, [])
+
+    def file(self, make: Callable[[], np.ndarray], *ingredients: object) -> Path:
+        """The file of what `make` gives, which runs only if these ingredients are new."""
+        digest = hashlib.sha256(str(FORMAT).encode())
+        for ingredient in ingredients:
+            digest.update(ingredient.tobytes() if isinstance(ingredient, np.ndarray) else repr(ingredient).encode())
+        path = self.folder / f"{digest.hexdigest()[:24]}.npy"
+        if not path.exists():
+            array = make()
+            with atomic(path) as scratch:
+                np.save(scratch, array)
+        return path
+
+
+def tracked(stage: str, items: Sequence[Item], options: Options) -> Iterator[Item]:
+    """Yield the items, and report progress after each."""
+    for count, item in enumerate(items, 1):
+        yield item
+        options.progress(stage, count / len(items), {})

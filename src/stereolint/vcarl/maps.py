@@ -1,0 +1,78 @@
+"""PAD and PADD, the comfort network's two inputs."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+import torch
+
+from stereolint.backbones import as_batch, dino, standardised
+from stereolint.geometry.dense_search import is_plain
+from stereolint.vcarl.presets import Preset
+from stereolint.viewing.importance import importance, pad, padd
+from stereolint.viewing.scene import Scene
+
+PATCHES = 12
+"""The saliency model sees a picture in this many rows and columns of patches."""
+GRID = 256
+"""The side of the square on which the maps are worked out, so that ΔD means the same at any resolution."""
+
+
+@dataclass(frozen=True)
+class Maps:
+    """PAD and PADD of the right eye, which stays where it is. So another baseline only multiplies them."""
+
+    both: np.ndarray
+    """(2, height, width)."""
+    power: int
+    """How PAD grows with the baseline: see `perceptual_maps`."""
+
+    def at(self, scale: float) -> "Maps":
+        """The maps at `scale` times the baseline."""
+        return replace(self, both=self.both * np.float32([scale**self.power, scale])[:, None, None])
+
+
+@torch.no_grad()
+def attention(picture: np.ndarray, model: str, device: torch.device) -> np.ndarray:
+    """S_I for each patch, from 0 to 1: where DINOv2's class token looks in the last layer."""
+    network = dino(model, device)
+    square = cv2.resize(picture, (PATCHES * network.config.patch_size,) * 2, interpolation=cv2.INTER_AREA)
+    heads = network(standardised(as_batch(square[None], device)), output_attentions=True).attentions[-1]
+    looks = heads[0, :, 0, 1:].mean(dim=0).reshape(PATCHES, PATCHES).cpu().numpy()
+    # A few patches take most of the attention. The root keeps the rest of the picture from counting for nothing.
+    return np.sqrt(looks / np.quantile(looks, 0.9)).clip(0, 1)
+
+
+def perceptual_maps(scene: Scene, preset: Preset, device: torch.device, striking: np.ndarray | None = None) -> Maps:
+    """The maps of a scene, with its user's saliency if it has one, and else `striking` or the network's.
+
+    The paper knows one screen. So that one network serves every display, D is counted in the display's own limit
+    of comfort, and squared in a headset, where discomfort sets in later and more steeply.
+    """
+    scene = scene.scored
+    zone, match = scene.profile.zone, scene.reduced
+
+    def on_grid(values: np.ndarray) -> np.ndarray:
+        return cv2.resize(values.astype(np.float32), (GRID, GRID), interpolation=cv2.INTER_NEAREST_EXACT)
+
+    if scene.right_saliency is not None:
+        striking = scene.right_saliency
+    elif striking is None:
+        striking = attention(scene.picture, preset.saliency_model, device)
+    depth_deg = on_grid(zone.depth_deg(match.disparity[1]))
+    shown = on_grid(match.valid[1]) > 0
+    depth_deg[~shown] = np.median(depth_deg[shown])
+    weights = importance(cv2.resize(striking, (GRID, GRID)), depth_deg) * shown
+    power = 2 if zone.is_headset else 1
+    in_limits = (depth_deg / np.where(depth_deg > 0, zone.near_deg, max(zone.far_deg, zone.farthest_deg))) ** power
+    size = preset.map_width, preset.map_height
+    # Samples keep the spread of PAD's values, where means would blend thin near things into what lies behind them.
+    absolute = cv2.resize(pad(weights, in_limits), size, interpolation=cv2.INTER_NEAREST_EXACT)
+    if preset.thins_plain:
+        plain = is_plain(cv2.resize(scene.picture, (GRID, GRID), interpolation=cv2.INTER_AREA))
+        dropped = cv2.resize(plain.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
+        dropped[::3, ::3] = False
+        absolute[dropped] = 0
+    differential = padd(weights, depth_deg * (GRID / zone.degrees_per_width))
+    both = absolute, cv2.resize(differential, size, interpolation=cv2.INTER_AREA)
+    return Maps(np.stack(both).astype(np.float32), power)

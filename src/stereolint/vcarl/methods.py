@@ -1,0 +1,65 @@
+"""The trained networks as methods of `comfort` and `adjust`."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from stereolint import media
+from stereolint.errors import UsageError
+from stereolint.geometry.dense import shrink
+from stereolint.modelfile import SHIPPED
+from stereolint.retarget.methods import Plan
+from stereolint.retarget.render import render
+from stereolint.text import counted
+from stereolint.vcarl.agent import Step, load_policy, run_episode
+from stereolint.vcarl.environment import START_MM, TARGET, BaselineEnv
+from stereolint.vcarl.maps import perceptual_maps
+from stereolint.vcarl.network import load_network
+from stereolint.viewing.scene import Scene
+
+TRACE_WIDTH_PX = 480
+
+
+def score(scene: Scene) -> float:
+    network = load_network(scene.model or SHIPPED)
+    return network.score(perceptual_maps(scene, network.preset, network.device))
+
+
+def environment_for(scene: Scene) -> BaselineEnv:
+    """An episode on this scene, from its own baseline."""
+    network = load_network(scene.model or SHIPPED)
+    return BaselineEnv(network, [perceptual_maps(scene, network.preset, network.device)])
+
+
+def plan(scene: Scene, target: float) -> Plan:
+    if target != TARGET:
+        raise UsageError(f"the agent has learnt to reach a score of {TARGET:g}; for {target:g}, use --method solver")
+    policy = load_policy(scene.model or SHIPPED)
+    steps, ending = run_episode(environment_for(scene), policy)
+    summary = (
+        f"The agent took {counted(len(steps) - 1, 'step')} to a baseline of {steps[-1].baseline_mm} mm, which its "
+        f"network scores {steps[-1].score:.2f}, and ended because {ending}."
+    )
+    extra = {"trace": [step._asdict() for step in steps], "summary": summary}
+    pictures = _draw(scene.scored, steps) if scene.wants_pictures else []
+    return Plan(steps[-1].baseline_mm / START_MM, extra=extra, pictures=pictures)
+
+
+def _draw(scene: Scene, steps: list[Step]) -> list[tuple[str, np.ndarray]]:
+    """Each step's anaglyph, rendered small from the original pair."""
+    zoom = min(1.0, TRACE_WIDTH_PX / scene.pair.size[0])
+    left, right = (shrink(eye, zoom) for eye in scene.eyes)
+    size = left.shape[1], left.shape[0]
+    disparity = cv2.resize(scene.reduced.disparity[0], size, interpolation=cv2.INTER_NEAREST_EXACT)
+    small = Scene(
+        replace(scene.pair, left=left, right=right, deep=None),
+        scene.display,
+        disparity=disparity * size[0] / scene.reduced.size[0],
+    )
+    pictures = []
+    for number, step in enumerate(steps):
+        action = f"Step {number}: camera {step.move_mm:+} mm" if number else "Input"
+        picture = media.anaglyph(render(small, Plan(step.baseline_mm / START_MM)), right)
+        pictures.append((f"{action}, baseline {step.baseline_mm} mm, score {step.score:.2f}", picture))
+    return pictures
