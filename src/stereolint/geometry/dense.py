@@ -81,11 +81,11 @@ def match_reduced(left: np.ndarray, right: np.ndarray, *, valid: Both | None = N
     )
     eyes, valid = _reduce((left, right), valid, 1 if zoom > 0.9 else zoom)
     eyes = eyes[0], cv2.transform(eyes[1], colours)
-    found, matched, _ = _search_both(eyes, valid, low, high)
+    found, matched, costs = _search_both(eyes, valid, low, high)
 
     def finish(view: _View) -> np.ndarray:
         picture, known = view.own(eyes), view.own(matched)
-        disparity = snap_edges(complete(view.own(found), known, picture, view.other(found)), picture)
+        disparity = snap_edges(complete(view.own(found), view.own(costs), known, picture, view.other(found)), picture)
         return view.turn(polish(disparity, known, picture, view.other(eyes)))
 
     return DenseMatch(_for_both(finish), matched, valid)
@@ -168,9 +168,11 @@ def _survey(eyes: Both, valid: Both) -> tuple[float, float, np.ndarray]:
     eyes, valid = _reduce(eyes, valid, min(1, _SURVEY_WIDTH_PX / width, math.sqrt(_SURVEY_PIXELS / (width * height))))
     inner = cv2.erode(valid[0].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     detailed = inner & (contrast(eyes[0]) >= 6)
-    if detailed.mean() < _MIN_DETAIL:
+    if detailed.mean() < _MIN_DETAIL or not valid[1].any():
         raise NoDetailError("the picture shows too little detail to measure its depth")
-    (disparity, _), (matched, _), (cost, _) = _search_both(eyes, valid, *_SURVEY_RANGE)
+    # The eyes show not quite the same things, so this first match of their colours is rough.
+    alike = cv2.transform(eyes[1], _colour_match(eyes[0][valid[0]], eyes[1][valid[1]], least=6))
+    (disparity, _), (matched, _), (cost, _) = _search_both((eyes[0], alike), valid, *_SURVEY_RANGE)
     sure = matched & detailed & (cv2.blur(cost, (3, 3)) < UNSEEN_COST + 2)
     share = sure.sum() / detailed.sum()
     if share < _MIN_MATCHED:
@@ -179,15 +181,15 @@ def _survey(eyes: Both, valid: Both) -> tuple[float, float, np.ndarray]:
     low, high = np.quantile(disparity[sure], (0.001, 0.999)) / width
     margin = 0.025 + 0.1 * (high - low)
     partners = sample_rows(eyes[1], partner_columns(disparity))
-    return low - margin, high + margin, colour_match(eyes[0][matched], partners[matched])
+    return low - margin, high + margin, _colour_match(eyes[0][matched], partners[matched], least=2)
 
 
-def colour_match(wanted: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """The 3x4 matrix of gains and offsets that takes `colours` (N, 3) to `wanted`, or none where they are alike."""
+def _colour_match(wanted: np.ndarray, colours: np.ndarray, least: float) -> np.ndarray:
+    """The 3x4 matrix of gains and offsets that takes `colours` (N, 3) to `wanted`, unless that is under `least`."""
     gain = ((wanted.std(axis=0) + 4) / (colours.std(axis=0) + 4)).clip(0.5, 2)
     offset = wanted.mean(axis=0) - gain * colours.mean(axis=0)
     # Rounding a correction that is not needed would only disturb faint texture.
-    if np.abs(colours * (gain - 1) + offset).mean(axis=0).max() < 2:
+    if np.abs(colours * (gain - 1) + offset).mean(axis=0).max() < least:
         return np.eye(3, 4)
     return np.column_stack([np.diag(gain), offset])
 

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from stereolint.geometry.dense_jit import compiled
-from stereolint.geometry.dense_search import is_plain, strongest_channel
+from stereolint.geometry.dense_search import contrast, is_plain, strongest_channel
 from stereolint.geometry.warp_rows import at_partner, fill_rows
 
 _ISLAND_SHARE, _REGION_SHARE = 1 / 2500, 1 / 800
-_EDGE_CONTRAST = 8
+_EDGE_CONTRAST, _SURE_COST = 8, 7
 # The length of a step along and across rows, in the units of a colour difference.
 _STEP_ALONG, _STEP_ACROSS = 2.0, 8.0
 
@@ -23,7 +23,9 @@ def consistent(disparity: np.ndarray, other: np.ndarray, valid: np.ndarray, othe
     return eighths != dropped
 
 
-def complete(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray, other: np.ndarray) -> np.ndarray:
+def complete(
+    disparity: np.ndarray, cost: np.ndarray, matched: np.ndarray, picture: np.ndarray, other: np.ndarray
+) -> np.ndarray:
     """A disparity for every pixel, given the `other` eye's.
 
     A pixel without a match takes the plane of its plain surface, else the disparity of the matched pixel that it
@@ -35,12 +37,14 @@ def complete(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray, ot
     plane = plane.clip(disparity[matched].min(), disparity[matched].max())
     # A surface cannot lie in front of what the other eye sees through it.
     on_plane &= at_partner(other, plane, outside=1e6) > plane - 2
-    stray = (np.abs(plane - disparity) > 1.5) & is_plain(picture)
+    # A plain pixel also takes the plane if it matched only noise, or had nothing at all to match.
+    unsure = is_plain(picture) & ((cv2.blur(cost, (7, 7)) > _SURE_COST) | (contrast(picture, 5) < 2))
+    stray = unsure & (np.abs(plane - disparity) > 1.5)
     taken = on_plane & (~matched | stray)
     known = matched | taken
     filled = fill_rows(np.where(taken, plane, disparity), known)
     distance = np.where(known, np.float32(0), np.float32(np.inf))
-    _spread(filled, distance, cv2.GaussianBlur(picture, (3, 3), 0.5), other)
+    _spread(filled, distance, cv2.GaussianBlur(picture, (5, 5), 1), other)
     return filled
 
 

@@ -6,6 +6,8 @@ import numpy as np
 from stereolint.geometry.dense_jit import compiled
 from stereolint.geometry.warp_rows import partner_columns, sample_rows
 
+_SMOOTH_PX = 1.6
+"""A surface whose disparity spreads less than this over five pixels has no step in it."""
 _LIKENESS = (np.exp(-np.arange(3 * 255 + 1) / 18) + 1e-6).astype(np.float32)
 """A neighbour's weight, by the sum of its differences in colour."""
 
@@ -39,16 +41,16 @@ def enlarge(disparity: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def polish(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray, other: np.ndarray) -> np.ndarray:
     """One Lucas-Kanade step along the rows, which removes the pull of the search towards whole pixels."""
-    level = cv2.compare(spread(disparity, 5), 3, cv2.CMP_LT)
+    level = cv2.compare(spread(disparity, 5), _SMOOTH_PX, cv2.CMP_LT)
     disparity = cv2.copyTo(cv2.blur(disparity, (5, 5)), level, disparity.copy())
     own, theirs = (cv2.cvtColor(eye, cv2.COLOR_RGB2GRAY).astype(np.float32) for eye in (picture, other))
     moved = sample_rows(theirs, partner_columns(disparity))
     usable = (matched & (level > 0)).astype(np.float32)
     slope = cv2.Sobel(own + moved, -1, 1, 0, ksize=1, scale=0.25) * usable
     error = (moved - own) * usable
-    error -= cv2.blur(error, (9, 9))
-    pull, weight = (cv2.blur(slope * term, (7, 7)) for term in (error, slope))
-    return disparity + (pull / (weight + 8)).clip(-0.75, 0.75)
+    error -= cv2.blur(error, (21, 21))  # a difference in brightness is no shift
+    pull, weight = (cv2.blur(slope * term, (11, 11)) for term in (error, slope))
+    return disparity + (pull / (weight + 1)).clip(-0.75, 0.75)
 
 
 @compiled

@@ -55,7 +55,7 @@ def render_left(
     _fill_holes(picture, depth, wanted)
     # A camera blurs an outline into what lies behind it; without this, moved outlines look cut out.
     outlines = cv2.compare(spread(depth), max(tears_px), cv2.CMP_GT)
-    cv2.copyTo(cv2.GaussianBlur(picture, (3, 3), 0.55, sigmaY=0.45), outlines, picture)
+    cv2.copyTo(cv2.GaussianBlur(picture, (3, 3), 0.65, sigmaY=0.45), outlines, picture)
     kept = ~wanted | (depth == NOTHING)
     return cv2.copyTo(left, kept.view(np.uint8), picture)
 
@@ -90,7 +90,7 @@ def _without_fringes(disparity: np.ndarray, picture: np.ndarray, reach: int, tea
 
     The half-covered pixel beside an outline goes with the nearer surface. The next, up to `reach`, are dropped.
     """
-    green, visible = cv2.extractChannel(picture, 1), np.iinfo(picture.dtype).max // 12
+    green, visible = cv2.extractChannel(picture, 1), np.iinfo(picture.dtype).max // 8
 
     def fringe(width: int) -> Both:
         beside = np.ones((1, 2 * width + 1), np.uint8)
@@ -106,7 +106,7 @@ def _merge(pictures: Both, depths: Both, right_share: float) -> Both:
     """Blend the warped eyes where they show one surface, and elsewhere take the one that shows the nearer."""
     (left, right), (left_depth, right_depth) = pictures, depths
     picture = cv2.addWeighted(left, 1 - right_share, right, right_share, 0)
-    lead, slack = right_depth - left_depth, max(_TEAR_PX, 0.02 * left.shape[1])
+    lead, slack = right_depth - left_depth, max(_TEAR_PX, 0.04 * left.shape[1])
     # Beyond the left camera, the right eye has nothing to add but what the left one lacks.
     only_right = lead > (slack if right_share else -NOTHING / 2)
     only_left = lead < -slack
