@@ -128,6 +128,8 @@ class Rater:
 
     def _result(self, source: media.Source, pair: "StereoPair", rating: "Comfort", extra: dict[str, Any]) -> Result:
         fields = {"comfort": rating.to_json(), "display": rating.display, "layout": pair.layout} | extra
+        if rating.nearest_m is not None:
+            fields["nearest_m"] = rating.nearest_m
         fields["assumed"] = list(pair.assumed)
         failed = self.min_score is not None and rating.score < self.min_score
         if failed:

@@ -1,8 +1,11 @@
 import json
+from contextlib import suppress
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from layers import SIZE, scene, view
 from PIL import Image, ImageCms
 from planted import distance, texture
@@ -11,7 +14,7 @@ import stereolint
 from stereolint import media
 from stereolint.cli import main
 from stereolint.displays import HEADSETS
-from stereolint.errors import UsageError
+from stereolint.errors import InputError, UsageError
 from stereolint.viewing.scene import Scene
 
 
@@ -34,9 +37,7 @@ def run(capsys):
 
 
 @pytest.mark.parametrize("converge", [True, False])
-@pytest.mark.parametrize(
-    ("display", "layers"), [("tv", (10, 40)), ("tv", (-3, 6)), ("cinema", (-9, 9)), ("quest2", (40, 65))]
-)
+@pytest.mark.parametrize(("display", "layers"), [("tv", (10, 40)), ("tv", (-3, 6)), ("quest2", (40, 65))])
 def test_the_written_file_scores_the_target(display, layers, converge):
     adjustment = stereolint.adjust(*scene(*layers), display=display, converge=converge)
     adjustment.save("out.png")
@@ -44,7 +45,12 @@ def test_the_written_file_scores_the_target(display, layers, converge):
     assert adjustment.reached
     assert adjustment.after.score == pytest.approx(3, abs=0.01)
     assert afresh.score == pytest.approx(3, abs=0.3)
-    assert not afresh.divergent_share
+
+
+def test_a_cinema_is_left_without_divergence():
+    adjustment = stereolint.adjust(*scene(-30, 30, size=(960, 400)), display="cinema")
+    assert adjustment.before.divergent_share > 0.5
+    assert stereolint.comfort(adjustment.left, adjustment.right, display="cinema").divergent_share < 0.05
 
 
 def test_converging_first_keeps_more_depth():
@@ -107,7 +113,7 @@ def test_sixteen_bits_stay():
 )
 def test_other_layouts(run, layout, sizes):
     _, (result,), _ = run(f"adjust deep.png -o out.png --display tv --out-layout {layout}")
-    assert [Image.open(file).size for file in result["outputs"]] == sizes
+    assert [cv2.imread(file).shape[1::-1] for file in result["outputs"]] == sizes
 
 
 @pytest.mark.parametrize(("drop_px", "roll_deg", "size"), [(7, 0, 1), (0, 1.5, 1), (0, 0, 1.03), (-5, -1, 0.98)])
@@ -128,6 +134,26 @@ def test_align_mends_colour_and_leaves_a_sound_pair_alone():
     assert (sound.mended, (sound.left == left).all()) == ((), True)
     tinted = np.uint8(255 * (right / 255) ** (1.3, 1.2, 1.1) * 0.85)
     assert distance(stereolint.adjust(left, tinted, align=True, baseline_scale=1).right, right) < 1.5
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.integers(1, 90),
+    st.integers(1, 90),
+    st.sampled_from(["scene", "same", "noise", "blank", "speck"]),
+    st.integers(0, 99),
+)
+def test_any_small_pair_is_adjusted_or_refused_with_a_reason(width, height, kind, seed):
+    rng = np.random.default_rng(seed)
+    left, right = scene(*rng.uniform(-6, 6, 2), size=(width, height), seed=seed)
+    speck = np.where(rng.random((height, width, 1)) < 0.01, left, 0)
+    others = {"same": (left, left), "noise": (left, rng.permutation(left)), "blank": (left, 0 * left)}
+    eyes = (others | {"scene": (left, right), "speck": (speck, np.roll(speck, 2, axis=1))})[kind]
+    with suppress(InputError):
+        adjustment = stereolint.adjust(*eyes, display=str(rng.choice(["tv", "index"])))
+        assert adjustment.left.shape == left.shape
+        assert 1 <= adjustment.before.score <= 5
+        assert 0 < adjustment.baseline_scale <= 2.5
 
 
 def test_a_folder_gives_a_folder_and_a_bad_file_costs_one_result(run, tmp_path):

@@ -82,7 +82,7 @@ def test_noise_does_not_make_a_still_scene_flicker(tmp_path):
     noisy = [np.uint8(frame(3) + rng.normal(0, 1.5, (120, 384, 3))) for _ in range(6)]
     source = write_clip(tmp_path / "still.mp4", noisy, crf="4")
     (out,) = stereolint.adjust(source, baseline_scale=2).save(tmp_path / "out.mkv", codec="ffv1")
-    assert np.ptp([pair.left for pair in frames_of(out)], axis=0).max() < 25
+    assert np.quantile(np.ptp([pair.left for pair in frames_of(out)], axis=0), 0.999) < 12
 
 
 def test_a_video_of_unrelated_eyes_is_refused(tmp_path):

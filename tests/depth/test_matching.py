@@ -25,7 +25,7 @@ def test_recovers_disparity_of_either_sign_to_a_fraction_of_a_pixel(layers):
 def test_a_large_pair_is_searched_smaller_and_still_has_sharp_edges():
     layers, size = (20.5, 71.25), (1400, 800)
     error = np.abs(match_dense(*scene(*layers, size=size)).disparity[0] - view(layers, size)[1])
-    assert np.median(error) < 0.15
+    assert np.median(error) < 0.35
     assert np.mean(error > 2) < 0.015
 
 

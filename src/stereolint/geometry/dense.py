@@ -75,7 +75,7 @@ def match_reduced(left: np.ndarray, right: np.ndarray, *, valid: Both | None = N
     height, width = left.shape[:2]
     require_size(left)
     valid = valid or (np.ones((height, width), bool),) * 2
-    low, high, colours = _survey((left, right), valid)
+    low, high, colours = _survey((left, right), valid, budget)
     zoom = min(
         1, math.sqrt(_MAX_PIXELS / (width * height)), (budget / (width * width * height * (high - low))) ** (1 / 3)
     )
@@ -162,10 +162,23 @@ def _for_both(work: Callable[[_View], T]) -> tuple[T, T]:
     return for_both_eyes(lambda eye: work(_View(eye)))
 
 
-def _survey(eyes: Both, valid: Both) -> tuple[float, float, np.ndarray]:
-    """The range to search, as shares of the width, and the matrix that gives the right eye the left one's colours."""
+def row_mismatch(left: np.ndarray, right: np.ndarray) -> float:
+    """How badly the detail of a pair matches along its rows, to compare two ways of levelling it."""
+    everywhere = np.ones(left.shape[:2], bool)
+    (left, right), (valid, _) = _for_survey((left, right), (everywhere, everywhere), FINE)
+    _, cost = search(left, valid, right, valid, *_steps(*_SURVEY_RANGE, left.shape[1]))
+    return float(np.average(cost, weights=contrast(left) + 1e-3))
+
+
+def _for_survey(eyes: Both, valid: Both, budget: int) -> tuple[Both, Both]:
     height, width = valid[0].shape
-    eyes, valid = _reduce(eyes, valid, min(1, _SURVEY_WIDTH_PX / width, math.sqrt(_SURVEY_PIXELS / (width * height))))
+    pixels = min(max(budget // 1250, _SURVEY_PIXELS // 3), _SURVEY_PIXELS)
+    return _reduce(eyes, valid, min(1, _SURVEY_WIDTH_PX / width, math.sqrt(pixels / (width * height))))
+
+
+def _survey(eyes: Both, valid: Both, budget: int) -> tuple[float, float, np.ndarray]:
+    """The range to search, as shares of the width, and the matrix that gives the right eye the left one's colours."""
+    eyes, valid = _for_survey(eyes, valid, budget)
     inner = cv2.erode(valid[0].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     detailed = inner & (contrast(eyes[0]) >= 6)
     if detailed.mean() < _MIN_DETAIL or not valid[1].any():
@@ -196,9 +209,7 @@ def _colour_match(wanted: np.ndarray, colours: np.ndarray, least: float) -> np.n
 
 def _search_both(eyes: Both, valid: Both, low: float, high: float) -> tuple[Both, Both, Both]:
     """Each eye's raw disparity between two shares of the width, where the eyes agree on it, and its cost."""
-    width = valid[0].shape[1]
-    count = LANES * max(2, math.ceil((high - low) * width / LANES))
-    first = round((low + high) * width / 2 - count / 2)
+    first, count = _steps(low, high, valid[0].shape[1])
 
     def find(view: _View) -> Both:
         disparity, cost = search(view.own(eyes), view.own(valid), view.other(eyes), view.other(valid), first, count)
@@ -210,6 +221,12 @@ def _search_both(eyes: Both, valid: Both, low: float, high: float) -> tuple[Both
         lambda view: view.turn(consistent(view.own(found), view.other(found), view.own(valid), view.other(valid)))
     )
     return found, matched, (left_cost, right_cost)
+
+
+def _steps(low: float, high: float, width: int) -> tuple[int, int]:
+    """The first whole disparity and the number of them that cover a range."""
+    count = LANES * max(2, math.ceil((high - low) * width / LANES))
+    return round((low + high) * width / 2 - count / 2), count
 
 
 def _reduce(eyes: Both, valid: Both, zoom: float) -> tuple[Both, Both]:

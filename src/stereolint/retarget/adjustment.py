@@ -1,5 +1,6 @@
 """What `adjust` gives: new eyes for a picture, or the course to render a video by, with comfort before and after."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -32,7 +33,7 @@ TOLERANCE = 0.3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Adjustment:
+class Adjustment(ABC):
     """The outcome of `adjust`. Nothing is written until `save`."""
 
     before: Comfort | None
@@ -67,6 +68,7 @@ class Adjustment:
             return f"The target of {self.goal.target:g} was not reached."
         return f"The target of {self.goal.target:g} is out of reach: {why}."
 
+    @abstractmethod
     def save(
         self, path: PathLike, *, layout: str | None = None, codec: str | None = None, quality: int | None = None
     ) -> list[Path]:
@@ -75,7 +77,6 @@ class Adjustment:
         `layout` is a value of `--layout`, "two-files" or "anaglyph"; by default it is the input's. `codec` and
         `quality` are for video.
         """
-        raise NotImplementedError
 
     def to_json(self) -> dict[str, Any]:
         scores = {"before": self.before.to_json(), "after": self.after.to_json()} if self.before and self.after else {}

@@ -14,7 +14,7 @@ from stereolint.geometry.warp_rows import partner_columns, sample_rows
 from stereolint.media.pictures import to_depth
 from stereolint.pair import EYES, StereoPair
 from stereolint.retarget.render import stored_eyes
-from stereolint.viewing.framing import fine_alignment, measure_misalignment
+from stereolint.viewing.framing import find_framing, fine_alignment, measure_misalignment
 from stereolint.viewing.reasons import describe_misalignment
 
 _GRID = 65
@@ -53,7 +53,8 @@ def find_mend(pair: StereoPair) -> Mend:
     """Each step is measured on the result of those before it. Raises InputError if the eyes cannot be matched."""
     geometry = analyse(pair)
     # Turning a lens mask or a panorama would do more harm than good.
-    mend = Mend() if geometry.masked or pair.projection else _straightening(geometry)
+    crooked = not (geometry.masked or pair.projection) and find_framing(geometry).drops is not None
+    mend = _straightening(geometry) if crooked else Mend()
     if swapped(analyse(mend(pair))) > 0.5:
         mend = replace(mend, swap=True, notes=(*mend.notes, "The eyes were the wrong way round, and are exchanged."))
     return _with_colour(mend, mend(pair))

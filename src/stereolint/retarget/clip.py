@@ -25,6 +25,7 @@ EASE_S = 0.5
 _STEP_S = 0.05
 _FRAME_BUDGET = 16_000_000
 _STILL_LEVELS = 5
+_MAX_MISSES = 5
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class _Steadier:
     """Holds disparity wherever both eyes stand still, since matching afresh would make outlines shimmer."""
 
     def __init__(self) -> None:
-        self._shot = -1
+        self._shot, self._misses = -1, 0
         self._held: list[np.ndarray] = []
         self._seen: list[np.ndarray] = []
         """Each eye as it looked when its disparity there was last measured, so that slow change adds up."""
@@ -96,8 +97,20 @@ class _Steadier:
             cv2.dilate(cv2.compare(cv2.absdiff(now, then), _STILL_LEVELS, cv2.CMP_GT), reach)
             for now, then in zip(looks, self._seen, strict=True)
         ]
-        for eye, sign in ((0, 1), (1, -1)) if any(map(cv2.countNonZero, changed)) else ():
-            stale = changed[eye] | sample_rows(changed[1 - eye], partner_columns(sign * self._held[eye]))
-            cv2.copyTo(scene.match.disparity[eye], stale, self._held[eye])
-            cv2.copyTo(looks[eye], changed[eye], self._seen[eye])
+        if any(map(cv2.countNonZero, changed)) and (fresh := self._match(scene)):
+            for eye, sign in enumerate((1, -1)):
+                stale = changed[eye] | sample_rows(changed[1 - eye], partner_columns(sign * self._held[eye]))
+                cv2.copyTo(fresh[eye], stale, self._held[eye])
+                cv2.copyTo(looks[eye], changed[eye], self._seen[eye])
         return self._held[0], self._held[1]
+
+    def _match(self, scene: Scene) -> Both | None:
+        """Over a flash or a blur the last disparity serves, since a frame left as it was would leap out."""
+        try:
+            disparity, self._misses = scene.match.disparity, 0
+        except InputError:
+            self._misses += 1
+            if self._misses > _MAX_MISSES:
+                raise
+            return None
+        return disparity

@@ -9,7 +9,7 @@ import numpy as np
 from stereolint.errors import InputError
 from stereolint.geometry.alignment import Alignment, fit_alignment
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.dense import Both
+from stereolint.geometry.dense import Both, row_mismatch
 from stereolint.geometry.frame import HEIGHT, SIZE
 from stereolint.viewing.score import Misalignment
 
@@ -17,6 +17,7 @@ _GRID = 64
 _MIN_POINTS = 40
 _LEVEL_PX = 0.15
 """In working pixels: rows that lie closer than this are left alone."""
+_FAR_DROP = 0.008
 _MAX_ROLL_DEG = 12
 
 
@@ -57,19 +58,23 @@ def find_framing(geometry: Geometry) -> Framing:
     alignment = fine_alignment(geometry)
     if alignment.is_identity:
         return Framing(areas)
-    misalignment = measure_misalignment(alignment)
-    if abs(misalignment.roll_deg) > _MAX_ROLL_DEG:
-        raise InputError(
-            f"the eyes are rotated {abs(misalignment.roll_deg):.0f}° against each other, as in the picture of a "
-            "headset's panel; depth needs the views as the app drew them"
-        )
     typical_px = np.float32([np.median((geometry.points[0] - geometry.points[1])[:, 0]), 0])
     wanted = (np.dstack(np.meshgrid(np.arange(_GRID), np.arange(_GRID))) + 0.5) / _GRID * SIZE - 0.5
     found = wanted.copy()
     for _ in range(4):
         in_left = alignment.restore(alignment.straighten(found, 1) + typical_px, 0)
         found[..., 1] += (wanted - in_left)[..., 1].clip(-HEIGHT / 4, HEIGHT / 4)
-    return Framing(areas, ((found - wanted)[..., 1] / HEIGHT).astype(np.float32), misalignment)
+    drops, misalignment = ((found - wanted)[..., 1] / HEIGHT).astype(np.float32), measure_misalignment(alignment)
+    framing, (left, right) = Framing(areas, drops, misalignment), geometry.eyes
+    # A few points can agree on a false model. One that moves rows far must also help all the other pixels.
+    if np.abs(drops).max() > _FAR_DROP and row_mismatch(left, framing.level(right)) > row_mismatch(left, right):
+        return Framing(areas)
+    if abs(misalignment.roll_deg) > _MAX_ROLL_DEG:
+        raise InputError(
+            f"the eyes are rotated {abs(misalignment.roll_deg):.0f}° against each other, as in the picture of a "
+            "headset's panel; depth needs the views as the app drew them"
+        )
+    return framing
 
 
 def fine_alignment(geometry: Geometry) -> Alignment:
