@@ -25,6 +25,17 @@ def in_a_folder_with_a_deep_pair(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def card_is_in_front(monkeypatch):
+    """Flat cards lack the cues that the detector tells eye order by, so tell it by what the scene is known to be."""
+
+    def swapped(geometry):
+        disparity = Scene(geometry.pair).reduced.disparity[0]
+        return float(disparity[len(disparity) // 2, disparity.shape[1] // 2] < np.median(disparity))
+
+    monkeypatch.setattr("stereolint.retarget.align.swapped", swapped)
+
+
+@pytest.fixture
 def run(capsys):
     def command(line):
         """The exit status, the results, and what was printed beside them."""
@@ -117,7 +128,7 @@ def test_other_layouts(run, layout, sizes):
 
 
 @pytest.mark.parametrize(("drop_px", "roll_deg", "size"), [(7, 0, 1), (0, 1.5, 1), (0, 0, 1.03), (-5, -1, 0.98)])
-def test_align_mends_the_geometry(drop_px, roll_deg, size):
+def test_align_mends_the_geometry(card_is_in_front, drop_px, roll_deg, size):
     left, right = scene(4, 12, size=(512, 320))
     matrix = cv2.getRotationMatrix2D((256, 160), roll_deg, size) + np.array([[0, 0, 0], [0, 0, drop_px]])
     right = cv2.warpAffine(right, matrix, (512, 320), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
@@ -128,12 +139,19 @@ def test_align_mends_the_geometry(drop_px, roll_deg, size):
     assert np.ptp(np.quantile(mended.match.disparity[0][:60], (0.1, 0.9))) < 1.5
 
 
-def test_align_mends_colour_and_leaves_a_sound_pair_alone():
+def test_align_mends_colour_and_leaves_a_sound_pair_alone(card_is_in_front):
     left, right = scene(4, 12)
     sound = stereolint.adjust(left, right, align=True, baseline_scale=1)
     assert (sound.mended, (sound.left == left).all()) == ((), True)
     tinted = np.uint8(255 * (right / 255) ** (1.3, 1.2, 1.1) * 0.85)
     assert distance(stereolint.adjust(left, tinted, align=True, baseline_scale=1).right, right) < 1.5
+
+
+def test_align_exchanges_swapped_eyes(card_is_in_front):
+    left, right = scene(4, 12)
+    adjustment = stereolint.adjust(right, left, align=True, baseline_scale=1)
+    assert (adjustment.left == left).all()
+    assert "exchanged" in adjustment.mended[0]
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

@@ -29,7 +29,7 @@ FINE = 30_000_000
 MIN_SIDE_PX, MAX_SIDE_PX = 32, 8192
 _MAX_PIXELS = 600_000
 _SURVEY_PIXELS, _SURVEY_WIDTH_PX = 24_000, 208
-_SURVEY_RANGE = (-0.4, 0.6)
+ANY_RANGE = (-0.4, 0.6)
 """As shares of the width: a frustum offset of a third either way, and near things on top."""
 _MIN_DETAIL, _MIN_MATCHED = 0.002, 0.25
 
@@ -67,15 +67,22 @@ def match_dense(left: np.ndarray, right: np.ndarray, *, valid: Both | None = Non
     return refine(match_reduced(left, right, valid=valid), left, right, valid=valid)
 
 
-def match_reduced(left: np.ndarray, right: np.ndarray, *, valid: Both | None = None, budget: int = FINE) -> DenseMatch:
+def match_reduced(
+    left: np.ndarray,
+    right: np.ndarray,
+    *,
+    valid: Both | None = None,
+    budget: int = FINE,
+    within: tuple[float, float] = ANY_RANGE,
+) -> DenseMatch:
     """The disparity at the largest size that `budget` allows, which is enough to measure depth but not to render.
 
-    Raises InputError if the pair cannot be matched.
+    `within` bounds it, as shares of the width. Raises InputError if the pair cannot be matched.
     """
     height, width = left.shape[:2]
     require_size(left)
     valid = valid or (np.ones((height, width), bool),) * 2
-    low, high, colours = _survey((left, right), valid, budget)
+    low, high, colours = _survey((left, right), valid, budget, within)
     zoom = min(
         1, math.sqrt(_MAX_PIXELS / (width * height)), (budget / (width * width * height * (high - low))) ** (1 / 3)
     )
@@ -166,7 +173,7 @@ def row_mismatch(left: np.ndarray, right: np.ndarray) -> float:
     """How badly the detail of a pair matches along its rows, to compare two ways of levelling it."""
     everywhere = np.ones(left.shape[:2], bool)
     (left, right), (valid, _) = _for_survey((left, right), (everywhere, everywhere), FINE)
-    _, cost = search(left, valid, right, valid, *_steps(*_SURVEY_RANGE, left.shape[1]))
+    _, cost = search(left, valid, right, valid, *_steps(*ANY_RANGE, left.shape[1]))
     return float(np.average(cost, weights=contrast(left) + 1e-3))
 
 
@@ -176,7 +183,7 @@ def _for_survey(eyes: Both, valid: Both, budget: int) -> tuple[Both, Both]:
     return _reduce(eyes, valid, min(1, _SURVEY_WIDTH_PX / width, math.sqrt(pixels / (width * height))))
 
 
-def _survey(eyes: Both, valid: Both, budget: int) -> tuple[float, float, np.ndarray]:
+def _survey(eyes: Both, valid: Both, budget: int, within: tuple[float, float]) -> tuple[float, float, np.ndarray]:
     """The range to search, as shares of the width, and the matrix that gives the right eye the left one's colours."""
     eyes, valid = _for_survey(eyes, valid, budget)
     inner = cv2.erode(valid[0].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
@@ -185,16 +192,20 @@ def _survey(eyes: Both, valid: Both, budget: int) -> tuple[float, float, np.ndar
         raise NoDetailError("the picture shows too little detail to measure its depth")
     # The eyes show not quite the same things, so this first match of their colours is rough.
     alike = cv2.transform(eyes[1], _colour_match(eyes[0][valid[0]], eyes[1][valid[1]], least=6))
-    (disparity, _), (matched, _), (cost, _) = _search_both((eyes[0], alike), valid, *_SURVEY_RANGE)
+    (disparity, _), (matched, _), (cost, _) = _search_both((eyes[0], alike), valid, *within)
     sure = matched & detailed & (cv2.blur(cost, (3, 3)) < UNSEEN_COST + 2)
     share = sure.sum() / detailed.sum()
     if share < _MIN_MATCHED:
         raise InputError(f"the eyes cannot be matched: only {share:.0%} of the left eye's detail is found in the right")
     width = disparity.shape[1]
-    low, high = np.quantile(disparity[sure], (0.001, 0.999)) / width
+    low, high = (np.quantile(disparity[sure], (0.001, 0.999)) / width).clip(*within)
     margin = 0.025 + 0.1 * (high - low)
     partners = sample_rows(eyes[1], partner_columns(disparity))
-    return low - margin, high + margin, _colour_match(eyes[0][matched], partners[matched], least=2)
+    return (
+        max(low - margin, within[0]),
+        min(high + margin, within[1]),
+        _colour_match(eyes[0][matched], partners[matched], least=2),
+    )
 
 
 def _colour_match(wanted: np.ndarray, colours: np.ndarray, least: float) -> np.ndarray:

@@ -68,7 +68,7 @@ def disparity_map(scene: Scene) -> np.ndarray:
     far, near = profile.depths_deg[[0, -1]]
     nearness = (profile.zone.depth_deg(scene.reduced.disparity[1]) - far) / max(near - far, 0.2)
     coloured = cv2.applyColorMap(np.uint8(20 + 220 * nearness.clip(0, 1)), cv2.COLORMAP_TURBO)[..., ::-1]
-    return shown(scene.pair, np.where(scene.reduced.valid[1][..., None], coloured, np.uint8(INK)))
+    return shown(scene.pair, np.where(scene.reduced.valid[1][..., None], coloured, np.array(INK, np.uint8)))
 
 
 def histogram(profiles: dict[str, DepthProfile]) -> np.ndarray:

@@ -129,7 +129,8 @@ class VideoAdjustment(Adjustment):
 def adjust_picture(scene: Scene, goal: Goal, inputs: Iterable[PathLike] = ()) -> PictureAdjustment:
     """Plan and render. The new eye is rendered once, from the original."""
     scored = scene.display is not None or goal.baseline_scale is None
-    before, mended = explain(scene.profile) if scored else None, ()
+    before = explain(scene.profile) if scored else None
+    mended: tuple[str, ...] = ()
     if goal.align:
         from stereolint.retarget.align import find_mend
 

@@ -112,9 +112,9 @@ def _with_colour(mend: Mend, pair: StereoPair) -> Mend:
 
 
 def _resample(eye: np.ndarray, source: np.ndarray) -> np.ndarray:
-    size = np.float32(eye.shape[1::-1])
+    size = np.array(eye.shape[1::-1], np.float32)
     step = (_GRID - 1) / size
-    to_grid = np.float32([[step[0], 0, step[0] / 2], [0, step[1], step[1] / 2]])
+    to_grid = np.array([[step[0], 0, step[0] / 2], [0, step[1], step[1] / 2]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     places = cv2.warpAffine(
         source * size - 0.5, to_grid, eye.shape[1::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE

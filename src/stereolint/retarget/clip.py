@@ -55,7 +55,7 @@ def plan_course(samples: list[Sample], target: float, *, converge: bool) -> Cour
         wanted = cv2.medianBlur(np.log([[best_scale(depth, target) for depth in depths]], dtype=np.float32), 3)
         ahead = np.ones((1, 2 * round(1.5 * EASE_S / _STEP_S) + 1), np.uint8)
         scales = np.exp(_eased(cv2.erode(np.interp(times_s, sampled_s, wanted[0])[None], ahead)[0]))
-        shots[shot] = np.float32([times_s, scales, scales * planes])
+        shots[shot] = np.array([times_s, scales, scales * planes])
     return Course(shots, Plan(1.0))
 
 

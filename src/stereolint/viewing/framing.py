@@ -58,7 +58,7 @@ def find_framing(geometry: Geometry) -> Framing:
     alignment = fine_alignment(geometry)
     if alignment.is_identity:
         return Framing(areas)
-    typical_px = np.float32([np.median((geometry.points[0] - geometry.points[1])[:, 0]), 0])
+    typical_px = np.median(geometry.points[0] - geometry.points[1], axis=0) * (1, 0)
     wanted = (np.dstack(np.meshgrid(np.arange(_GRID), np.arange(_GRID))) + 0.5) / _GRID * SIZE - 0.5
     found = wanted.copy()
     for _ in range(4):

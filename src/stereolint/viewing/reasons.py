@@ -42,7 +42,7 @@ class Comfort:
     nearly_flat: bool
     pad_deg: float
     padd: float
-    """With `pad_deg`, the means of PADD and PAD over the mean of importance."""
+    """With `pad_deg`, the means of PADD and PAD over the mean of importance. Plain areas hardly count in PAD."""
     recommended_baseline_scale: float
     """The baseline, over the present one, that would score 3 with nothing else changed."""
     extra: dict[str, Any] = field(default_factory=dict)

@@ -12,14 +12,16 @@ from stereolint import media
 from stereolint.displays import Display
 from stereolint.errors import InputError, UsageError
 from stereolint.geometry import analyse
-from stereolint.geometry.dense import FINE, Both, DenseMatch, match_reduced, refine, require_size
-from stereolint.geometry.dense_search import is_plain
+from stereolint.geometry.dense import ANY_RANGE, FINE, Both, DenseMatch, match_reduced, refine, require_size
 from stereolint.geometry.frame import resize
 from stereolint.geometry.warp_rows import partner_columns, sample_rows
 from stereolint.pair import StereoPair
 from stereolint.viewing.choice import ASK_FOR_DISPLAY
 from stereolint.viewing.framing import Framing, find_framing
 from stereolint.viewing.score import DepthProfile, profile_depth
+
+_PANORAMA_RANGE_DEG = (-8, 20)
+"""A panorama has no frustum offset, and searching all the way round would find only repeats."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,10 @@ class Scene:
         """The match that scores come from, at whatever size the budget allows."""
         if self.disparity is not None:
             return DenseMatch.from_left(self.disparity)
-        return match_reduced(*self.eyes, valid=self.valid, budget=self.budget)
+        within, panorama = ANY_RANGE, self.pair.projection
+        if panorama:
+            within = _PANORAMA_RANGE_DEG[0] / panorama.span_deg, _PANORAMA_RANGE_DEG[1] / panorama.span_deg
+        return match_reduced(*self.eyes, valid=self.valid, budget=self.budget, within=within)
 
     @cached_property
     def match(self) -> DenseMatch:
@@ -105,7 +110,7 @@ class Scene:
             match.disparity[1],
             self.display,
             valid=match.valid[1],
-            measured=match.matched[1] & ~is_plain(self.picture),
+            measured=match.matched[1],
             image_saliency=self.right_saliency,
             misalignment=self.framing.misalignment,
             pixel_aspect=self.pair.pixel_aspect,

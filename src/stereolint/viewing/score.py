@@ -12,7 +12,6 @@ import cv2
 import numpy as np
 
 from stereolint.displays import Display
-from stereolint.geometry.dense_search import is_plain
 from stereolint.viewing.importance import gradient, importance, padd, saliency
 from stereolint.viewing.zone import Zone
 
@@ -24,8 +23,8 @@ LEVELS = np.linspace(0.0025, 0.9975, 200)
 _GRID_PIXELS = 256 * 256
 _NEAREST_DRAWING = np.linspace(0.95, 0.99, 9)
 """The quantiles of importance whose mean is the near depth: wide enough to be steady, short of stray matches."""
-_PLAIN_WEIGHT = 0.1
-"""A featureless area gives the eyes nothing to converge on, and its disparity is a guess."""
+_PLAIN_WEIGHT = 0.03
+"""An area that is plain along its rows gives the eyes nothing to converge on, and its disparity is a guess."""
 _EDGE_SHARE = 0.015
 
 
@@ -71,7 +70,8 @@ class Depth:
         reach = max(0.0, self.near_deg / zone.near_deg, self.farthest_deg / zone.farthest_deg)
         if not zone.is_headset:
             reach = max(reach, self.far_deg / zone.far_deg)
-        return math.hypot(reach, self.gradient / GRADIENT_LIMIT)
+        # Every outline is steep, so gradients tell only as their mean nears the limit.
+        return (reach**4 + (self.gradient / GRADIENT_LIMIT) ** 4) ** 0.25
 
     def score(self, scale: float = 1.0, shift: float = 0.0) -> float:
         """From 5 (no strain) through 3 (the edge of comfort) towards 1 (cannot be fused)."""
@@ -97,7 +97,7 @@ class DepthProfile(Depth):
     """Along the left and right edges of the picture."""
     gradients: np.ndarray
     weighted_depths_deg: np.ndarray
-    """Counted by importance, not by area. The mean of their sizes is that of PAD."""
+    """Counted by importance, not by area."""
 
     def moved(self, scale: float = 1.0, shift: float = 0.0) -> Self:
         added_deg = shift * self.zone.degrees_per_width
@@ -127,7 +127,7 @@ def profile_depth(
 ) -> DepthProfile:
     """Sum up one eye's RGB picture and disparity in pixels. The right eye is best, since `adjust` keeps it.
 
-    Only `valid` pixels count, and only `measured` ones can show divergence. `image_saliency` replaces our own.
+    Only `valid` pixels count, and only `measured` ones set the extremes. `image_saliency` replaces our own.
     """
     zone, (height, width) = Zone(display), disparity.shape
     zoom = math.sqrt(_GRID_PIXELS / (width * pixel_aspect * height))
@@ -138,10 +138,16 @@ def profile_depth(
 
     depth = on_grid(zone.depth_deg(disparity))
     shown = np.ones(depth.shape, bool) if valid is None or not valid.any() else on_grid(valid) > 0
-    sure = shown if measured is None else shown & (on_grid(measured) > 0)
+    detailed = _changes_along_rows(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    sure = shown if measured is None else shown & detailed & (on_grid(measured) > 0)
+    if sure.sum() < 100:
+        sure = shown
+    lowest, farthest_deg, highest = np.quantile(depth[sure], (0.001, 0.01, 0.999)).tolist()
+    # What was only inferred, such as an empty sky, is no nearer or farther than what was measured.
+    depth = depth.clip(lowest, highest)
     striking = on_grid(saliency(image, valid) if image_saliency is None else image_saliency)
-    weights = importance(striking, np.where(shown, depth, np.median(depth[shown]))) + 1e-6
-    weights *= shown * np.where(is_plain(cv2.resize(image, size, interpolation=cv2.INTER_AREA)), _PLAIN_WEIGHT, 1)
+    important = shown * (importance(striking, np.where(shown, depth, np.median(depth[shown]))) + 1e-6)
+    weights = important * np.where(detailed, 1, _PLAIN_WEIGHT)
     depth_px = depth * (size[0] / zone.degrees_per_width)
 
     order = np.argsort(depth[shown])
@@ -150,17 +156,21 @@ def profile_depth(
     def by_importance(levels: np.ndarray) -> np.ndarray:
         return np.interp(levels * weight_below[-1], weight_below, ranked)
 
-    farthest_deg = float(np.quantile(depth[sure if sure.sum() > 100 else shown], 0.01))
     edge = max(1, round(_EDGE_SHARE * size[0]))
     return DepthProfile(
         zone,
         near_deg=float(by_importance(_NEAREST_DRAWING).mean()),
         far_deg=max(farthest_deg, float(by_importance(1 - _NEAREST_DRAWING).mean())),
         farthest_deg=farthest_deg,
-        gradient=float(padd(weights, depth_px).sum() / weights.sum()),
+        gradient=float(padd(important, depth_px).sum() / important.sum()),
         misalignment=misalignment or Misalignment(),
         depths_deg=ranked[(LEVELS * len(ranked)).astype(int)],
         edge_depths_deg=np.quantile(np.where(shown, depth, 0)[:, np.r_[:edge, -edge:0]], LEVELS),
         gradients=np.sort(gradient(depth_px)[shown])[(LEVELS * len(ranked)).astype(int)],
         weighted_depths_deg=by_importance(LEVELS),
     )
+
+
+def _changes_along_rows(image: np.ndarray) -> np.ndarray:
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((1, 5), np.uint8)) >= 5
