@@ -1,3 +1,7 @@
+import os
+import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,3 +70,30 @@ def test_a_bad_model_file_names_the_cause(tmp_path, spoil, message):
     spoil(path)
     with pytest.raises(UsageError, match=message), open_weights(path, "toy"):
         pass
+
+
+def pull_toward_rank(rank: int, port: int) -> None:
+    place = {"RANK": rank, "LOCAL_RANK": rank, "WORLD_SIZE": 2, "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port}
+    os.environ.update({name: str(value) for name, value in place.items()}, OMP_NUM_THREADS="1")
+    run = Run(Path(), "pull", Options(device="cpu"), steps=30)
+    net = torch.nn.Linear(1, 1)
+    optimizer = run.add("net", net, torch.optim.SGD(net.parameters(), 0.3), anneal=False)
+    for _ in run:
+        run.descend(optimizer, (net.bias - 4 * rank).square().sum())
+    Path(f"{rank}.txt").write_text(str(net.bias.item()))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="two processes find each other over Linux's loopback device")
+def test_two_processes_share_their_gradients(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    code = "import runpy, sys; runpy.run_path(sys.argv[1])['pull_toward_rank']({}, {})"
+    loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    commands = [[sys.executable, "-c", code.format(rank, port), __file__] for rank in range(2)]
+    processes = [subprocess.Popen(command, cwd=tmp_path, env=loopback) for command in commands]
+    try:
+        assert [process.wait(120) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+    assert [float((tmp_path / f"{rank}.txt").read_text()) for rank in range(2)] == pytest.approx([2, 2])

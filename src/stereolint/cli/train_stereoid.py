@@ -45,7 +45,7 @@ class Recipe(Reading):
 
         captures = read_captures(list(discover(paths)), stacker, options, layout=self.layout, crop=self.crop)
         say_left_out(captures.skipped)
-        return captures
+        return replace(captures, origin=", ".join(Path(path).name for path in paths[:5]))
 
 
 def train_stereoid(

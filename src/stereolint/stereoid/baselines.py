@@ -127,7 +127,7 @@ class Dibr(Translator):
 
 
 def _move_and_inpaint(left: np.ndarray, disparity_px: np.ndarray) -> np.ndarray:
-    ys, xs = np.indices(disparity_px.shape)
+    xs, ys = np.meshgrid(np.arange(left.shape[1]), np.arange(left.shape[0]))
     landed = np.rint(xs - disparity_px).astype(int)
     inside = (landed >= 0) & (landed < left.shape[1])
     # Of the pixels that land on one place, the nearest is the one that came from furthest right.

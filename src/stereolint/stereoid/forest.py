@@ -1,7 +1,8 @@
 """The Isolation Forest that tells which distances are faults (section 3.3.2), and its grid search (section 4.3).
 
-On one feature a forest is a step function, and only its upper tail means a fault. So its whole decision is one
-number: the distance beyond which it calls everything an outlier.
+On one feature a forest is a step function, and only its upper tail means a fault. So its decision is kept as one
+number: the distance beyond which it calls everything an outlier. A sliver of outliers just short of that is let pass,
+so that a larger distance is never judged more kindly.
 """
 
 from collections.abc import Sequence

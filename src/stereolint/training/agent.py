@@ -92,7 +92,7 @@ def train_agent(examples: Sequence[Example], folder: Path, options: Options) -> 
     run.add("policy", dqn.policy, optimizer)
     # The run owns the schedules, since it alone knows how far a resumed training has come.
     dqn.lr_schedule = lambda _: optimizer.param_groups[0]["lr"]
-    dqn.exploration_schedule = lambda _: epsilon(run.done)  # type: ignore[assignment]
+    dqn.exploration_schedule = lambda _: epsilon(run.done)
     # The replay memory is not kept in checkpoints, so it fills again before learning goes on.
     dqn.learning_starts = int(min(BATCH, run.max_steps - 1))
     for _ in run:

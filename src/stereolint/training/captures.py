@@ -45,6 +45,8 @@ class Captures:
     test: list[Path]
     skipped: dict[str, str]
     """Why each input that could not be read was left out."""
+    origin: str = ""
+    """What the captures are, for the model's metadata."""
 
     def describe(self) -> dict[str, object]:
         """Sizes and a fingerprint, which tell one set from another."""

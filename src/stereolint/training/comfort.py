@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -52,15 +51,14 @@ def train_comfort(
         seen = [example for example, own in zip(examples, fold_of, strict=True) if own != fold]
         network, run = _fit(f"fold-{fold + 1}" if cross_validate else "comfort", seen, folder, preset, options)
         rng = np.random.default_rng(fold)
-        for index in np.flatnonzero(fold_of == fold):
+        for index in np.flatnonzero(fold_of == fold).tolist():
             maps, score = examples[index].draw(rng)
             results.append((network.score(maps), score))
     if cross_validate:
         network, run = _fit("comfort", examples, folder, preset, options)
     figures = agreement(*np.transpose(results))
-    provenance: dict[str, Any] = {key: value for key, value in run.provenance().items() if key not in asdict(preset)}
     if run.is_main:
-        network.save(folder, provenance | {"steps": run.step, "labels": labels, "on_unseen_scenes": figures})
+        network.save(folder, run.provenance() | {"labels": labels, "on_unseen_scenes": figures})
     return figures
 
 
@@ -68,7 +66,7 @@ def _fit(
     name: str, examples: Sequence[Example], folder: Path, preset: Preset, options: Options
 ) -> tuple[ComfortNetwork, Run]:
     digest = hashlib.sha256("".join(example.file.name for example in examples).encode()).hexdigest()[:12]
-    recipe = {**asdict(preset), "examples": len(examples), "pairs": digest}
+    recipe = {"preset": asdict(preset), "examples": len(examples), "pairs": digest}
     run = Run(folder, name, options, steps=preset.steps, recipe=recipe)
     network = ComfortNetwork(preset, from_imagenet=True).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     adam = torch.optim.Adam(network.parameters(), preset.learning_rate, betas=(0.9, 0.999))

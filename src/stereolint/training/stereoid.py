@@ -37,7 +37,7 @@ def train_translator(
     contamination: float = CONTAMINATION,
 ) -> Model:
     """Train, or go on training, the translator `name` in `folder`, and save it there with its forest's decision."""
-    run = Run(folder, name, options, steps=preset.steps, recipe={**asdict(preset), **captures.describe()})
+    run = Run(folder, name, options, steps=preset.steps, recipe={"preset": asdict(preset), **captures.describe()})
     model = Model(name, preset, BUILDERS[name](preset), weights)
     if isinstance(model.translator, Deep3D):
         model.translator.start_from_imagenet()
@@ -66,7 +66,8 @@ def train_translator(
     shortage = max(0, FOREST_SAMPLE - len(captures.test) - len(captures.validation))
     distances = [d.total(weights) for d in on_test + measure(captures.validation + captures.training[:shortage])]
     model.threshold = fit_threshold(distances, trees=trees, contamination=contamination, seed=options.seed)
-    model.provenance = {key: value for key, value in run.provenance().items() if key not in asdict(preset)} | {
+    model.provenance = run.provenance() | {
+        "trained_on": captures.origin,
         "forest": {"trees": trees, "contamination": contamination, "pairs": len(distances)},
         "test": dict(zip(Distance._fields, np.mean(on_test, axis=0).round(4).tolist(), strict=True)),
     }

@@ -33,7 +33,7 @@ def reward(action: int, score: float, next_score: float) -> float:
     return float(np.sign(abs(TARGET - score) - abs(TARGET - next_score)))
 
 
-class BaselineEnv(gymnasium.Env[np.ndarray, int]):
+class BaselineEnv(gymnasium.Env[np.ndarray, Any]):
     """Each episode adjusts one of `pairs`. A state always comes from the pair's own maps, so errors cannot pile up.
 
     With `practice`, episodes start from random baselines, and a move that does not help ends one. Otherwise the best

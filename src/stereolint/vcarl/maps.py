@@ -29,7 +29,7 @@ class Maps:
 
     def at(self, scale: float) -> "Maps":
         """The maps at `scale` times the baseline."""
-        return replace(self, both=self.both * np.float32([scale**self.power, scale])[:, None, None])
+        return replace(self, both=self.both * np.array([scale**self.power, scale], np.float32)[:, None, None])
 
 
 @torch.no_grad()

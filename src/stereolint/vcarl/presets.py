@@ -46,7 +46,7 @@ PRESETS = {
             batch=32,
             q_widths=(64, 64, 64),
             q_learning_rate=1e-3,
-            q_steps=8000,
+            q_steps=4000,
         ),
     )
 }
