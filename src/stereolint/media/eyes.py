@@ -125,7 +125,7 @@ def _parted(strip: Strip, start: int, end: int) -> Span:
 
 
 def _span(strip: Strip, *, mirrored: bool) -> Span:
-    """Try each way to leave out the bars at the ends, from the least to the most. Lens masks are `mirrored` sideways."""
+    """Try each way to leave out bars at the ends, from the least to the most. Lens masks are `mirrored` sideways."""
     length, ends = len(strip), chrome.sides(strip)
 
     def centred(span: Span) -> float:

@@ -1,6 +1,6 @@
 """The frames in which one eye runs behind the other, from the events of `lag_events` and the fits of `lag_fit`."""
 
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -47,6 +47,7 @@ class LagWatch:
         """The step that the late eye has still to take, to show that it stalled and did not merely see little."""
         self._samples_start = self._rhythm_start = 0
         self._samples: list[lag_fit.Sample] = []
+        self._earlier: deque[tuple[int, tuple[Step, Step]]] = deque(maxlen=3)
         self._rhythm: dict[int, np.ndarray] = {}
 
     def add(self, index: int, steps: tuple[Step, Step]) -> None:
@@ -64,7 +65,8 @@ class LagWatch:
         if now.lag or now.jumps or steps[0].is_cut or index - self._samples_start >= STRETCH_FRAMES:
             self._fit_samples(index)
         elif steps[0].is_moving and (index % SAMPLE_EVERY == 0 or len(self._samples) < lag_fit.MIN_SAMPLES):
-            self._samples += filter(None, [lag_fit.sample(*steps)])
+            self._sample(index, steps)
+        self._earlier.append((index, steps))
         if index - self._rhythm_start >= STRETCH_FRAMES:
             self._fit_rhythm(index)
         self._rhythm[index] = now.steps
@@ -87,6 +89,14 @@ class LagWatch:
             else:
                 joined.append(lag)
         return joined
+
+    def _sample(self, index: int, steps: tuple[Step, Step]) -> None:
+        """Slow motion is measured over several frames, since noise in a velocity shortens the fitted lag."""
+        frames = 1
+        if self._earlier and self._earlier[0][0] > self._samples_start and np.abs(steps[0].flow[::8, ::8]).mean() < 2:
+            start, (left, right) = self._earlier[0]
+            frames, steps = index - start + 1, (Step(left.before, steps[0].after), Step(right.before, steps[1].after))
+        self._samples += filter(None, [lag_fit.sample(*steps, frames)])
 
     def _end_run(self, index: int) -> None:
         if self._run and not self._proof:

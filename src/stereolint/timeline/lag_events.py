@@ -24,7 +24,7 @@ class Seen:
     lag: int = 0
     """Positive for a late right eye."""
     jumps: bool = False
-    """Whether one eye took a much longer step than the other."""
+    """Whether one eye took a much longer step than the other, and than any of late."""
 
 
 class LagEvents:
@@ -42,7 +42,8 @@ class LagEvents:
         )
         now = Seen(index, eyes, distances[:, 0], before.lag)
         jumping_eye = _jumping_eye(now, before)
-        now.jumps = jumping_eye is not None
+        longest = max((seen.steps.min() for seen in self._seen if seen.index), default=0)
+        now.jumps = jumping_eye is not None and now.steps[jumping_eye] > JUMP_RATIO * longest
         for eye, sign in ((0, -1), (1, 1)):
             if steps[1 - eye].is_moving and (original := self._repeated(eye, distances)) and _has_detail(eyes[eye]):
                 now.lag = original.lag + sign * (index - original.index)
@@ -57,7 +58,9 @@ class LagEvents:
         """The earlier frame that an eye shows again, while the other shows something new."""
         before, own = self._seen[-1], distances[eye]
         is_late = before.lag != 0 and (before.lag > 0) == eye
-        # A fault that appears in the other eye is no measure of a usual step, nor is an eye that sees little move.
+        if not is_late and before.steps[eye] < 0.6 * before.steps[1 - eye]:
+            return None  # an eye that slows down first, and then stops or turns back, is the early one
+        # A fault that appears in the other eye is no measure of a usual step.
         usual = min(distances[1 - eye].min(), before.steps[1 - eye], np.inf if is_late else before.steps[eye])
         back = int(np.argmax(own <= own.min() + 0.1 * usual))  # of several alike, as in a stall, the latest
         return self._seen[-1 - back] if own[back] < REPEAT_RATIO * usual else None

@@ -27,11 +27,12 @@ class Sample:
     velocity_px: np.ndarray
 
 
-def sample(left: Step, right: Step) -> Sample | None:
+def sample(left: Step, right: Step, frames: int = 1) -> Sample | None:
+    """The points at the end of a step that took so many frames."""
     in_left, in_right = match_points(left.after, right.after)
     if len(in_left) < MIN_POINTS:
         return None
-    velocity = (left.velocities(in_left) + right.velocities(in_right)) / 2
+    velocity = (left.velocities(in_left) + right.velocities(in_right)) / (2 * frames)
     return Sample((in_left + in_right) / SIZE - 1, in_left - in_right, velocity)
 
 
@@ -70,7 +71,7 @@ def _height_slope(samples: list[Sample]) -> float:
     rig = np.column_stack([by_place, by_place[:, :4] * disparity[:, None]])
     _, without_lag = _fit(rig, height)
     (lag, *_), with_lag = _fit(np.column_stack([rise, rig]), height)
-    if with_lag < 0.7 * without_lag and without_lag > MIN_EFFECT_PX / 2:
+    if with_lag < 0.8 * without_lag and without_lag > MIN_EFFECT_PX / 2:
         return lag
     # Motion at one speed cannot tell a lag from a tilted camera, unless the lag comes out short and whole.
     (lag,), alone = _fit(rise[:, None], height)
