@@ -14,6 +14,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from skimage.data import stereo_motorcycle
 
 import stereolint
 from stereolint import Headset, StereoPair, media
@@ -55,6 +56,8 @@ def middlebury(folder: str) -> None:
         views = (cv2.imread(str(scene / name), cv2.IMREAD_COLOR_RGB) for name in VIEW_AT_SCALE.values())
         psnr.append(list(map(cv2.PSNR, rendered, views)))
     print(f"off by more than 2 px: {np.mean(wrong):.1%}, at worst {max(wrong):.1%}")
+    left, right, truth = stereo_motorcycle()
+    print(f"on scikit-image's motorcycle: {off_by_two(StereoPair(left, right), truth, np.isfinite(truth)):.1%}")
     print("dB by baseline:", dict(zip(VIEW_AT_SCALE, np.mean(psnr, axis=0).round(2).tolist(), strict=True)))
     reaching(
         (f"{scene.name} {view}", media.read_pair(scene / "view1.png", scene / view))
@@ -72,8 +75,11 @@ def synth(count: str = "40", first: str = "7000") -> None:
         seed = int(first) + index
         share = np.quantile(render(seed, rig=rig).disparity[0], 0.98) / rig.size[0]
         sample = render(seed, rig=rig, baseline_scale=min(wanted_share / max(share, 1e-6), 30))
-        pairs.append((f"seed {seed}", sample.pair))
-        wrong.append(off_by_two(sample.pair, sample.disparity[0], np.isfinite(sample.disparity[0])))
+        try:
+            wrong.append(off_by_two(sample.pair, sample.disparity[0], np.isfinite(sample.disparity[0])))
+            pairs.append((f"seed {seed}", sample.pair))
+        except stereolint.StereolintError as error:
+            print(f"  seed {seed} is refused: {error}")
     print(f"off by more than 2 px: {np.mean(wrong):.1%}, median {np.median(wrong):.1%}")
     reaching(pairs)
 
