@@ -3,6 +3,8 @@
 A command is a plain function, which may return its exit status. Its module imports nothing heavy at the top.
 """
 
+import atexit
+import gc
 import inspect
 import io
 import os
@@ -50,6 +52,9 @@ def main(args: Sequence[str] | None = None) -> None:
     """Run the command line, and exit."""
     # Nothing here gains from BLAS threads, and starting them slows numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage. Searching them, then and at exit, takes a tenth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     first_word = next(iter(sys.argv[1:] if args is None else args), None)
     build_app(first_word)(args, prog_name="stereolint")
 

@@ -139,7 +139,9 @@ def fit_alignment(points: Points, aspect: float, valid: Points) -> Alignment:
         curvature = slopes * weights @ slopes.T + np.diag(spread**-2)
         values -= np.linalg.solve(curvature, slopes @ (weights * gaps[0]) + (values - expected) / spread**2)
     fitted = Terms(*values.tolist())
-    shown = [fitted.straighten(frame.to_units(cell_centres()[::4, ::4][valid[side][::4, ::4] > 0]), side) for side in (0, 1)]
+    shown = [
+        fitted.straighten(frame.to_units(cell_centres()[::4, ::4][valid[side][::4, ::4] > 0]), side) for side in (0, 1)
+    ]
     reach = max(np.quantile(np.maximum(abs(eye.real), abs(eye.imag) / aspect), 0.98) for eye in shown)
     errors = Terms(*np.sqrt(np.diag(np.linalg.inv(curvature))).tolist())
     return Alignment(aspect, fitted, errors, float(np.clip(0.495 / reach, 0.7, 1)))
@@ -152,6 +154,8 @@ def _first_guess(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     gaps = (right - left).imag
     draws = np.random.default_rng(0).integers(len(left), size=(200, 3))
     models = np.linalg.solve(design[draws] + 1e-9 * np.eye(3), gaps[draws, None])[..., 0]
-    support = np.exp(-(((models @ design.T - gaps) * WIDTH / 3) ** 2)).sum(1) * (np.abs(models[:, 1:]) < (1.2, 0.5)).all(1)
+    support = np.exp(-(((models @ design.T - gaps) * WIDTH / 3) ** 2)).sum(1) * (
+        np.abs(models[:, 1:]) < (1.2, 0.5)
+    ).all(1)
     drop, slope, stretch = models[support.argmax()] * support.any()
     return np.array(Terms(drop, 2 * np.arctan(slope / 2), stretch))

@@ -34,55 +34,65 @@ class Geometry:
         return [resize(eye, CELLS) for eye in self.eyes]
 
     @cached_property
+    def _valid(self) -> tuple[Points, bool]:
+        return valid_cells(*self.cells)
+
+    @property
     def valid(self) -> Points:
         """1 in the cells that show the scene."""
-        return valid_cells(*self.cells)
+        return self._valid[0]
 
     @property
     def masked(self) -> bool:
         """Whether the eyes have a lens mask or a hidden-area mesh."""
-        return bool(self.valid[0].mean() < 0.97)
+        return self._valid[1]
 
     @property
     def alignment(self) -> Alignment:
         return self._aligned[0]
 
-    @property
+    @cached_property
+    def all_points(self) -> Points:
+        """Every sparse match, in the straightened eyes."""
+        alignment, (left, right) = self._aligned
+        return alignment.straighten(left, 0), alignment.straighten(right, 1)
+
+    @cached_property
     def points(self) -> Points:
-        """The sparse matches that the alignment explains, in the straightened eyes."""
-        return self._aligned[1]
+        """The sparse matches that lie on one row."""
+        return _explained(*self._aligned)
 
     @property
     def match_count(self) -> int:
-        """How many sparse matches there were, explained or not."""
-        return self._aligned[2]
+        return len(self._aligned[1][0])
 
     @cached_property
-    def _aligned(self) -> tuple[Alignment, Points, int]:
+    def _aligned(self) -> tuple[Alignment, Points]:
         width, height = self.pair.size
         level = Alignment(height / (width * self.pair.pixel_aspect))
         left, right = (grey(eye) for eye in self.eyes)
-        points = quick_matches(left, right, self.valid)
-        on_row = level.on_one_row(points)
-        as_it_is = (level, _explained(level, points), len(on_row))
-        if len(on_row) >= MIN_MATCHES and on_row.mean() > (0.9 if self.masked else 0.8):
-            return as_it_is
-        fitted = self._fit(points, level)
-        if fitted.on_one_row(points).sum() < max(2 * MIN_MATCHES, len(on_row) / 2):
+        first = points = quick_matches(left, right, self.valid)
+        on_row = level.on_one_row(first)
+        if len(on_row) >= MIN_MATCHES and on_row.mean() > 0.92:
+            return level, first
+        fitted = self._fit(first, level)
+        explained = fitted.on_one_row(first)
+        if explained.sum() < max(2 * MIN_MATCHES, len(on_row) / 2):
             turned = thorough_matches(left, right, self.valid)
             candidate = self._fit(turned, level)
-            if candidate.on_one_row(turned).sum() > fitted.on_one_row(points).sum():
+            if candidate.on_one_row(turned).sum() > explained.sum():
                 fitted, points = candidate, turned
-        if fitted.on_one_row(points).sum() < max(MIN_MATCHES, 1.1 * level.on_one_row(points).sum()):
-            return as_it_is
+        if fitted.on_one_row(points).sum() < max(MIN_MATCHES, 1.04 * level.on_one_row(points).sum() + 3):
+            return level, first
         # Straightened eyes give more matches, and in the corners too, where a lens bends most.
         closer = quick_matches(fitted.rectify(left, 0), fitted.rectify(right, 1), self._straight_valid(fitted))
         if len(closer[0]) > len(points[0]) / 2:
             points = (fitted.restore(closer[0], 0), fitted.restore(closer[1], 1))
             fitted = self._fit(points, level)
-        # Matches on a repeating texture can agree on a false model. The whole picture does not.
-        straightened = (fitted, _explained(fitted, points), len(points[0]))
-        return min(as_it_is, straightened, key=lambda choice: self._row_cost(*choice[:2]))
+        if on_row.sum() >= MIN_MATCHES and fitted.on_one_row(first)[on_row].mean() > 0.9:
+            return fitted, points
+        # Matches on a repeating texture, or on one moved object, can agree on a false model. The whole picture does not.
+        return min((level, first), (fitted, points), key=lambda choice: self._row_cost(choice[0], _explained(*choice)))
 
     def _fit(self, points: Points, otherwise: Alignment) -> Alignment:
         return fit_alignment(points, otherwise.aspect, self.valid) if len(points[0]) >= MIN_MATCHES else otherwise
@@ -101,7 +111,8 @@ class Geometry:
         if alignment.is_identity:
             return self.valid
         left, right = (
-            np.uint8(resize(alignment.rectify(cv2.resize(self.valid[side] * 255, SIZE), side), CELLS) > 200) for side in (0, 1)
+            np.uint8(resize(alignment.rectify(cv2.resize(self.valid[side] * 255, SIZE), side), CELLS) > 200)
+            for side in (0, 1)
         )
         return left, right
 
@@ -131,6 +142,11 @@ class Geometry:
         return [cv2.resize(half, STRIP) for half in halves]
 
     @cached_property
+    def detail(self) -> list[np.ndarray]:
+        """Where each strip changes along its rows, so that a match there means something."""
+        return [np.abs(cv2.Sobel(grey(strip), cv2.CV_16S, 1, 0, ksize=1)) > 4 for strip in self.strips]
+
+    @cached_property
     def rows(self) -> tuple[RowMatch, RowMatch]:
         """Dense correspondence between the eyes of `straight`."""
         return match_rows(*self.strips, self.search)
@@ -138,10 +154,7 @@ class Geometry:
     @cached_property
     def far(self) -> float:
         """The disparity of the farthest content, in strip pixels: the frustum offset, if anything is distant."""
-        match, picture = self.rows[0], grey(self.strips[0])
-        textured = cv2.absdiff(picture[:, 2:], picture[:, :-2]) > 4
-        sure = match.agreed & (np.abs(match.disparity - match.best_disparity) <= 1)
-        disparities = match.disparity[:, 1:-1][sure[:, 1:-1] & textured]
+        disparities = self.rows[0].disparity[self.rows[0].sure & self.detail[0]]
         return float(np.quantile(disparities[::3], 0.03)) if len(disparities) > 30 else self.search.low + 24.0
 
 

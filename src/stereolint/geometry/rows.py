@@ -41,6 +41,11 @@ class RowMatch:
     wide_cost: np.ndarray
     """The same for a large patch, on every second row."""
 
+    @property
+    def sure(self) -> np.ndarray:
+        """Where the two directions and the best patch all agree."""
+        return self.agreed & (np.abs(self.disparity - self.best_disparity) <= 1)
+
 
 def search_range(disparities_px: np.ndarray) -> Search:
     """The range to search, from the disparities of sparse matches in working pixels.
@@ -102,7 +107,9 @@ def _fill(disparity: np.ndarray, agreed: np.ndarray) -> np.ndarray:
     return np.where(np.isinf(farther), disparity, farther)
 
 
-def best_patches(left: np.ndarray, right: np.ndarray, search: Search) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def best_patches(
+    left: np.ndarray, right: np.ndarray, search: Search
+) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """For the left eye and the mirrored right: the best disparity of a small patch, its cost, and a large patch's.
 
     One volume of colour differences serves both eyes: the right one reads it along its diagonals.

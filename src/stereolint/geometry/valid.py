@@ -13,32 +13,34 @@ _CORNERS = np.ix_([1, -2], [1, -2])
 
 def valid_areas(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each eye, a boolean map of its own size that is true where the scene shows."""
-    cells = valid_cells(resize(left, CELLS), resize(right, CELLS))
+    cells, _ = valid_cells(resize(left, CELLS), resize(right, CELLS))
     left_area, right_area = (cv2.resize(area * 255, left.shape[1::-1]) > 127 for area in cells)
     return left_area, right_area
 
 
-def valid_cells(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The same for eyes at the size of `CELLS`, as 0 and 1.
+def valid_cells(left: np.ndarray, right: np.ndarray) -> tuple[tuple[np.ndarray, np.ndarray], bool]:
+    """The same for eyes at the size of `CELLS`, as 0 and 1, and whether the outline of a mask shows plainly.
 
     A mask is black, convex and mirrored between the eyes. Black that is not all three belongs to the scene, or to
     a fault, and stays valid.
     """
-    lit = [cv2.morphologyEx(np.uint8(brightest(eye) > BLACK), cv2.MORPH_OPEN, _SQUARE) for eye in (left, right[:, ::-1])]
+    lit = [
+        cv2.morphologyEx(np.uint8(brightest(eye) > BLACK), cv2.MORPH_OPEN, _SQUARE) for eye in (left, right[:, ::-1])
+    ]
     either = lit[0] | lit[1]
     if either[_CORNERS].all() and either[:, [0, -1]].mean() > 0.5:
-        return np.ones_like(either), np.ones_like(either)
+        return (np.ones_like(either), np.ones_like(either)), False
     lens = _hull(_without_icons(either))
     if not _is_lens(lens, lit):
         area = _hull(either | _OVAL)
-        return area, area[:, ::-1].copy()
+        return (area, area[:, ::-1].copy()), False
     # A black sky or floor hides part of the outline. Lenses are about the same above and below.
     whole = _hull(lens | lens[::-1])
     if whole.sum() > 1.15 * lens.sum():
-        return whole, whole[:, ::-1].copy()
+        return (whole, whole[:, ::-1].copy()), True
     own = [_hull(_without_icons(eye) & lens) for eye in lit]
     left_area, right_area = (area if area.sum() > 0.9 * lens.sum() else lens for area in own)
-    return left_area, right_area[:, ::-1].copy()
+    return (left_area, right_area[:, ::-1].copy()), True
 
 
 def _without_icons(lit: np.ndarray) -> np.ndarray:

@@ -20,6 +20,8 @@ class Fault:
     """Where on screen it can show, if that is known."""
     both: bool = False
     """Whether it applies to both eyes."""
+    adds: bool = False
+    """Whether the faulty eye shows something more than the other."""
 
 
 Cause = Callable[[Shot, Generator], Fault | None]

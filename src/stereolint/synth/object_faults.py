@@ -15,7 +15,7 @@ from stereolint.synth.scene import Role, Thing
 from stereolint.synth.shots import Shot
 from stereolint.synth.textures import Texture, colour, pick_texture
 
-MOVABLE: tuple[Role, ...] = ("object", "held", "hud")
+MOVABLE: tuple[Role, ...] = ("object", "object", "held", "held", "held", "hud")
 SOLID: tuple[Role, ...] = ("object", "held", "scenery")
 
 
@@ -44,13 +44,15 @@ def _reach(target: Target, fields: dict[str, Any], size: tuple[int, int]) -> Box
 def changes(
     category: str, roles: tuple[Role, ...], weight: int = 1, *, copy: bool = False
 ) -> Callable[[Change], Cause]:
-    """Register a change to one visible thing of those roles, or to a copy of it."""
+    """Register a change to one visible thing of those roles, or to a copy of it. A repeated role is likelier."""
 
     def register(change: Change) -> Cause:
         def make(shot: Shot, rng: Generator) -> Fault | None:
             things, owner = shot.scene.things, shot.geometry[1][::2, ::2]
             shares = np.bincount(owner.ravel(), minlength=len(things)) / owner.size
-            odds = np.array([thing.role in roles for thing in things]) * (shares > 0.001) / (1 + (shares / 0.06) ** 2)
+            odds = (
+                np.array([roles.count(thing.role) for thing in things]) * (shares > 0.001) / (1 + (shares / 0.06) ** 2)
+            )
             if not odds.any():
                 return None
             index = int(rng.choice(len(things), p=odds / odds.sum()))
@@ -63,7 +65,7 @@ def changes(
                 scene = shot.scene.with_things({}, thing) if copy and thing else shot.scene.with_things({index: thing})
                 return replace(shot, scene=scene)
 
-            return Fault(words, apply, _reach(target, fields or {}, shot.rig.size))
+            return Fault(words, apply, _reach(target, fields or {}, shot.rig.size), adds=copy)
 
         return cause(category, weight)(make)
 
@@ -81,7 +83,7 @@ def _drop_all(words: str, dropped: Callable[[Thing], bool]) -> Fault:
 
 def _shift(rng: Generator, low: float, high: float) -> dict[str, Any]:
     step = rng.uniform(low, high) * np.exp(2j * np.pi * rng.random())
-    return {"on_screen": np.array([[1, 0, step.real], [0, 1, step.imag]])}
+    return {"on_screen": np.array([[1, 0, step.real], [0, 1, step.imag * rng.choice([0.4, 1])]])}
 
 
 @changes("object_omission", (*MOVABLE, "object", "scenery"), 8)

@@ -29,7 +29,12 @@ class Rig:
     """Lens pre-distortion: the k of the division model, with the radius in half widths."""
     panel_deg: float = 0.0
     """How far each panel is rotated, the right one in mirror image."""
-    jpeg_quality: int | None = None
+    feather: float = 0.0
+    """The width of the fade at a mask's edge, as a share of the eye's width."""
+    quality: int | None = None
+    """Lossy compression, from 1 to 100."""
+    codec: Literal["jpeg", "vp8"] = "jpeg"
+    """VP8 is a video codec, and smears detail as a recording does."""
 
     def resized(self, size: tuple[int, int]) -> "Rig":
         """The rig at another size, with the vertical field of view changed to keep pixels square."""
@@ -75,11 +80,23 @@ class Rig:
             return picture
         return cv2.remap(picture, _panel_map(self, eye), None, cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR)
 
-    def compress(self, picture: np.ndarray) -> np.ndarray:
-        if self.jpeg_quality is None:
+    def photograph(self, eye: Eye, picture: np.ndarray) -> np.ndarray:
+        """A rendered picture as the panel shows it."""
+        picture = self.through_lens(eye, picture)
+        if not self.feather:
             return picture
-        encoded = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality])[1]
-        return cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB)
+        shown = self.through_lens(eye, np.ones(picture.shape[:2], np.uint8), nearest=True)
+        fade = (cv2.distanceTransform(shown, cv2.DIST_L2, 3) / (self.feather * self.size[0])).clip(0, 1)
+        return cv2.multiply(picture, cv2.merge([fade] * 3), dtype=cv2.CV_8U)
+
+    def compress(self, picture: np.ndarray) -> np.ndarray:
+        if self.quality is None:
+            return picture
+        suffix, setting = (
+            (".jpg", cv2.IMWRITE_JPEG_QUALITY) if self.codec == "jpeg" else (".webp", cv2.IMWRITE_WEBP_QUALITY)
+        )
+        encoded = cv2.imencode(suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [setting, self.quality])[1]
+        return cv2.cvtColor(cv2.imdecode(encoded, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
 
 
 @lru_cache(2)
@@ -108,16 +125,21 @@ def random_rig(rng: Generator, *, plain: bool = False) -> Rig:
     else:
         half, offset = np.tan(np.radians(rng.uniform(70, 112) / 2)), rng.choice([0, rng.uniform(-0.1, 0.25)])
         headset = Headset("custom", -half * (1 + offset), half * (1 - offset), -half, half)
-    sizes = [(512, 576)] * 6 + [(480, 540), (400, 450), (320, 360), (640, 640), (560, 420), (640, 400), (448, 640)]
+    sizes = [(512, 576)] * 6 + [(480, 540), (400, 450), (256, 288), (720, 720), (560, 420), (704, 400), (448, 640)]
     rig = Rig(
         replace(headset, ipd_m=rng.uniform(0.056, 0.072)),
         supersample=rng.choice([1, 1, 1.5, 2]),
-        jpeg_quality=None if rng.random() < 0.2 else int(rng.choice([55, 70, 80, 85, 90, 90, 95])),
+        quality=None if rng.random() < 0.2 else int(rng.choice([50, 70, 80, 85, 90, 90, 95])),
+        codec="vp8" if rng.random() < 0.06 else "jpeg",
     ).resized(sizes[rng.integers(len(sizes))])
     if plain or rng.random() < 0.7:
         return rig
     if rng.random() < 0.3:
         return replace(rig, mask="hidden-area")
     return replace(
-        rig, mask=rng.choice(["lens", "none"]), barrel=rng.uniform(0.05, 0.25), panel_deg=rng.choice([0] * 7 + [21])
+        rig,
+        mask=rng.choice(["lens", "none"]),
+        barrel=rng.uniform(0.05, 0.25),
+        panel_deg=rng.choice([0] * 7 + [21]),
+        feather=rng.choice([0, rng.uniform(0.005, 0.06)]),
     )

@@ -93,10 +93,15 @@ class Take:
             np.arange(self.rig.size[0], dtype=np.float32) + 1j * np.arange(self.rig.size[1], dtype=np.float32)[:, None]
         )
 
+    def with_fault(self, side: int, planted: Planted) -> list[np.ndarray]:
+        """Both pinhole pictures, with a fault that was planted in one."""
+        other = self.spoil(1 - side, planted.fault).picture if planted.fault.both else self.pictures[1 - side]
+        return [planted.picture, other][:: 1 - 2 * side]
+
     def finish(self, pictures: Sequence[np.ndarray]) -> StereoPair:
         """The pair that a screenshot of these pinhole pictures holds."""
         left, right = (
-            self.rig.compress(self.rig.through_lens(eye, picture)) for eye, picture in zip(EYES, pictures, strict=True)
+            self.rig.compress(self.rig.photograph(eye, picture)) for eye, picture in zip(EYES, pictures, strict=True)
         )
         return StereoPair(left, right)
 
@@ -123,11 +128,7 @@ class Sample:
     def pair(self) -> StereoPair:
         if not self.planted:
             return self.clean
-        side, pictures = EYES.index(self.eye), list(self.take.pictures)
-        pictures[side] = self.planted.picture
-        if self.planted.fault.both:
-            pictures[1 - side] = self.take.spoil(1 - side, self.planted.fault).picture
-        return self.take.finish(pictures)
+        return self.take.finish(self.take.with_fault(EYES.index(self.eye), self.planted))
 
     @cached_property
     def mask(self) -> np.ndarray:
@@ -210,6 +211,7 @@ def render_clip(
     span: tuple[int, int] | None = None,
     rig: Rig | None = None,
     size: tuple[int, int] | None = None,
+    baseline_scale: float = 1.0,
     world: str | None = None,
 ) -> Iterator[Sample]:
     """A moving scene at 30 frames a second. A fault lasts from the first to the last frame of `span`, or throughout.
@@ -217,7 +219,7 @@ def render_clip(
     The fault is chosen to show in its first frame; each sample's mask says whether it still does.
     """
     first, last = span or (0, frames - 1)
-    start = render(seed, category=category, rig=rig, size=size, world=world)
+    start = render(seed, category=category, rig=rig, size=size, baseline_scale=baseline_scale, world=world)
     for frame in range(frames):
         left, right = (replace(shot, time_s=(frame - first) / FRAMES_A_SECOND) for shot in start.take.shots)
         take = Take((left, right))

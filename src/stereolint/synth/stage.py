@@ -43,7 +43,7 @@ class Stage:
             look |= {
                 "gloss": rng.uniform(0.1, 1),
                 "bump": rng.choice([0, 0.5, 1.5]),
-                "mirror": rng.choice([0, 0, 0.2, 0.5]),
+                "mirror": rng.choice([0, 0, 0, 0.2, 0.4, 0.8]),
             }
         return look
 
@@ -118,6 +118,25 @@ class Stage:
                 velocity=rng.normal(0, 0.5, 3),
             )
 
+    def hang_veils(self) -> None:
+        """Large see-through things right by the head: a splash on the visor, smoke, or the surface of water."""
+        rng = self.rng
+        for _ in range(rng.integers(1, 4)):
+            distance = self.between(0.11, 0.8)
+            place = pose(
+                (*(rng.normal(0, 0.3, 2) * distance), -distance),
+                distance * self.between(0.4, 2.5),
+                roll=rng.uniform(0, 7),
+            )
+            look = {"texture": pick_texture(rng, "sprite"), "tint": colour(rng) ** 2, "light": 0.0}
+            look |= {"alpha": rng.uniform(0.15, 0.8), "blend": rng.choice(["alpha", "alpha", "additive"])}
+            self.add("effect", rng.choice(["quad", "puffs"]), self.head @ place, **look)
+        if self.chance(0.3):
+            water = pose(
+                (0, self.head[1, 3] + rng.choice([-1, -1, 1]) * self.between(0.1, 0.7), 0), 40, pitch=-np.pi / 2
+            )
+            self.add("effect", "quad", water, **self.material(), alpha=rng.uniform(0.2, 0.6), blend="alpha")
+
     def hold_things(self) -> None:
         """Hands, tools and pointers, as near as 20 cm."""
         rng = self.rng
@@ -125,7 +144,8 @@ class Stage:
             distance, hand = rng.uniform(0.24, 0.55), self.chance(0.3)
             at = np.array([side * rng.uniform(0, 0.8), rng.uniform(-0.95, -0.25), -1]) * distance
             aim = pose(at, yaw=rng.normal(0, 0.35), pitch=rng.normal(0.15, 0.35), roll=rng.normal(0, 0.4))
-            size = 0.17 if hand else rng.uniform(0.25, 0.7)
+            girth = self.between(0.8, 2.5)
+            size = 0.17 if hand else rng.uniform(0.25, 0.6) * np.array([girth, girth, 1])
             self.add("held", "hand" if hand else "tool", aim @ pose(size=size), **self.material(0.3))
             if self.chance(0.2):
                 self.add("held", "box", aim @ pose((0, 0, -2), (0.004, 0.004, 4)), tint=colour(rng) * 1.5, light=0.0)

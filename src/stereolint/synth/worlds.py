@@ -1,6 +1,7 @@
 """Seeded worlds: rooms, landscapes, bare demos and views with nothing near."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -14,7 +15,7 @@ from stereolint.synth.textures import Texture, colour, pick_texture
 
 def _room(stage: Stage) -> None:
     rng = stage.rng
-    left, right = stage.between(0.45, 8), stage.between(0.45, 8)
+    left, right = stage.between(0.25, 9), stage.between(0.25, 9)
     depth, height = stage.between(2, 25), stage.between(2.3, 8)
     looks = [stage.material() for _ in range(6)]
 
@@ -22,7 +23,7 @@ def _room(stage: Stage) -> None:
         stage.add("scenery", mesh, pose(at, size, **turn), **looks[rng.integers(len(looks))])
 
     cuts = np.sort(np.r_[4, -depth, rng.uniform(-depth, 1, rng.integers(0, 4))])
-    for far, near in zip(cuts[:-1], cuts[1:], strict=True):
+    for far, near in pairwise(cuts):
         for x in (-left - 0.5 - rng.choice([0, 0, 0.3, 2]), right + 0.5 + rng.choice([0, 0, 0.3, 2])):
             block((x, height / 2, (near + far) / 2), (1, height, near - far))
     middle, width = (right - left) / 2, left + right + 6
@@ -109,7 +110,7 @@ WORLDS: dict[str, tuple[Callable[[Stage], None], float]] = {
 
 def _lighting(stage: Stage, indoors: bool) -> Lighting:
     rng = stage.rng
-    level = stage.between(0.6, 2) if indoors or stage.chance(0.25) else rng.uniform(1.2, 2)
+    level = stage.between(0.45, 1.6) if indoors or stage.chance(0.25) else rng.uniform(1, 1.7)
     direction = rng.normal((0, 1, 0.3), (0.7, 0.2, 0.7))
     return Lighting(
         ambient=level * rng.uniform(0.3, 0.7) * (0.7 + 0.5 * colour(rng)),
@@ -145,6 +146,8 @@ def make_scene(rng: Generator, world: str | None = None) -> Scene:
     if world != "distant":
         stage.scatter_screens(rng.choice([0, 0, 0, 1, 1, 3]))
         stage.scatter_effects(rng.choice([0, 1, 1, 2, 4]))
+        if stage.chance(0.2):
+            stage.hang_veils()
         if stage.chance(0.55):
             stage.hold_things()
         if stage.chance(0.45):

@@ -1,0 +1,34 @@
+"""One eye shows nothing."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from stereolint.detect.subject import Subject
+from stereolint.geometry.frame import CELLS
+from stereolint.pair import EYES
+from stereolint.result import Finding
+
+FLAT_LEVELS = 5
+_MIDDLE = cv2.ellipse(np.zeros(CELLS[::-1], np.uint8), (np.divide(CELLS, 2), np.multiply(CELLS, 0.85), 0), 1, -1)
+
+
+def near_colour(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """Where a picture has that colour, up to compression."""
+    return cv2.inRange(picture, colour - float(FLAT_LEVELS), colour + float(FLAT_LEVELS)) > 0
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    geometry = subject.geometry
+    inside = [(cv2.erode(area, np.ones((9, 9))) & _MIDDLE)[::2, ::2] > 0 for area in geometry.valid]
+    pixels = [geometry.cells[side][::2, ::2][inside[side]][None] for side in (0, 1)]
+    for side in sorted((0, 1), key=lambda side: pixels[side].mean()):
+        colour = np.median(pixels[side][0, ::7], axis=0)
+        own, other = (near_colour(pixels[which], colour).mean() for which in (side, 1 - side))
+        # A HUD or a pointer may still be drawn over the blank.
+        if (own > 0.998 and other < 0.9) or (own > 0.9 and other < 0.4):
+            shows = "black" if colour.max() < 16 else "one flat colour"
+            message = f"The {EYES[side]} eye is {shows}, while the {EYES[1 - side]} eye shows something else."
+            yield subject.finding("monocular_blindness", 1.0, message)
+            return

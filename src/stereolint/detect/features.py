@@ -1,0 +1,119 @@
+"""What the network is shown: for each cell of each eye, how well the other eye explains it."""
+
+import cv2
+import numpy as np
+
+from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.frame import CELLS, SIZE, brightest, grey, resize
+from stereolint.geometry.rows import STRIP, from_other
+
+CHANNELS = (
+    *("red", "green", "blue", "red_gap", "green_gap", "blue_gap"),
+    *("fine", "coarse", "fine_gap", "coarse_gap", "brighter", "darker"),
+    *("unexplained", "best_cost", "wide_cost", "other_unexplained", "other_best_cost", "astray"),
+    *("nearness", "step", "best_step", "best_agreement", "room", "valid"),
+)
+
+_LEVELS = np.arange(256)
+_ROOT = np.uint8(np.sqrt(_LEVELS / 255) * 255)
+_SIGNED_ROOT = np.uint8(128 + np.sign(_LEVELS - 128) * np.sqrt(np.abs(_LEVELS - 128) / 128) * 127)
+_FULL_Y, _FULL_X = np.indices(SIZE[::-1], np.float32)
+_MIRRORED_X = SIZE[0] - 1 - _FULL_X
+_CELL_Y, _CELL_X = np.indices(CELLS[::-1], np.float32)
+_NEAR = np.ones((3, 5), np.uint8)
+_ALONG = np.ones((1, 3), np.uint8)
+
+
+def _cells(strip: np.ndarray) -> np.ndarray:
+    return cv2.resize(strip, CELLS)
+
+
+def _strength(levels: np.ndarray, gain: float) -> np.ndarray:
+    """Cells of a magnitude, on a root scale that keeps small values apart."""
+    amplified = cv2.convertScaleAbs(levels, alpha=gain)
+    return cv2.LUT(resize(amplified, CELLS) if levels.shape[0] > CELLS[1] else _cells(amplified), _ROOT)
+
+
+def _gap(own: np.ndarray, other: np.ndarray, gain: float) -> np.ndarray:
+    """A signed difference on a root scale, with 128 for none."""
+    return cv2.LUT(cv2.addWeighted(own, gain, other, -gain, 128, dtype=cv2.CV_8U), _SIGNED_ROOT)
+
+
+def _detail(picture: np.ndarray, side: int) -> np.ndarray:
+    return cv2.absdiff(picture, cv2.blur(picture, (side, side)))
+
+
+def features(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
+    """The network's two inputs, for the eyes of `geometry.straight`.
+
+    They are `CHANNELS` as uint8 of shape (2, channels, rows, columns), and for each cell the column of its match
+    in the other eye, from -1 to 1, as float32 of shape (2, rows / 4, columns / 4).
+    """
+    greys = [grey(eye) for eye in geometry.straight]
+    planes, columns = [_own_planes(geometry, greys, side) for side in (0, 1)], []
+    for side, (own, other) in enumerate((planes, planes[::-1])):
+        match, other_match = geometry.rows[side], geometry.rows[1 - side]
+        disparity = match.disparity[:, ::2] / 2
+        column = CELLS[0] - 1 - _CELL_X + disparity
+        columns.append((column[2::4, 2::4] + 0.5) / CELLS[0] * 2 - 1)
+        seen = {
+            name: cv2.remap(other[name], column, _CELL_Y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            for name in ("fine", "coarse", "unexplained", "best_cost")
+        }
+        own |= {f"{name}_gap": _gap(own[name], seen[name], 1) for name in ("fine", "coarse")}
+        own |= {f"other_{name}": seen[name] for name in ("unexplained", "best_cost")}
+        own["astray"] = _astray(geometry, side)
+        back = from_other(other_match.disparity, match.disparity, nearest=True)
+        best_back = from_other(other_match.best_disparity, match.best_disparity, nearest=True)
+        own["step"] = _cells(_gap(back, match.disparity, 3))
+        own["best_step"] = _cells(_gap(match.best_disparity, match.disparity, 3))
+        own["best_agreement"] = _strength(cv2.absdiff(best_back, match.best_disparity), 16)
+        own["nearness"] = _gap(2 * disparity, np.full_like(disparity, geometry.far), 3)
+        own["room"] = _room(geometry.straight_valid[1 - side], geometry.far / 2)
+        own["valid"] = geometry.straight_valid[side] * np.uint8(255 if geometry.alignment.is_identity else 160)
+    return np.array([[eye[name] for name in CHANNELS] for eye in planes]), np.array(columns)
+
+
+def _own_planes(geometry: Geometry, greys: list[np.ndarray], side: int) -> dict[str, np.ndarray]:
+    match, strip, picture = geometry.rows[side], geometry.strips[side], greys[side]
+    seen = from_other(geometry.strips[1 - side], match.disparity)
+    planes = dict(zip(CHANNELS[:3], cv2.split(cv2.LUT(_cells(strip), _ROOT)), strict=True))
+    planes |= zip(CHANNELS[3:6], cv2.split(_gap(_cells(strip), _cells(seen), 1)), strict=True)
+    # A colour that lies between the match's neighbours may be the same surface, sampled elsewhere.
+    beyond = cv2.max(cv2.subtract(strip, cv2.dilate(seen, _ALONG)), cv2.subtract(cv2.erode(seen, _ALONG), strip))
+    # Sparks are too thin for strips, so they are looked for at the full working size.
+    columns = cv2.scaleAdd(cv2.resize(match.disparity, SIZE), 2, _MIRRORED_X)
+    full = cv2.remap(greys[1 - side], columns, _FULL_Y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    return planes | {
+        "unexplained": _strength(brightest(beyond), 2),
+        "brighter": _strength(cv2.subtract(picture, cv2.dilate(full, _NEAR)), 3),
+        "darker": _strength(cv2.subtract(cv2.erode(full, _NEAR), picture), 3),
+        "fine": _strength(_detail(picture, 3), 6),
+        "coarse": _strength(_detail(resize(picture, (STRIP[0], 2 * STRIP[1])), 5), 5),
+        "best_cost": _strength(match.best_cost, 1.5),
+        "wide_cost": _strength(match.wide_cost, 1.5),
+    }
+
+
+def _room(other_valid: np.ndarray, far_cells: float) -> np.ndarray:
+    """How much nearer than the farthest content a cell can be and still show in the other eye.
+
+    This marks the outer band that only one eye sees, which is wider for near things.
+    """
+    # The other eye is mirrored, so its last valid column is the edge that a nearing point leaves by.
+    last = CELLS[0] - 1 - other_valid[:, ::-1].argmax(1)[:, None]
+    first = other_valid.argmax(1)[:, None]
+    column = CELLS[0] - 1 - _CELL_X + far_cells
+    room = np.where((column >= first) & other_valid.any(1)[:, None], last - column, -4)
+    return (32 + 8 * room).clip(0, 255).astype(np.uint8)
+
+
+def _astray(geometry: Geometry, side: int) -> np.ndarray:
+    """Marks around sparse matches that lie on another row, as those of a moved or stretched object do."""
+    marks = np.zeros(CELLS[::-1], np.uint8)
+    own, other = geometry.all_points[side], geometry.all_points[1 - side]
+    rise, run = np.abs(own - other)[:, 1], np.abs((own - other)[:, 0] * (1 - 2 * side) - 2 * geometry.far)
+    off_row = (rise > 1.5) & (rise < 180) & (run < 180)
+    for (x, y), by in zip(own[off_row] / 4, rise[off_row], strict=True):
+        cv2.circle(marks, (int(x), int(y)), 2, min(255, 60 * np.log(by) + 20), -1)
+    return marks[:, ::-1] if side else marks

@@ -1,0 +1,60 @@
+"""Runs the checks on a pair, and keeps the findings that no broader one explains."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from stereolint.detect import blank, eye_order, grading, local, no_stereo, relation, view_alignment, viewport
+from stereolint.detect.evidence import draw_evidence
+from stereolint.detect.subject import Subject
+from stereolint.displays import Display
+from stereolint.errors import InputError
+from stereolint.geometry.analysis import Geometry
+from stereolint.pair import StereoPair
+from stereolint.result import Finding, Judgement
+
+Check = Callable[[Subject], Iterable[Finding]]
+"""Gives every candidate with its confidence, however low."""
+
+# In order of breadth. The first that finds something ends the run, since it upsets what the later ones measure.
+VIEW_CHECKS: tuple[Check, ...] = (
+    blank.check,
+    relation.check,
+    view_alignment.check,
+    viewport.check,
+    no_stereo.check,
+    grading.check,
+    view_alignment.check_unmeasured,
+    eye_order.check,
+)
+SMALLEST_EYE_PX = 32
+
+
+def judge(
+    pair: StereoPair,
+    *,
+    display: Display | None = None,
+    sensitivity: float = 0.5,
+    device: str = "cpu",
+    model: Path | None = None,
+) -> Judgement:
+    """Judge one pair by itself. A finding is reported when its confidence is at least 1 - `sensitivity`."""
+    if min(pair.size) < SMALLEST_EYE_PX:
+        raise InputError(f"an eye of {pair.size[0]}x{pair.size[1]} pixels is too small to judge")
+    subject = Subject(Geometry(pair, display), model, device)
+    least = max(1 - sensitivity, 0.01)
+    candidates: list[Finding] = []
+    for check in VIEW_CHECKS:
+        candidates += check(subject)
+        if (strongest := max((found.confidence for found in candidates), default=0.0)) >= max(least, 0.5):
+            # A small error of alignment is undone before matching, so it need not hide a second fault.
+            if check is view_alignment.check and view_alignment.is_mended(subject.geometry):
+                also = local.check(subject, max(least, 0.9), margin=0.15)
+                candidates += [replace(found, confidence=min(found.confidence, strongest)) for found in also]
+            break
+    else:
+        candidates += local.check(subject, least)
+    candidates.sort(key=lambda found: -found.confidence)
+    findings = [found for found in candidates if found.confidence >= least]
+    return Judgement(candidates[0].confidence if candidates else 0.0, findings, partial(draw_evidence, subject))

@@ -1,0 +1,18 @@
+"""What the network says, in the order in which it says it, and the logits at which that counts as a fault."""
+
+from stereolint.categories import FAMILIES
+
+LOCAL_CATEGORIES = (*FAMILIES["presence"], *FAMILIES["shape"], *FAMILIES["appearance"][:-1])
+"""Named for each place. One more channel after them says whether this eye holds the thing that the other lacks."""
+
+EVIDENCE_THRESHOLD = 1.5
+"""Raising a threshold gives fewer false alarms and more misses. docs/accuracy.md says how these were set."""
+VIEW_THRESHOLDS = {
+    "swapped_eyes": 1.5,
+    "no_stereo": 0.0,
+    "warped_view": 1.5,
+    "temporal_lag": 1.5,
+    "post_processing": 1.5,
+}
+VIEW_CATEGORIES = tuple(VIEW_THRESHOLDS)
+"""Judged for the pair as a whole."""

@@ -1,0 +1,76 @@
+"""One pair under examination: what the checks share, and how they state a finding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from stereolint.detect.features import features
+from stereolint.detect.model import open_session
+from stereolint.detect.outputs import EVIDENCE_THRESHOLD, VIEW_THRESHOLDS
+from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.frame import SIZE
+from stereolint.pair import EYES
+from stereolint.result import Finding
+
+Corners = Sequence[float] | np.ndarray
+"""Left, top, right and bottom, in working pixels."""
+WHOLE_EYE = (0, 0, *SIZE)
+
+
+class Prediction(NamedTuple):
+    """What the network says, for the eyes of `Geometry.straight`."""
+
+    heat: np.ndarray
+    """How surely each place is part of a fault, from 0 to 1, at stride 8."""
+    confidence: np.ndarray
+    """How surely there is a fault near each place, from 0 to 1, at stride 16."""
+    names: np.ndarray
+    """The logits of `LOCAL_CATEGORIES`, at stride 16."""
+    view: dict[str, float]
+    """The confidence in each of `VIEW_CATEGORIES`."""
+
+
+def beyond(size: float, limit: float) -> float:
+    """The confidence that a measured size is a fault: one half at the limit, and 0.94 at twice the limit."""
+    ratio = (max(size, 0.0) / limit) ** 4
+    return float(ratio / (1 + ratio))
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    geometry: Geometry
+    model: Path | None = None
+    device: str = "cpu"
+
+    @cached_property
+    def features(self) -> tuple[np.ndarray, np.ndarray]:
+        return features(self.geometry)
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        planes, columns = self.features
+        session = open_session(self.model, self.device)
+        heat, evidence, names, view = session.run(None, {"planes": planes, "columns": columns})
+        confidences = _sigmoid(view[0] - list(VIEW_THRESHOLDS.values())).tolist()
+        named = dict(zip(VIEW_THRESHOLDS, confidences, strict=True))
+        return Prediction(_sigmoid(heat), _sigmoid(evidence - EVIDENCE_THRESHOLD), names, named)
+
+    def finding(
+        self, category: str, confidence: float, message: str, places: Sequence[Corners] = (WHOLE_EYE, WHOLE_EYE)
+    ) -> Finding:
+        """A finding at these places of the two eyes as they came."""
+        pair, boxes = self.geometry.pair, {}
+        for eye, corners in zip(EYES, places, strict=True):
+            low, high = np.reshape(corners, (2, 2)) / SIZE * pair.size
+            low = np.floor(low).clip(0, np.subtract(pair.size, 1))
+            x, y, width, height = np.r_[low, np.ceil(high).clip(low + 1, pair.size) - low].astype(int).tolist()
+            boxes[eye] = pair.source_box(eye, (x, y, width, height))
+        return Finding(category, round(float(confidence), 4), boxes, message)

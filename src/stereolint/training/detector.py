@@ -1,0 +1,161 @@
+"""The recipe for the default detector: render examples, train on them, and export to ONNX."""
+
+import json
+import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from safetensors.numpy import save_file
+from safetensors.torch import load_file
+from torch.nn import functional
+
+from stereolint.categories import FAMILIES
+from stereolint.detect.model import FORMAT
+from stereolint.detect.outputs import LOCAL_CATEGORIES
+from stereolint.files import atomic
+from stereolint.training.detector_examples import MOST_FAULTS, examples
+from stereolint.training.detector_network import DetectorNetwork
+from stereolint.training.options import Options
+from stereolint.training.run import Run
+
+SHARD_SCENES = 25
+Batch = dict[str, torch.Tensor]
+
+
+def train_detector(folder: Path, options: Options, *, scenes: int, batch: int, jobs: int | None = None) -> Path:
+    """Train into `folder`, taking up whatever an earlier call left there. Returns the ONNX file."""
+    run = Run(folder, "detector", options, steps=20_000, recipe={"scenes": scenes, "batch": batch})
+    data = load_examples(render_examples(folder / "examples", options, scenes, jobs), run.device)
+    network = DetectorNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    fit(run, network, data, batch)
+    export(network, folder / "detector.onnx", run.provenance())
+    return folder / "detector.onnx"
+
+
+def fit(run: Run, network: DetectorNetwork, data: Batch, batch: int) -> None:
+    optimizer = torch.optim.AdamW(network.parameters(), 3e-3, weight_decay=0.05, fused=True)
+    stepper = run.add("network", network, optimizer)
+    for _ in run:
+        drawn = torch.from_numpy(run.rng.integers(len(data["view"]), size=batch)).to(run.device)
+        chosen = _augment({name: values[drawn] for name, values in data.items()}, run.rng)
+        planes = chosen["planes"].flatten(0, 1).contiguous(memory_format=torch.channels_last)
+        with run.autocast():
+            outputs = network(planes, chosen["columns"].flatten(0, 1))
+        run.descend(stepper, sum(losses(outputs, chosen).values(), torch.zeros((), device=run.device)), clip=2)
+
+
+def render_examples(folder: Path, options: Options, scenes: int, jobs: int | None) -> list[Path]:
+    """Shards of examples, about 2 MB a scene. Those that exist are kept."""
+    firsts = range(0, scenes, SHARD_SCENES)
+    os.environ.setdefault("LP_NUM_THREADS", "0")  # each worker has one core, so Mesa's threads would only compete
+    shards = []
+    with ProcessPoolExecutor(jobs, get_context("spawn"), cv2.setNumThreads, (1,)) as pool:
+        for shard in pool.map(partial(render_shard, folder, options.seed), firsts):
+            shards.append(shard)
+            options.progress("rendering", len(shards) / len(firsts), {})
+    return shards
+
+
+def render_shard(folder: Path, seed: int, first: int) -> Path:
+    path = folder / f"{seed}-{first:07}.safetensors"
+    if not path.exists():
+        made = [example for scene in range(first, first + SHARD_SCENES) for example in examples(seed, scene)]
+        with atomic(path) as scratch:
+            save_file({name: np.array([example[name] for example in made]) for name in made[0]}, scratch)
+    return path
+
+
+def load_examples(shards: list[Path], device: torch.device) -> Batch:
+    loaded = [load_file(shard) for shard in shards]  # mapped, not read
+    total = sum(len(shard["view"]) for shard in loaded)
+    data = {name: like.new_empty((total, *like.shape[1:]), device=device) for name, like in loaded[0].items()}
+    while loaded:
+        shard = loaded.pop()
+        total -= len(shard["view"])
+        for name, values in shard.items():
+            data[name][total : total + len(values)] = values
+    return data
+
+
+def _augment(batch: Batch, rng: np.random.Generator) -> Batch:
+    """Turn half of the batch upside down and shuffle its colours. That half teaches nothing about the view."""
+    half = len(batch["view"]) // 2
+    order = rng.permutation(3)
+    batch["planes"][:half, :, :6] = batch["planes"][:half, :, [*order, *(order + 3)]]
+    for name in ("planes", "columns", "faults"):
+        batch[name][:half] = batch[name][:half].flip(-2)
+    return batch
+
+
+def losses(outputs: tuple[torch.Tensor, ...], batch: Batch) -> Batch:
+    heat, evidence, names = (output.float().unflatten(0, (-1, 2)) for output in outputs[:3])
+    faults, half = batch["faults"], len(batch["view"]) // 2
+    numbers = torch.arange(1, MOST_FAULTS + 1, device=faults.device)
+    inside = (faults[:, None] == numbers[:, None, None, None]).float()  # example, fault, eye, row, column
+    areas = inside.sum((2, 3, 4))
+    present, clean = (areas > 0).float(), (faults == 0).float()
+    count = present.sum().clamp(min=1)
+
+    # Every fault counts alike, however small.
+    missed = (inside * functional.softplus(-heat)[:, None]).sum((2, 3, 4)) / (areas + 4)
+    extent = missed.sum() / count + 40 * (clean * functional.softplus(heat)).mean()
+
+    # A verdict rests on the strongest place, so that is what is trained: in each fault, and in all that is clean.
+    inside, clean = functional.max_pool3d(inside, (1, 2, 2)), -functional.max_pool2d(-clean, 2)
+    strongest = (evidence[:, None] - 100 * (1 - inside)).flatten(2).logsumexp(2)
+    strongest = strongest - 0.5 * inside.sum((2, 3, 4)).clamp(min=1).log()
+    false = (evidence - 100 * (1 - clean)).flatten(1).logsumexp(1)
+    # The floor under the probability keeps faults that cannot be seen from teaching the network to guess.
+    found = -(0.03 + 0.97 * strongest.sigmoid()).log() + 0.05 * functional.softplus(-strongest)
+    verdict = (found * present).sum() / count + 2 * functional.softplus(false).mean()
+
+    weights = inside * functional.max_pool2d(heat.detach(), 2).sigmoid()[:, None]
+    weights = weights / (weights.sum((2, 3, 4), keepdim=True) + 0.2)
+    named = torch.einsum("bfeyx,becyx->bfec", weights, names)
+    logs = named[..., :-1].sum(2).log_softmax(-1)
+    families = [next(i for i, family in enumerate(FAMILIES.values()) if name in family) for name in LOCAL_CATEGORIES]
+    family = torch.tensor(families).to(faults.device, non_blocking=True)
+    in_family = family[batch["categories"]][..., None] == family
+    naming = -logs.gather(2, batch["categories"][..., None])[..., 0] - (logs - 100 * ~in_family).logsumexp(2)
+    holder = functional.cross_entropy(named[..., -1].transpose(1, 2), batch["holders"], reduction="none")
+    naming = naming + holder * (batch["categories"] < len(FAMILIES["presence"]))
+
+    view = outputs[3].float()[half:]
+    wrong = batch["view"][half:] * functional.softplus(-view) + 2 * (1 - batch["view"][half:]) * functional.softplus(
+        view
+    )
+    return {
+        "extent": 0.5 * extent,
+        "verdict": verdict,
+        "naming": 0.4 * (naming * present).sum() / count,
+        "view": wrong.sum(1).mean(),
+    }
+
+
+def export(network: DetectorNetwork, path: Path, provenance: dict[str, object]) -> None:
+    example = next(examples(0, 0))
+    inputs = tuple(torch.from_numpy(example[name]) for name in ("planes", "columns"))
+    network = network.cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    program = torch.onnx.export(network, inputs, opset_version=18, dynamo=True, verbose=False)
+    assert program is not None
+    model = program.model_proto
+    # The exporter notes where each layer was written, with this machine's paths.
+    for part in (
+        model.graph,
+        *model.graph.node,
+        *model.graph.input,
+        *model.graph.output,
+        *model.graph.value_info,
+        *model.graph.initializer,
+    ):
+        part.ClearField("metadata_props")
+    model.metadata_props.add(
+        key="stereolint", value=json.dumps({"format": FORMAT, "trained_on": "stereolint synth", **provenance})
+    )
+    with atomic(path) as scratch:
+        scratch.write_bytes(model.SerializeToString())
