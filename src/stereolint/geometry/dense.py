@@ -210,6 +210,7 @@ def _survey(eyes: Both, valid: Both, budget: int, within: tuple[float, float]) -
 
 def _colour_match(wanted: np.ndarray, colours: np.ndarray, least: float) -> np.ndarray:
     """The 3x4 matrix of gains and offsets that takes `colours` (N, 3) to `wanted`, unless that is under `least`."""
+    wanted, colours = wanted[::5].astype(np.float32), colours[::5].astype(np.float32)
     gain = ((wanted.std(axis=0) + 4) / (colours.std(axis=0) + 4)).clip(0.5, 2)
     offset = wanted.mean(axis=0) - gain * colours.mean(axis=0)
     # Rounding a correction that is not needed would only disturb faint texture.
