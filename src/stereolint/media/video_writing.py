@@ -1,5 +1,6 @@
 """Writing a video again with new eyes, and with its sound, timing and stereo tags."""
 
+import io
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -161,14 +162,10 @@ def write_video(
     `quality` is a constant rate factor, and `layout` is as for `pack`. Eyes kept apart come out side by side.
     """
     refuse_overwrite(path, video.paths)
-    if not (form := _FORMATS.get(Path(path).suffix.lower())):
-        raise UsageError(f"cannot write {path}: a video's name must end in one of {' '.join(_FORMATS)}")
-    chosen = _choose_codec(codec or {"webm": "vp9", "gif": "gif"}.get(form, "h264"), quality)
+    form, chosen = require_output(path, codec, quality)
     with atomic(path) as scratch, opened(video.paths[0]) as original:
         try:
             with av.open(f"file:{scratch}", "w", form) as output:
-                if chosen.encoder not in output.supported_codecs:
-                    raise UsageError(f"a {Path(path).suffix} file cannot hold the codec {codec}")
                 writer = VideoWriter(output, original, video, chosen, layout)
                 yield writer
                 writer.finish()
@@ -179,6 +176,17 @@ def write_video(
             sphere = mp4.stereo_boxes(video.paths[0]).get(b"sv3d")
             sphere = sphere or (video.tags.projection and mp4.sv3d(video.tags.projection))
             mp4.add_boxes(scratch, (tag or b"") + (sphere or b""))
+
+
+def require_output(path: PathLike, codec: str | None = None, quality: int | None = None) -> tuple[str, Codec]:
+    """The container and the codec for these options. It raises before any work is done if they are wrong."""
+    if not (form := _FORMATS.get(Path(path).suffix.lower())):
+        raise UsageError(f"cannot write {path}: a video's name must end in one of {' '.join(_FORMATS)}")
+    chosen = _choose_codec(codec or {"webm": "vp9", "gif": "gif"}.get(form, "h264"), quality)
+    with av.open(io.BytesIO(), "w", form) as probe:
+        if chosen.encoder not in probe.supported_codecs:
+            raise UsageError(f"a {Path(path).suffix} file cannot hold the codec {codec}")
+    return form, chosen
 
 
 def _choose_codec(name: str, quality: int | None) -> Codec:
