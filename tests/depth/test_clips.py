@@ -1,3 +1,5 @@
+import weakref
+
 import av
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from stereolint.retarget.clip import plan_course
 from stereolint.viewing.choice import DisplayChoice
 from stereolint.viewing.clip import Sample
 from stereolint.viewing.reader import SceneReader
+from stereolint.viewing.scene import Scene
 from stereolint.viewing.score import Depth, Misalignment
 from stereolint.viewing.zone import Zone
 
@@ -83,6 +86,14 @@ def test_noise_does_not_make_a_still_scene_flicker(tmp_path):
     source = write_clip(tmp_path / "still.mp4", noisy, crf="4")
     (out,) = stereolint.adjust(source, baseline_scale=2).save(tmp_path / "out.mkv", codec="ffv1")
     assert np.quantile(np.ptp([pair.left for pair in frames_of(out)], axis=0), 0.999) < 12
+
+
+def test_a_frame_is_freed_without_the_garbage_collector():
+    frame_scene = Scene(stereolint.StereoPair(*scene(0, 4)), DISPLAYS["tv"])
+    assert frame_scene.profile.score() < 5
+    remains = weakref.ref(frame_scene)
+    del frame_scene
+    assert remains() is None
 
 
 def test_a_video_of_unrelated_eyes_is_refused(tmp_path):

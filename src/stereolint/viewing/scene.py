@@ -72,11 +72,14 @@ class Scene:
         """The match of `eyes` at full size."""
         return refine(self.reduced, *self.eyes, valid=self.valid)
 
-    @cached_property
+    @property
     def scored(self) -> "Scene":
         """This scene or, for a panorama, its least comfortable perspective view."""
-        if not self.pair.projection:
-            return self
+        # Not cached: a scene that held itself would outlive its frame until the garbage collector came by.
+        return self._worst_view if self.pair.projection else self
+
+    @cached_property
+    def _worst_view(self) -> "Scene":
         worst = None
         for pair in media.perspective_views(self.pair):
             view = replace(self, pair=pair, saliency=None, disparity=None, budget=self.budget // 4)
