@@ -1,6 +1,7 @@
 """Time and memory of `check` on ever more files, and of resuming: `python benchmarks/scale.py [COUNT...]`.
 
-The files are tiny featureless pairs in one folder. They take little judging, so this measures the run around it.
+The files lie in one folder, and are tiny pairs with a black eye, the quickest fault to find. So every file has a
+finding, and this measures the run around the judging.
 """
 
 import shutil
@@ -8,17 +9,21 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from measure import STEREOLINT, watch_command
-from PIL import Image
+
+from stereolint.media import save_capture
 
 
 def measure(count: int, scratch: Path) -> str:
     first = scratch / "frames" / "0.png"
     first.parent.mkdir()
-    Image.new("RGB", (128, 64), "navy").save(first)
+    picture = np.zeros((64, 128, 3), np.uint8)
+    picture[:, :64] = np.arange(0, 256, 4)[:, None]
+    save_capture(first, picture, layout="sbs")
     for index in range(1, count):
         shutil.copy(first, first.with_stem(f"screenshot-{index:06}"))
-    outputs = "--json", scratch / "out.json", "--junit", scratch / "out.xml", "--report", scratch / "report"
+    outputs = "--json", scratch / "out.json", "--junit", scratch / "out.xml"
     run, again = (watch_command(*STEREOLINT, "check", first.parent, *outputs, "--resume") for _ in range(2))
     cells = f"{run.seconds:.1f} | {1000 * run.seconds / count:.1f} | {run.parent_mb:.0f} | {run.worker_mb:.0f}"
     return f"| {count:,} | {cells} | {again.seconds:.1f} |"

@@ -8,6 +8,7 @@ Commands are timed whole, start-up included, on all cores. Calls are timed warm,
 """
 
 import argparse
+import compileall
 import os
 import platform
 import subprocess
@@ -165,6 +166,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
         parser.error(f"unknown group {unknown.pop()!r}")
+    compileall.compile_dir(Path(stereolint.__file__).parent, quiet=1)  # as pip does for an installed copy
     inputs = Inputs(options.store, options.folder, options.large, options.video)
     print(f"{platform.system()} {platform.machine()}, {available_cores()} cores, Python {platform.python_version()}\n")
     print("| Task | ms | Baseline | ms | Times as fast | Decoding alone, ms |\n|---|--:|---|--:|--:|--:|")

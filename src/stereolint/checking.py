@@ -62,13 +62,14 @@ class Checker:
     """All that decides a result, in a form that can travel to a worker."""
 
     method: Method
-    model_id: str
     settings: Settings
     display: Display | None = None
     """The display that was asked for. It wins over a rig stored in the input, which wins over the settings."""
     crop: "Box | None" = None
     report: Path | None = None
     known: accepted.Accepted | None = None
+    model_id: str = ""
+    """Lets --resume tell when the weights have changed."""
 
     @classmethod
     def create(
@@ -87,7 +88,6 @@ class Checker:
         check_sensitivity(sensitivity)
         return cls(
             method,
-            method.model_id(),
             replace(settings, layout=layout or settings.layout, sensitivity=sensitivity),
             None if display is None else find_display(display),
             crop and (crop[0], crop[1], crop[2], crop[3]),  # a plain tuple, whatever class the caller used

@@ -1,9 +1,9 @@
-"""CSV tables as people save them: with a byte-order mark, semicolons, stray spaces or blank lines."""
+"""CSV tables as people save them: with a byte-order mark, a title, semicolons, stray spaces or blank lines."""
 
 import csv
 import io
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,15 +31,22 @@ class Row:
         return value
 
 
-def read_table(path: Path, required: Iterable[str] = ()) -> list[Row]:
-    """The rows of a table that must have the `required` columns."""
+def read_table(path: Path, required: Sequence[str]) -> list[Row]:
+    """The rows below the first line that names all the `required` columns."""
     try:
-        text = path.read_text(encoding="utf-8-sig").lstrip("\n")
-        header = text.partition("\n")[0]
-        reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=header.count), skipinitialspace=True)
-        columns = [name.strip().lower() for name in next(reader, [])]
+        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+        for above, line in enumerate(lines):
+            delimiter = max(",;\t", key=line.count)
+            columns = [
+                name.strip().lower() for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            ]
+            if set(required) <= set(columns):
+                reader = csv.reader(lines[above + 1 :], delimiter=delimiter, skipinitialspace=True)
+                break
+        else:
+            raise InputError(f"{path} has no line that names the columns {', '.join(required)}")
         rows = [
-            Row(dict(zip(columns, map(str.strip, cells), strict=False)), f"{path}, line {reader.line_num}")
+            Row(dict(zip(columns, map(str.strip, cells), strict=False)), f"{path}, line {above + 1 + reader.line_num}")
             for cells in reader
             if "".join(cells).strip()
         ]
@@ -49,8 +56,6 @@ def read_table(path: Path, required: Iterable[str] = ()) -> list[Row]:
         raise InputError(f'{path} is not UTF-8; save it again as "CSV UTF-8"') from error
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV table: {error}") from error
-    if missing := [name for name in required if name not in columns]:
-        raise InputError(f"{path} lacks the column {missing[0]!r}; its first line must name {', '.join(required)}")
     if not rows:
         raise InputError(f"{path} has no rows")
     return rows

@@ -11,6 +11,7 @@ from stand_ins.judge import BLUE, EYE_WIDTH, GREEN, RED, install, screenshot, st
 
 from stereolint import check
 from stereolint.accepted import same_fault
+from stereolint.cli.app import COMMANDS
 from stereolint.errors import InputError, UsageError
 from stereolint.media import save_picture
 from stereolint.report.jsonfile import read_results
@@ -196,3 +197,9 @@ def test_help_imports_nothing_heavy(args):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout.startswith("Usage: stereolint")
     assert not imported & {"numpy", "cv2", "PIL", "rich", "jinja2", "pydantic"}
+
+
+@pytest.mark.parametrize("words", COMMANDS)
+def test_every_command_is_listed_and_loads(words, capsys):
+    assert stereolint(*words.split(), "--help") == 0
+    assert f"Usage: stereolint {words} [OPTIONS]" in capsys.readouterr().out

@@ -88,7 +88,7 @@ def test_eval_recovers_planted_figures():
 def test_labels_as_a_spreadsheet_saves_them():
     for eye in ("left", "right"):
         Path(f"app/frames/é_{eye}.png").touch()
-    text = "File; Label; Category; Eye; Area\r\n é_left.png ;Fault;object_omission;Left;0,02\r\n;;;;\r\nb.png;clean\r\n"
+    text = "sep=;\r\nBuild 7, Quest\r\n\r\nFile; Label; Category; Eye; Area\r\n é_left.png ;Fault;object_omission;Left;0,02\r\n;;;;\r\nb.png;clean\r\n"
     Path("app/labels.csv").write_bytes(text.encode("utf-8-sig"))
     faulty, clean = read_labels(["app"])
     assert (faulty.fault, faulty.eye, faulty.area, len(faulty.source.paths), clean.fault) == (
@@ -103,7 +103,7 @@ def test_labels_as_a_spreadsheet_saves_them():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "lacks the column 'file'"),
+        (b"", "names the columns file, label"),
         (b"file,label\n", "no rows"),
         (b"file,label\na.png,clean\nb.png,bad", "line 3: label must be clean or fault"),
         (b"file,label\na.png,clean\na.png,fault", "line 3: a.png is labelled twice"),

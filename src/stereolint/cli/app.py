@@ -40,10 +40,17 @@ COMMANDS = {
     "train agent": "train_vcarl:train_agent",
     "reproduce vcarl": "train_vcarl:reproduce_vcarl",
 }
-GROUPS = {
-    "reproduce": "Regenerate the experiments of the two papers.",
+# What `stereolint --help` says of each first word, so that it need not import a command.
+SUMMARIES = {
+    "check": "Find what one eye shows wrongly.",
+    "comfort": "Score how comfortable the depth is.",
+    "adjust": "Make the depth comfortable.",
     "capture": "Take pairs from a running app.",
+    "accept": "Record findings as known, so that only new ones fail.",
+    "eval": "Measure a method on labelled folders.",
+    "synth": "Render labelled stereo scenes.",
     "train": "Train the networks.",
+    "reproduce": "Regenerate the experiments of the two papers.",
 }
 ERROR_STATUS = 2
 
@@ -55,23 +62,31 @@ def main(args: Sequence[str] | None = None) -> None:
     # Imports make many objects and no garbage. Searching them, then and at exit, takes a tenth of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    first_word = next(iter(sys.argv[1:] if args is None else args), None)
-    build_app(first_word)(args, prog_name="stereolint")
+    words = (word for word in (sys.argv[1:] if args is None else args) if not word.startswith("-"))
+    _build_app(next(words, None))(args, prog_name="stereolint")
 
 
-def build_app(first_word: str | None = None) -> typer.Typer:
-    """The app. Given the first word of a command, it loads that command alone."""
+def _build_app(first_word: str | None) -> typer.Typer:
+    """The app, with only the commands under `first_word` loaded. The others are there to be listed."""
     app = _new_app(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
     app.callback()(_root)
-    groups: dict[str, typer.Typer] = {"": app}
-    for words in [words for words in COMMANDS if words.split()[0] == first_word] or COMMANDS:
-        group, _, name = words.rpartition(" ")
-        if group not in groups:
-            groups[group] = _new_app(help=GROUPS[group])
-            app.add_typer(groups[group], name=group)
-        module, function = COMMANDS[words].split(":")
-        groups[group].command(name)(as_command(getattr(import_module(f"stereolint.cli.{module}"), function)))
+    for word, summary in SUMMARIES.items():
+        if word != first_word:
+            app.command(word, help=summary)(lambda: None)
+        elif word in COMMANDS:
+            app.command(word)(_load(word))
+        else:
+            group = _new_app(help=summary)
+            app.add_typer(group, name=word)
+            for words in COMMANDS:
+                if words.startswith(f"{word} "):
+                    group.command(words.split()[1])(_load(words))
     return app
+
+
+def _load(words: str) -> Callable[..., None]:
+    module, function = COMMANDS[words].split(":")
+    return as_command(getattr(import_module(f"stereolint.cli.{module}"), function))
 
 
 def _new_app(**options: Any) -> typer.Typer:

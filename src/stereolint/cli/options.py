@@ -1,7 +1,7 @@
 """Groups of options that several commands share. A command takes a group as one parameter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -138,8 +138,9 @@ class Judging(Configured):
         from stereolint.checking import Checker
         from stereolint.methods import Method
 
-        return Checker.create(
-            Method(self.method, self.model, self.depth_model, self.device),
+        method = Method(self.method, self.model, self.depth_model, self.device)
+        checker = Checker.create(
+            method,
             self.settings,
             display=self.display,
             sensitivity=self.sensitivity,
@@ -147,3 +148,4 @@ class Judging(Configured):
             crop=reading.crop if reading else None,
             report=report,
         )
+        return replace(checker, model_id=method.model_id())

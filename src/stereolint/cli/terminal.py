@@ -30,7 +30,6 @@ class Terminal:
         """Print a result. One that is ok and has nothing to say is only counted, unless `always`."""
         lines = list(details(result))
         if lines or always or not result.ok:
-            lines += [f"assumed: {sentence}" for sentence in result.extra.get("assumed", [])]
             verdict = typer.style(f"{result.verdict:5}", fg=COLOURS[result.verdict], bold=True)
             self._print("\n       ".join([f"{verdict}  {printable(result.source)}", *map(printable, lines)]))
 

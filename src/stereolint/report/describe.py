@@ -8,6 +8,8 @@ from stereolint.report.spool import Spool
 from stereolint.result import Finding, Result
 from stereolint.text import counted
 
+ASSUMPTIONS_SHOWN = 5
+
 
 def describe_finding(finding: Finding) -> str:
     when = ""
@@ -46,6 +48,10 @@ def details(result: Result) -> Iterator[str]:
 
 def totals(spool: Spool) -> Iterator[str]:
     """The run in a few lines."""
+    for sentence, count in spool.assumed.most_common(ASSUMPTIONS_SHOWN):
+        yield f"Assumed for {counted(count, 'input')}: {sentence}"
+    if len(spool.assumed) > ASSUMPTIONS_SHOWN:
+        yield "--json and --report give what was assumed for each input."
     if spool.categories:
         yield f"{counted(spool.categories.total(), 'finding')}: {_tally(spool.categories)}"
     if spool.ignored:

@@ -11,6 +11,7 @@ from stereolint.files import writing
 from stereolint.result import Result
 
 IN_MEMORY_BYTES = 1 << 20
+MOST_ASSUMPTIONS = 100
 
 
 class Spool:
@@ -21,6 +22,7 @@ class Spool:
         self.verdicts: Counter[str] = Counter()
         self.categories: Counter[str] = Counter()
         self.ignored: Counter[str] = Counter()
+        self.assumed: Counter[str] = Counter()
 
     def add(self, result: Result) -> None:
         with writing("to the temporary folder"):
@@ -29,6 +31,9 @@ class Spool:
         self.verdicts[result.verdict] += 1
         self.categories.update(finding.category for finding in result.findings)
         self.ignored.update(finding.extra["reason"] for finding in result.ignored)
+        for sentence in result.extra.get("assumed", []):
+            if sentence in self.assumed or len(self.assumed) < MOST_ASSUMPTIONS:
+                self.assumed[sentence] += 1
 
     def __iter__(self) -> Iterator[Result]:
         self._file.seek(0)

@@ -27,8 +27,10 @@ function make(tag, attributes, ...children) {
 function itemsOf(result, index) {
   const items = result.findings.map((finding) => {
     const state = finding.reason ? "ignored" : "fault";
-    const title = finding.category;
-    return { result, finding, state, title, text: finding.message, rank: finding.confidence, group: state + finding.group };
+    // Confidence saturates, so among equally sure findings the one that fills more of the eye is worse.
+    const [, , width, height] = finding.place ?? [0, 0, 0, 0];
+    const rank = Math.round(100 * finding.confidence) + (width * height) / 2;
+    return { result, finding, state, rank, title: finding.category, text: finding.message, group: state + finding.group };
   });
   if (result.error) {
     items.push({ result, state: "error", title: "error", text: result.error, rank: 0, group: `error ${result.error}` });
