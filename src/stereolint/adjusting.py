@@ -113,6 +113,10 @@ class Adjuster:
         source.readable_paths()
         path = self.output_path(source)
         ensure_writable(path)
+        if source.is_video:  # now, and not after the whole video has been measured
+            from stereolint.media.video_writing import require_output
+
+            require_output(path, self.codec, self.quality)
         adjustment, pair = _adjust(self.reader, self.goal, source)
         written = adjustment.save(path, layout=self.layout, codec=self.codec, quality=self.quality)
 
