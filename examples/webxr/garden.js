@@ -197,10 +197,9 @@ AFRAME.registerComponent("visor", {
     const drops = new THREE.Group();
     for (let index = 0; index < 12; index++) {
       const material = new THREE.ShaderMaterial({
-        transparent: true,
         uniforms: { centre: { value: new THREE.Vector2(Math.random() - 0.5, Math.random() - 0.5) } },
         vertexShader: `uniform vec2 centre; varying vec2 at; void main() { at = uv; gl_Position = ${bug === "visor" ? onScreen : inFront}; }`,
-        fragmentShader: "varying vec2 at; void main() { gl_FragColor = vec4(vec3(0.1, 0.2, 0.3) + 0.7 * at.y, 0.8); }",
+        fragmentShader: "varying vec2 at; void main() { gl_FragColor = vec4(vec3(0.1, 0.2, 0.3) + 0.7 * at.y, 1); }",
       });
       drops.add(
         Object.assign(new THREE.Mesh(new THREE.CircleGeometry(0.015 + 0.015 * Math.random(), 12), material), {
