@@ -17,6 +17,7 @@ STEREOLINT = (sys.executable, "-m", "stereolint")
 
 class Usage(NamedTuple):
     seconds: float
+    cpu_seconds: float
     parent_mb: float
     worker_mb: float
     """The peak of the largest worker."""
@@ -33,15 +34,17 @@ def time_command(*command: Any, repeats: int = 1) -> float:
 
 
 def watch_command(*command: Any) -> Usage:
-    """A command's wall time and its peak resident memory, sampled twenty times a second."""
-    began, process, peaks = time.perf_counter(), _start(command), {}
+    """A command's time and its peak resident memory, sampled ten times a second."""
+    began, process, peaks, cpu = time.perf_counter(), _start(command), {}, {}
     while process.poll() is None:
         with suppress(psutil.Error):
             for one in (process, *process.children(recursive=True)):
                 peaks[one.pid] = max(peaks.get(one.pid, 0), one.memory_info().rss / 1e6)
-        time.sleep(0.05)
+                cpu[one.pid] = sum(one.cpu_times()[:2])
+        time.sleep(0.1)
     _require_success(command, process.returncode)
-    return Usage(time.perf_counter() - began, peaks.pop(process.pid), max(peaks.values(), default=0))
+    seconds = time.perf_counter() - began
+    return Usage(seconds, sum(cpu.values()), peaks.pop(process.pid), max(peaks.values(), default=0))
 
 
 def time_calls(call: Callable[[Any], Any], arguments: Sequence[Any], *, warm: bool = True) -> float:

@@ -25,12 +25,12 @@ def measure(count: int, scratch: Path) -> str:
         shutil.copy(first, first.with_stem(f"screenshot-{index:06}"))
     outputs = "--json", scratch / "out.json", "--junit", scratch / "out.xml"
     run, again = (watch_command(*STEREOLINT, "check", first.parent, *outputs, "--resume") for _ in range(2))
-    cells = f"{run.seconds:.1f} | {1000 * run.seconds / count:.1f} | {run.parent_mb:.0f} | {run.worker_mb:.0f}"
+    cells = f"{run.seconds:.1f} | {1000 * run.cpu_seconds / count:.1f} | {run.parent_mb:.0f} | {run.worker_mb:.0f}"
     return f"| {count:,} | {cells} | {again.seconds:.1f} |"
 
 
 if __name__ == "__main__":
-    print("| Files | Seconds | ms a file | Parent, MB | A worker, MB | Resuming with nothing left, s |")
+    print("| Files | Seconds | CPU ms a file | Parent, MB | A worker, MB | Resuming with nothing left, s |")
     print("|--:|--:|--:|--:|--:|--:|")
     for count in map(int, sys.argv[1:] or (2_000, 20_000)):
         with tempfile.TemporaryDirectory() as folder:

@@ -16,7 +16,7 @@ from stereolint.synth.folders import write_clip
 
 FIRST_SEED = 900_000_000
 """Far from the seeds that anything was trained or tuned on."""
-SCENES, FOLDER_FILES, CLIP_FRAMES = 36, 600, 120
+SCENES, FOLDER_FILES, CLIP_FRAMES = 36, 360, 60
 QUEST = synth.Rig(HEADSETS["quest2"], supersample=2)
 CAMERAS = synth.Rig(Headset("cameras", -0.6, 0.6, -0.3375, 0.3375), (1920, 1080))
 
