@@ -28,7 +28,7 @@ def has_rotated_panels(geometry: Geometry) -> bool:
     terms, errors = geometry.alignment.terms, geometry.alignment.errors
     doubt = 0 if abs(terms.roll) > math.radians(30) else 2 * errors.tilt
     cornered = geometry.masked or geometry.valid[0].mean() < 0.97
-    return bool(cornered and abs(terms.roll) > math.radians(6) and abs(terms.tilt) + doubt < 0.2 * abs(terms.roll))
+    return bool(cornered and abs(terms.roll) > math.radians(16) and abs(terms.tilt) + doubt < 0.2 * abs(terms.roll))
 
 
 def is_mended(geometry: Geometry) -> bool:

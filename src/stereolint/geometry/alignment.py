@@ -59,6 +59,7 @@ class Terms(NamedTuple):
 
 # How large each term is expected to be. This settles the terms that a scene's points leave open.
 _SPREAD = np.array(Terms(0.03, 0.1, 0.05, 0.15, 0.03, 0.01, 0.3, 0.05, 0.02))
+_BARREL = Terms._fields.index("barrel")
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,9 @@ def fit_alignment(points: Points, aspect: float, valid: Points) -> Alignment:
     expected = np.array(Terms(barrel=0.0 if valid[0].mean() > 0.97 else 0.4))
     values = expected + _first_guess(left, right)
     # Large turns come from a panel or a camera, and the eyes need not share them equally.
-    spread = _SPREAD + np.array(Terms(roll=abs(values[1]), tilt=abs(values[1]) / 2, stretch=abs(values[2])))
+    spread = _SPREAD + np.array(
+        Terms(roll=abs(values[1]), tilt=abs(values[1]) / 2, stretch=abs(values[2]), yaw=abs(values[3]) / 2)
+    )
     nudges = np.vstack([np.zeros(len(values)), np.eye(len(values)) * 1e-5])
     for scale_px in (12, 8, 5, 3, 2, 1.5, 1, 0.7, 0.7, 0.7):
         terms = Terms(*(values + nudges).T[..., None])
@@ -138,6 +141,7 @@ def fit_alignment(points: Points, aspect: float, valid: Points) -> Alignment:
         weights = 1 / (1 + (gaps[0] / scale_px) ** 2) ** 2 / scale_px**2
         curvature = slopes * weights @ slopes.T + np.diag(spread**-2)
         values -= np.linalg.solve(curvature, slopes @ (weights * gaps[0]) + (values - expected) / spread**2)
+        values[_BARREL] = max(values[_BARREL], 0)  # no lens asks for pincushion
     fitted = Terms(*values.tolist())
     shown = [
         fitted.straighten(frame.to_units(cell_centres()[::4, ::4][valid[side][::4, ::4] > 0]), side) for side in (0, 1)
@@ -148,14 +152,14 @@ def fit_alignment(points: Points, aspect: float, valid: Points) -> Alignment:
 
 
 def _first_guess(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Drop, roll and stretch, by RANSAC on rows alone, since depth moves points along a row by any amount."""
+    """Drop, roll, stretch and yaw, by RANSAC on rows alone, since depth moves points along a row by any amount."""
     middle = (left + right) / 2
-    design = np.c_[np.ones(len(left)), middle.real, middle.imag]
+    design = np.c_[np.ones(len(left)), middle.real, middle.imag, -middle.real * middle.imag]
     gaps = (right - left).imag
-    draws = np.random.default_rng(0).integers(len(left), size=(200, 3))
-    models = np.linalg.solve(design[draws] + 1e-9 * np.eye(3), gaps[draws, None])[..., 0]
+    draws = np.random.default_rng(0).integers(len(left), size=(300, 4))
+    models = np.linalg.solve(design[draws] + 1e-9 * np.eye(4), gaps[draws, None])[..., 0]
     support = np.exp(-(((models @ design.T - gaps) * WIDTH / 3) ** 2)).sum(1) * (
-        np.abs(models[:, 1:]) < (1.2, 0.5)
+        np.abs(models[:, 1:]) < (1.2, 0.5, 1.2)
     ).all(1)
-    drop, slope, stretch = models[support.argmax()] * support.any()
-    return np.array(Terms(drop, 2 * np.arctan(slope / 2), stretch))
+    drop, slope, stretch, yaw = models[support.argmax()] * support.any()
+    return np.array(Terms(drop, 2 * np.arctan(slope / 2), stretch, yaw))

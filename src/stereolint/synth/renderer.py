@@ -33,6 +33,7 @@ uniform mat4 camera;
 #define DIRECT thing[6].z
 #define SHADOW thing[6].w
 #define ON_SCREEN_X thing[7].xyz
+#define SHININESS thing[7].w
 #define ON_SCREEN_Y thing[8].xyz
 #define CLIP thing[9].xyz
 #define NUMBER thing[9].w
@@ -47,7 +48,7 @@ def _pack(thing: Thing, head: np.ndarray, number: int) -> bytes:
         *(*thing.tint, thing.alpha),
         *(thing.repeats_per_m, thing.light, thing.gloss, thing.mirror),
         *(thing.bump, thing.mip_bias, thing.direct_light, thing.shadow),
-        *(*thing.on_screen[0], 0, *thing.on_screen[1], 0),
+        *(*thing.on_screen[0], thing.shininess, *thing.on_screen[1], 0),
         *(*thing.clip, number),
     ]
     return np.array(fields, np.float32).tobytes()

@@ -120,14 +120,18 @@ def _panel_map(rig: Rig, eye: Eye) -> np.ndarray:
 
 def random_rig(rng: Generator, *, plain: bool = False) -> Rig:
     """A rig like those that users have. A plain one has matching rows and no mask."""
-    if rng.random() < 0.3:
+    ipd_m = rng.uniform(0.056, 0.072) if rng.random() < 0.88 else rng.uniform(0.015, 0.1)  # worlds are often scaled
+    if rng.random() < 0.1:  # a stereo camera
+        half = rng.uniform(0.3, 0.7)
+        headset, ipd_m = Headset("custom", -half, half, -half, half), half * rng.uniform(0.03, 0.12)
+    elif rng.random() < 0.3:
         headset = HEADSETS[rng.choice([name for name, known in HEADSETS.items() if not (plain and known.cant_deg)])]
     else:
         half, offset = np.tan(np.radians(rng.uniform(70, 112) / 2)), rng.choice([0, rng.uniform(-0.1, 0.25)])
         headset = Headset("custom", -half * (1 + offset), half * (1 - offset), -half, half)
     sizes = [(512, 576)] * 6 + [(480, 540), (400, 450), (256, 288), (720, 720), (560, 420), (704, 400), (448, 640)]
     rig = Rig(
-        replace(headset, ipd_m=rng.uniform(0.056, 0.072)),
+        replace(headset, ipd_m=ipd_m),
         supersample=rng.choice([1, 1, 1.5, 2]),
         quality=None if rng.random() < 0.2 else int(rng.choice([50, 70, 80, 85, 90, 90, 95])),
         codec="vp8" if rng.random() < 0.06 else "jpeg",

@@ -40,8 +40,8 @@ void main() {
     colour *= mix(vec3(1), shade * (ambient * (1. + .2 * n.y + .1 * n.x) + DIRECT * direct), LIGHT);
 #ifdef SHINY
     vec3 bounced = reflect(-to_eye, normalize(n + BUMP * (texel.rgb - texel.gbr + texel.g - .4)));
-    float glint = pow(max(dot(bounced, sun_direction), 0.), 30.) * sunlit;
-    vec3 highlight = sun * glint + lamp_colours[0] * pow(max(dot(bounced, normalize(lamp_places[0] - position)), 0.), 40.);
+    float glint = pow(max(dot(bounced, sun_direction), 0.), SHININESS) * sunlit;
+    vec3 highlight = sun * glint + lamp_colours[0] * pow(max(dot(bounced, normalize(lamp_places[0] - position)), 0.), SHININESS);
     colour = mix(colour, textureLod(sky, vec2(bounced.x * .4, .5 - .49 * bounced.y), 0.).rgb * (ambient + sun), MIRROR);
     colour += GLOSS * DIRECT * highlight;
 #endif

@@ -30,13 +30,15 @@ class Thing:
     light: float = 1.0
     """1 is lit by the scene, 0 shows the plain colour."""
     gloss: float = 0.0
+    shininess: float = 30.0
+    """The exponent of the highlight: low for a broad sheen."""
     mirror: float = 0.0
     bump: float = 0.0
     on_top: bool = False
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    mip_bias: float = 0.0
 
     # Only faults set the rest.
-    mip_bias: float = 0.0
     direct_light: float = 1.0
     shadow: float = 1.0
     on_screen: np.ndarray = field(default_factory=lambda: np.eye(3)[:2])

@@ -38,10 +38,12 @@ class Stage:
                 "texture": pick_texture(rng, "surface"),
                 "tint": rng.uniform(0.9, 1.1, 3) * rng.uniform(0.9, 1.5),
                 "repeats_per_m": self.between(0.3, 2.5) / size_m,
+                "mip_bias": -1.5 * self.chance(0.08),  # a texture without mipmaps shimmers
             }
         if self.chance(self.shine):
             look |= {
                 "gloss": rng.uniform(0.1, 1),
+                "shininess": self.between(5, 100),
                 "bump": rng.choice([0, 0.5, 1.5]),
                 "mirror": rng.choice([0, 0, 0, 0.2, 0.4, 0.8]),
             }
@@ -99,11 +101,25 @@ class Stage:
                 texture = pick_texture(rng, rng.choice(["text", "text", "photo"]))
                 self.add("object", "quad", floating, texture=texture, blend="alpha", light=0.0)
 
+    def cut_holes(self) -> None:
+        """A grating or a wall with openings, through which each eye sees other parts of what glows behind it."""
+        rng, distance = self.rng, self.between(0.5, 2.5)
+        at = self.ahead(distance)
+        place = pose(at, distance * rng.uniform(0.6, 2), yaw=rng.normal(0, 0.5), pitch=rng.normal(-0.4, 0.5))
+        self.add("scenery", "quad", place, texture=pick_texture(rng, "grating"), blend="cutout")
+        for _ in range(rng.integers(2, 7)):
+            behind = at + (at - self.head[:3, 3]) * self.between(0.2, 2) + rng.normal(0, 0.4 * distance, 3)
+            self.add("object", "gadget", pose(behind, distance * self.between(0.15, 0.8)), light=rng.choice([0, 1]))
+
     def scatter_effects(self, count: int) -> None:
         rng = self.rng
         for _ in range(count):
             distance, sparks = self.between(0.6, 7), self.chance(0.35)
-            place = pose(self.ahead(distance)) @ pose(size=distance * self.between(0.15, 0.9))
+            place = pose(self.ahead(distance), distance * self.between(0.15, 0.9))
+            if not sparks and self.chance(0.2):  # beams and speed lines
+                place = place @ pose(
+                    size=(2.5, self.between(0.02, 0.3), 1), roll=rng.uniform(0, 7), yaw=rng.normal(0, 0.7)
+                )
             place[:3, :3] = place[:3, :3] @ self.head[:3, :3]
             tint = colour(rng)
             self.add(
@@ -146,7 +162,18 @@ class Stage:
             aim = pose(at, yaw=rng.normal(0, 0.35), pitch=rng.normal(0.15, 0.35), roll=rng.normal(0, 0.4))
             girth = self.between(0.8, 2.5)
             size = 0.17 if hand else rng.uniform(0.25, 0.6) * np.array([girth, girth, 1])
-            self.add("held", "hand" if hand else "tool", aim @ pose(size=size), **self.material(0.3))
+            if self.chance(0.3):  # a controller: small, plain and a little glossy
+                plain = {
+                    "tint": colour(rng) * self.between(0.15, 1),
+                    "gloss": rng.uniform(0, 0.5),
+                    "shininess": self.between(3, 30),
+                }
+                place = (
+                    pose(at * (0, -0.3, 0.2)) @ aim @ pose(size=(*rng.uniform(0.02, 0.06, 2), rng.uniform(0.06, 0.2)))
+                )
+                self.add("held", rng.choice(["box", "box", "ball", "gadget"]), place, **plain)
+            else:
+                self.add("held", "hand" if hand else "tool", aim @ pose(size=size), **self.material(0.3))
             if self.chance(0.2):
                 self.add("held", "box", aim @ pose((0, 0, -2), (0.004, 0.004, 4)), tint=colour(rng) * 1.5, light=0.0)
 
@@ -156,8 +183,13 @@ class Stage:
         for _ in range(rng.integers(1, 7)):
             at = np.array([*rng.uniform(-0.7, 0.7, 2), -1]) * distance
             size = distance * self.between(0.08, 0.5) * np.array([rng.uniform(0.7, 1.6), 1, 1])
-            if self.chance(0.75):
-                look = {"texture": pick_texture(rng, "text"), "blend": "alpha"}
+            if self.chance(0.25):
+                step = np.array([(1, 0, 0), (0, 1, 0)][rng.integers(2)]) * (side := distance * self.between(0.03, 0.1))
+                for count in range(rng.integers(2, 7)):
+                    place = pose(at + 1.2 * (count - 2) * step, (side, side, 0.01))
+                    self.add("hud", "gadget", place, light=0.0, on_top=on_top, tint=np.full(3, rng.uniform(1, 2)))
+            elif self.chance(0.8):
+                look = {"texture": pick_texture(rng, "text"), "blend": "alpha", "mip_bias": rng.choice([0, 0, -3])}
                 self.add("hud", "quad", pose(at, size), light=0.0, on_top=on_top, **look)
             else:
                 self.add("hud", "gadget", pose(at, size * (0.4, 0.4, 0.02)), light=0.0, on_top=on_top)

@@ -145,6 +145,14 @@ def _fence(rng: Generator) -> np.ndarray:
     return np.dstack([_mottle(rng), np.minimum(x * count % 1, y * count % 1) < bar])
 
 
+def _grating(rng: Generator) -> np.ndarray:
+    solid = np.ones((SIDE, SIDE), np.float32)
+    for _ in range(rng.integers(3, 25)):
+        corners = rng.integers(0, SIDE, 2) + rng.normal(0, rng.uniform(6, 25), (5, 2))
+        cv2.fillConvexPoly(solid, cv2.convexHull(corners.astype(np.int32)), 0)
+    return np.dstack([_surface(rng), solid])
+
+
 def _text(rng: Generator) -> np.ndarray:
     ink = np.zeros((SIDE, SIDE), np.uint8)
     lines = int(rng.choice([2, 3, 4, 6, 10]))
@@ -202,4 +210,5 @@ _KINDS: dict[str, tuple[Callable[[Generator], np.ndarray], int]] = {
     "text": (_text, 80),
     "sprite": (_sprite, 30),
     "sky": (_sky, 60),
+    "grating": (_grating, 30),
 }

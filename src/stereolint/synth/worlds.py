@@ -89,12 +89,20 @@ def _demo(stage: Stage) -> None:
 
 
 def _distant(stage: Stage) -> None:
-    """Nothing near enough to show parallax: a sky, a view from the air, or a title card."""
-    rng, kind = stage.rng, stage.rng.integers(4)
+    """Nothing near enough to show parallax: a sky, a view from the air, a title card, or a lone thing of unknown size."""
+    rng, kind = stage.rng, stage.rng.integers(6)
     if kind == 0:
         land = pose((0, -rng.uniform(300, 900), 0), (9000, rng.uniform(0, 400), 9000))
         stage.add("scenery", "terrain", land, **stage.material(1500))
-    elif kind > 1:
+    elif kind == 1:
+        place = pose(
+            stage.head[:3, :3] @ rng.normal((0, 0, -300), 50),
+            rng.uniform(60, 350),
+            yaw=rng.normal(0, 0.6),
+            pitch=rng.normal(0, 0.6),
+        )
+        stage.add("object", rng.choice(["quad", "quad", "box", "ball", "gadget"]), place, **stage.material(200))
+    elif kind > 3:
         card = stage.head @ pose((0, 0, -300), rng.uniform(80, 450))
         texture = pick_texture(rng, rng.choice(["text", "text", "photo"]))
         stage.add("object", "quad", card, texture=texture, blend="alpha", light=0.0)
@@ -137,7 +145,7 @@ def make_scene(rng: Generator, world: str | None = None) -> Scene:
     )
     stage = Stage(rng, head, flat=rng.random() < (0.6 if world == "demo" else 0.13), shine=rng.choice([0, 0, 0.2, 0.8]))
     lighting = _lighting(stage, indoors=world == "room")
-    if stage.chance({"demo": 0.7, "distant": 0.3}.get(world, 0.1)):
+    if stage.chance({"demo": 0.7, "distant": 0.4}.get(world, 0.1)):
         backdrop = colour(rng) * rng.choice([0, 0.3, 1, 3])
         stage.add("sky", "dome", pose(size=8000), texture=Texture("white"), tint=backdrop, light=0.0)
     else:
@@ -146,9 +154,11 @@ def make_scene(rng: Generator, world: str | None = None) -> Scene:
     if world != "distant":
         stage.scatter_screens(rng.choice([0, 0, 0, 1, 1, 3]))
         stage.scatter_effects(rng.choice([0, 1, 1, 2, 4]))
-        if stage.chance(0.2):
+        if stage.chance(0.12):
+            stage.cut_holes()
+        if stage.chance(0.15):
             stage.hang_veils()
-        if stage.chance(0.55):
+        if stage.chance(0.62):
             stage.hold_things()
         if stage.chance(0.45):
             stage.show_hud()

@@ -38,7 +38,7 @@ def train_detector(folder: Path, options: Options, *, scenes: int, batch: int, j
 
 
 def fit(run: Run, network: DetectorNetwork, data: Batch, batch: int) -> None:
-    optimizer = torch.optim.AdamW(network.parameters(), 3e-3, weight_decay=0.05, fused=True)
+    optimizer = torch.optim.AdamW(network.parameters(), 3e-3, weight_decay=0.1, fused=True)
     stepper = run.add("network", network, optimizer)
     for _ in run:
         drawn = torch.from_numpy(run.rng.integers(len(data["view"]), size=batch)).to(run.device)
@@ -83,12 +83,13 @@ def load_examples(shards: list[Path], device: torch.device) -> Batch:
 
 
 def _augment(batch: Batch, rng: np.random.Generator) -> Batch:
-    """Turn half of the batch upside down and shuffle its colours. That half teaches nothing about the view."""
+    """Turn half of the batch upside down, roll its rows and shuffle its colours. It then says nothing of the view."""
     half = len(batch["view"]) // 2
     order = rng.permutation(3)
     batch["planes"][:half, :, :6] = batch["planes"][:half, :, [*order, *(order + 3)]]
-    for name in ("planes", "columns", "faults"):
-        batch[name][:half] = batch[name][:half].flip(-2)
+    roll = int(rng.integers(-2, 3))
+    for name, rows_a_step in (("planes", 4), ("faults", 2), ("columns", 1)):
+        batch[name][:half] = batch[name][:half].flip(-2).roll(roll * rows_a_step, -2)
     return batch
 
 

@@ -27,9 +27,9 @@ Example = dict[str, np.ndarray]
 def examples(seed: int, scene: int) -> Iterator[Example]:
     """One scene's examples: the clean pair, pairs with several local faults each, and at times a view fault."""
     rng = np.random.default_rng([seed, scene, 1])
-    distant = rng.random() < 0.05
+    distant = rng.random() < 0.06
     take = make_take(rng, world="distant" if distant else None)
-    if distant or rng.random() < 0.7:
+    if distant or rng.random() < 0.6:
         yield _example(_screenshot(take, take.pictures, rng))
     if rng.random() < 0.4 and not distant:
         yield from _view_fault(take, rng)
@@ -138,10 +138,10 @@ def _screenshot(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> G
 def _add_viewer_icons(panel: np.ndarray, rng: Generator) -> None:
     """A viewer's own buttons and captions, which lie along the top and bottom of the panel and cross its mask."""
     height, width = panel.shape[:2]
-    for _ in range(rng.integers(0, 4)):
+    for _ in range(rng.integers(0, 5)):
         size = (int(width * rng.uniform(0.06, 0.5)), int(height * rng.uniform(0.03, 0.08)))
         icon = resize(paint(pick_texture(rng, "text"))[: rng.integers(30, 130)], size)
         x = rng.choice([0, width - size[0], rng.integers(width - size[0])])
-        y = int(height * rng.uniform(0, 0.08))
+        y = int(height * rng.uniform(0, 0.18))
         part = panel[y : y + size[1], x : x + size[0]] if rng.random() < 0.7 else panel[-size[1] :, x : x + size[0]]
-        np.maximum(part, icon[..., :3], out=part)
+        np.maximum(part, icon[..., :3].max(2, keepdims=True) if rng.random() < 0.5 else icon[..., :3], out=part)
