@@ -16,7 +16,7 @@ from stereolint.synth.folders import write_clip
 
 FIRST_SEED = 900_000_000
 """Far from the seeds that anything was trained or tuned on."""
-SCENES, FOLDER_FILES, CLIP_FRAMES = 36, 360, 60
+SCENES, FOLDER_FILES, CLIP_FRAMES = 36, 360, 40
 QUEST = synth.Rig(HEADSETS["quest2"], supersample=2)
 CAMERAS = synth.Rig(Headset("cameras", -0.6, 0.6, -0.3375, 0.3375), (1920, 1080))
 
@@ -54,8 +54,7 @@ class Inputs:
     @cached_property
     def video(self) -> str:
         """Side by side. Ours is H.264 of a camera that never stops, so no frame can be skipped."""
-        frames = (sample.pair for sample in synth.render_clip(FIRST_SEED, CLIP_FRAMES, rig=QUEST))
-        return str(self.given_video or self._kept("clip.mp4", lambda path: write_clip(path, frames)))
+        return str(self.given_video or self._kept("clip.mp4", _make_clip))
 
     def _kept(self, name: str, make: Callable[[Path], None]) -> Path:
         path, draft = self.store / name, self.store / f"draft-{name}"
@@ -83,6 +82,11 @@ def _make_folder(folder: Path) -> None:
         _save(path, _render(index, rig=QUEST, category=None if index % 3 else CATEGORIES[index // 2]))
     for index, scene in zip(range(SCENES, FOLDER_FILES), cycle(scenes)):
         shutil.copy(scene, folder / f"{index:03}.jpg")
+
+
+def _make_clip(path: Path) -> None:
+    there = [sample.pair for sample in synth.render_clip(FIRST_SEED, CLIP_FRAMES, rig=QUEST)]
+    write_clip(path, there + there[-2:0:-1] + there + there[-2:-4:-1])
 
 
 def _make_large(folder: Path) -> None:

@@ -2,8 +2,9 @@
 
 import json
 import os
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,34 +25,29 @@ def writing(what: PathLike) -> Iterator[None]:
 @contextmanager
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` only if the block succeeds."""
-    target = Path(path)
-    scratch = _scratch_for(target)
-    try:
-        with writing(target):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            yield scratch
-            scratch.replace(target)
-    finally:
-        with suppress(OSError):
-            scratch.unlink()
-
-
-def write_text(path: PathLike, pieces: Iterable[str]) -> None:
-    """Write UTF-8 text piece by piece, as one whole file or not at all."""
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(pieces)
+    with _scratch_for(path) as (scratch, target):
+        yield scratch
+        scratch.replace(target)
 
 
 def ensure_writable(path: PathLike) -> None:
     """Raise now, rather than after a long run, if no file can be written at `path`."""
-    target = Path(path)
-    with writing(target):
-        if target.exists() and not target.is_file():
-            raise OutputError(f"cannot write {target}: it is a folder or a device, not a file")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        probe = _scratch_for(target)
-        probe.touch()
-        probe.unlink()
+    with _scratch_for(path) as (scratch, _):
+        scratch.touch()
+
+
+def write_text(path: PathLike, pieces: Iterable[str]) -> None:
+    """Write UTF-8 text piece by piece: as one whole file or not at all, or else straight into a pipe or device."""
+    destination = nullcontext(Path(path)) if is_stream(path) else atomic(path)
+    with writing(path), destination as target, target.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(pieces)
+
+
+def is_stream(path: PathLike) -> bool:
+    """Whether `path` is a pipe or a device, such as /dev/null."""
+    with suppress(OSError):
+        return stat.S_IFMT(Path(path).stat().st_mode) in (stat.S_IFCHR, stat.S_IFIFO)
+    return False
 
 
 def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
@@ -77,5 +73,17 @@ def read_versioned(path: PathLike, schema: int, kind: str) -> Iterator[dict[str,
         raise UsageError(f"{path} is not {kind} ({type(error).__name__}: {error})") from error
 
 
-def _scratch_for(target: Path) -> Path:
-    return target.parent / f".{os.urandom(6).hex()}.part{target.suffix}"
+@contextmanager
+def _scratch_for(path: PathLike) -> Iterator[tuple[Path, Path]]:
+    """A scratch path, removed afterwards, and the file that it may replace. A link is followed, and so kept."""
+    target = Path(os.path.realpath(path))
+    scratch = target.parent / f".{os.urandom(6).hex()}.part{Path(path).suffix}"
+    try:
+        with writing(path):
+            if target.exists() and not target.is_file():
+                raise OutputError(f"cannot write {path}: it is a folder or a device, not a file")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch, target
+    finally:
+        with suppress(OSError):
+            scratch.unlink()

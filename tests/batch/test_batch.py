@@ -169,3 +169,28 @@ def test_hostile_names_survive_a_narrow_console_and_a_resume():
         assert rb"in/\x1b[2J[bold].png" in done.stdout
     assert len(calls()) == len(names)
     assert {result.source for result in read_results("out.json")} == {f"in/{name}.png" for name in names}
+
+
+@posix
+def test_outputs_may_be_pipes_and_links():
+    make_inputs("ok", "fault")
+    os.mkfifo("pipe")
+    Path("link.xml").symlink_to("real.xml")
+    reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    assert run("in", "--json", "pipe", "--junit", "link.xml") == 1
+    assert len(json.loads(os.read(reader, 10_000))["results"]) == 2
+    os.close(reader)
+    assert Path("link.xml").is_symlink()
+    assert 'failures="1"' in Path("real.xml").read_text()
+
+
+@pytest.mark.parametrize(("json_to", "status", "complaint"), [("out.json", 1, b""), ("-", 2, b"cannot write to")])
+def test_a_reader_that_leaves_early_costs_no_file(json_to, status, complaint, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    make_inputs("fault", "fault")
+    command = [*LAUNCH, "in", "--json", json_to, "--junit", "out.xml"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        said = process.stderr.read()
+    assert (process.returncode, complaint in said, b"Exception" in said) == (status, True, False)
+    assert 'failures="2"' in Path("out.xml").read_text()

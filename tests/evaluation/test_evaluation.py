@@ -88,7 +88,8 @@ def test_eval_recovers_planted_figures():
 def test_labels_as_a_spreadsheet_saves_them():
     for eye in ("left", "right"):
         Path(f"app/frames/é_{eye}.png").touch()
-    text = "sep=;\r\nBuild 7, Quest\r\n\r\nFile; Label; Category; Eye; Area\r\n é_left.png ;Fault;object_omission;Left;0,02\r\n;;;;\r\nb.png;clean\r\n"
+    text = "sep=;\r\nBuild 7, Quest\r\n\r\nFile; Label; Category; Eye; Area\r\n"
+    text += " é_left.png ;Fault;object_omission;Left;0,02\r\n;;;;\r\nb.png;clean\r\n"
     Path("app/labels.csv").write_bytes(text.encode("utf-8-sig"))
     faulty, clean = read_labels(["app"])
     assert (faulty.fault, faulty.eye, faulty.area, len(faulty.source.paths), clean.fault) == (

@@ -97,7 +97,10 @@ class Outputs:
 
     @property
     def files(self) -> list[Path]:
-        return [file for file in (self.json_file, self.junit) if file]
+        """The outputs that are files on a disk."""
+        from stereolint.files import is_stream
+
+        return [file for file in (self.json_file, self.junit) if file and not is_stream(file)]
 
 
 @dataclass

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from stereolint.cli.options import Outputs
-from stereolint.cli.terminal import Terminal
+from stereolint.cli.terminal import Terminal, silence
 from stereolint.errors import OutputError, UsageError
 from stereolint.files import ensure_writable, write_text, writing
 from stereolint.media.sources import PICTURE_SUFFIXES, VIDEO_SUFFIXES
@@ -62,8 +62,12 @@ def _write_json(outputs: Outputs, pieces: Iterable[str]) -> None:
         write_text(outputs.json_file, pieces)
     elif outputs.json:
         with writing("to standard output"):
-            sys.stdout.writelines(pieces)
-            sys.stdout.flush()
+            try:
+                sys.stdout.writelines(pieces)
+                sys.stdout.flush()
+            except OSError:
+                silence(sys.stdout)
+                raise
 
 
 @contextmanager

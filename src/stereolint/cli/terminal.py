@@ -1,9 +1,10 @@
 """What a run shows while it goes: results as they come, and a progress bar."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import typer
 
@@ -22,7 +23,6 @@ class Terminal:
 
     def __init__(self, *, aside: bool = False) -> None:
         self._aside = aside
-        self._closed = False
         self._bar: Progress | None = None
         self._videos: dict[str, TaskID] = {}
 
@@ -72,8 +72,13 @@ class Terminal:
             from rich.text import Text
 
             self._bar.console.print(Text.from_ansi(text), soft_wrap=True)
-        elif not self._closed:
+        else:
             try:
                 typer.echo(text, err=self._aside)
-            except BrokenPipeError:  # as under `| head`: the files are still wanted
-                self._closed = True
+            except OSError:  # nobody is reading, as after `| head`, but the files are still wanted
+                silence(sys.stderr if self._aside else sys.stdout)
+
+
+def silence(stream: TextIO) -> None:
+    """Drop all further output to a broken stream, which Python would otherwise complain of as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
