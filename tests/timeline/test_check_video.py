@@ -87,7 +87,25 @@ def test_the_pixels_give_the_frames_that_the_method_missed(check):
 def test_a_passing_alarm_needs_a_sudden_change_and_a_lasting_one_does_not(check):
     passing = check(panning(24), scripted({7: 0.95, 8: 0.7, 15: 0.6}))
     assert (passing.verdict, passing.score < 0.5) == ("ok", True)
-    assert spans(check(panning(24), scripted(dict.fromkeys(range(6, 20), 0.97)))) == [(6, 19)]
+    assert spans(check(panning(56), scripted(dict.fromkeys(range(12, 42), 0.97)))) == [(12, 41)]
+
+
+def test_a_fault_that_fills_a_shot_counts_however_short_that_is(check):
+    assert spans(check(panning(6) + panning(1, seed=1) + panning(6, seed=2), scripted({6: 0.6}))) == [(6, 6)]
+
+
+def test_a_jolt_to_one_eye_is_found_where_the_method_sees_nothing(check):
+    frames = [(left, np.roll(right, 7 * (4 < at < 9), axis=0)) for at, (left, right) in enumerate(panning(14))]
+    (finding,) = check(frames).findings
+    assert (finding.frames, finding.message) == (
+        (5, 8),
+        "The right eye alone changes abruptly, and again 4 frames later.",
+    )
+
+
+def test_a_long_track_is_settled_in_pieces_and_stays_one_finding(check, monkeypatch):
+    monkeypatch.setattr("stereolint.timeline.tracks.LONGEST_FRAMES", 7)
+    assert spans(check(patched([eyes()] * 40, (3, 34)))) == [(3, 34)]
 
 
 def test_cuts_and_fades_do_not_bear_out_an_alarm(check):
@@ -150,7 +168,8 @@ def test_a_frozen_eye(check):
 
 def test_a_lower_eye_or_a_blank_one_is_no_lag(check):
     assert check([(left, np.roll(right, 4, axis=0)) for left, right in wandering(30)]).verdict == "ok"
-    assert check([(left, right * (not 4 < at < 9)) for at, (left, right) in enumerate(panning(14))]).verdict == "ok"
+    blank = check([(left, right * (not 4 < at < 9)) for at, (left, right) in enumerate(panning(14))])
+    assert [finding.category for finding in blank.findings] == ["unclassified"]
 
 
 def test_unrelated_eyes_are_a_fault_for_a_while_and_an_error_throughout(check):

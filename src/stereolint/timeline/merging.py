@@ -1,55 +1,42 @@
-"""From tracks to faults: joining the tracks of one fault, and dropping those that time speaks against."""
+"""Joining the episodes of one fault."""
 
-from bisect import bisect_right
+from stereolint.timeline.pops import is_whole, same_place
+from stereolint.timeline.tracks import Episode
 
-from stereolint.timeline.tracks import Track, same_place
-
-BRIDGE_FRAMES = 30
+BRIDGE_FRAMES = 45
 """How long a fault may go unseen, while nothing shows that it ended, and still be the same one."""
 FLICKER_FRAMES = 3
 """A fault that plainly ends and comes back this soon is one fault that flickers."""
-SURE_CONFIDENCE = 0.9
-SURE_FRAMES = 10
-"""Without a sudden start or end, a track counts if it is seen that surely for this long, or throughout its shot."""
 
 
-def merge(tracks: list[Track], shot_starts: list[int]) -> list[Track]:
-    """The faults. `shot_starts` holds the first frame of each shot, and then the number of frames."""
-    faults: list[Track] = []
-    recent: list[Track] = []
-    for track in sorted(tracks, key=lambda track: (track.first, -track.last)):
-        recent = [fault for fault in recent if track.first - fault.last <= BRIDGE_FRAMES]
-        if owner := next((fault for fault in recent if _continues(fault, track) or _is_part(track, fault)), None):
-            owner.take(track)
-        else:
-            faults.append(track)
-            recent.append(track)
-    return [fault for fault in faults if _is_borne_out(fault, shot_starts)]
+def merge(episodes: list[Episode]) -> list[Episode]:
+    faults: list[Episode] = []
+    recent: list[Episode] = []
+    for episode in sorted(episodes, key=lambda episode: (episode.first, -episode.last)):
+        recent = [fault for fault in recent if episode.first - fault.last <= BRIDGE_FRAMES]
+        fault = next((fault for fault in recent if _continues(fault, episode) or _is_part(episode, fault)), None)
+        if fault is None:
+            faults.append(episode)
+            recent.append(episode)
+            continue
+        fault.best = max(fault.best, episode.best, key=lambda sighting: sighting.rank)
+        if episode.last > fault.last:
+            fault.last, fault.pops_out, fault.last_cells = episode.last, episode.pops_out, episode.last_cells
+    return faults
 
 
-def _continues(fault: Track, track: Track) -> bool:
-    gap = track.first - fault.last - 1
-    if gap > FLICKER_FRAMES and (fault.pops_out or track.pops_in):
+def _continues(fault: Episode, episode: Episode) -> bool:
+    gap = episode.first - fault.last - 1
+    if gap > FLICKER_FRAMES and (fault.pops_out or episode.pops_in):
         return False
-    return same_place(fault.last_cells, track.first_cells, max(gap, 0) + 1)
+    return same_place(fault.last_cells, episode.first_cells, gap + 1)
 
 
-def _is_part(track: Track, fault: Track) -> bool:
+def _is_part(episode: Episode, fault: Episode) -> bool:
     """One cause can show at several places. They then come and go together, or within a fault of the whole eye."""
-    if track.first > fault.last + 1:
+    if episode.first > fault.last:
         return False
-    together = abs(track.first - fault.first) <= 1 and (fault.pops_in or track.pops_in)
-    together |= abs(track.last - fault.last) <= 1 and fault.pops_out and track.pops_out
-    within = track.last <= fault.last + 1 and (
-        fault.is_whole or (fault.pops_in and fault.pops_out and not track.pops_in)
-    )
-    return together or within
-
-
-def _is_borne_out(track: Track, shot_starts: list[int]) -> bool:
-    """A false alarm drifts in and out as the view moves. A bug switches on or off in one eye, or stays."""
-    if track.pops_in or track.pops_out:
-        return True
-    shot = bisect_right(shot_starts, track.best_frame)
-    throughout = track.sightings >= 0.8 * (shot_starts[shot] - shot_starts[shot - 1])
-    return throughout or (track.sightings >= SURE_FRAMES and track.confidence_sum >= SURE_CONFIDENCE * track.sightings)
+    come_together = episode.first - fault.first <= 1 and (fault.pops_in or episode.pops_in)
+    go_together = abs(episode.last - fault.last) <= 1 and fault.pops_out and episode.pops_out
+    takes_in = is_whole(fault.best.cells) or (fault.pops_in and fault.pops_out and not episode.pops_in)
+    return come_together or go_together or (takes_in and episode.last <= fault.last + 1)

@@ -1,125 +1,122 @@
 """Following the findings of single frames through time."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from stereolint.boxes import overlap
-from stereolint.categories import FAMILY
 from stereolint.result import Finding
-from stereolint.timeline.moments import Cells, RecentChanges
-from stereolint.timeline.shots import GRID
+from stereolint.timeline import spans
+from stereolint.timeline.pops import Cells, RecentChanges, is_whole, same_place
 
-BLINK_FRAMES = 2
-"""How many frames a finding may miss and still carry on its track."""
-REACH_FRAMES = 12
-"""How far beyond its first and last finding a track's true start and end are looked for."""
-DRIFT_CELLS = 3
-"""How far a box may move in a frame."""
+REACH_FRAMES = 15
+"""How long a track waits for its next finding, and how far back its start is looked for."""
+LONGEST_FRAMES = 300
+"""A longer track is settled in pieces, to bound its memory."""
+CLEAR_POP = 2.0
+
+
+class Sighting(NamedTuple):
+    frame: int
+    finding: Finding
+    cells: Cells
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """What is seen of the whole eye explains what is seen in parts of it."""
+        return is_whole(self.cells), self.finding.confidence
 
 
 @dataclass
-class Track:
-    """Findings at one place in nearly consecutive frames."""
+class Episode:
+    """Frames in which a fault is there."""
 
     first: int
     last: int
-    best: Finding
-    best_frame: int
+    pops_in: bool
+    pops_out: bool
     first_cells: Cells
     last_cells: Cells
-    sightings: int = 1
-    confidence_sum: float = 0.0
-    pops_in: bool = False
-    """Whether it began with a sudden change in one eye."""
-    pops_out: bool = False
-
-    @property
-    def length(self) -> int:
-        return self.last - self.first + 1
-
-    @property
-    def is_whole(self) -> bool:
-        return is_whole(self.first_cells)
-
-    def take(self, other: "Track") -> None:
-        """Grow to cover another track of the same fault."""
-        # What is seen of the whole eye explains what is seen in parts of it.
-        if (other.is_whole, other.best.confidence) > (self.is_whole, self.best.confidence):
-            self.best, self.best_frame = other.best, other.best_frame
-        if (other.first, not other.pops_in) < (self.first, not self.pops_in):
-            self.first, self.pops_in = other.first, other.pops_in
-            self.first_cells = self.first_cells if self.is_whole else other.first_cells
-        if (other.last, other.pops_out) > (self.last, self.pops_out):
-            self.last, self.pops_out, self.last_cells = other.last, other.pops_out, other.last_cells
-        if other.is_whole:
-            self.first_cells = other.first_cells
-        self.sightings += other.sightings
-        self.confidence_sum += other.confidence_sum
+    best: Sighting
 
 
-def is_whole(cells: Cells) -> bool:
-    return max(width * height for _, _, width, height in cells) > 0.5 * GRID[0] * GRID[1]
-
-
-def same_place(first: Cells, second: Cells, frames_apart: int = 1) -> bool:
-    if is_whole(first) or is_whole(second):
-        return is_whole(first) and is_whole(second)
-    slack = min(DRIFT_CELLS * frames_apart, 12)
-    grown = [(x - slack, y - slack, width + 2 * slack, height + 2 * slack) for x, y, width, height in first]
-    return any(overlap(a, b) > 0 for a, b in zip(grown, second, strict=True))
+@dataclass
+class _Track:
+    sightings: list[Sighting]
+    start: int
+    goes_on: bool = False
+    """Whether it is the next piece of a longer track."""
+    pops: dict[int, float] = field(default_factory=dict)
 
 
 class Tracker:
-    """Takes the findings of each frame in turn. A track holds no pixels, so finished ones cost next to nothing."""
+    """Takes each frame in turn, and holds no pixels but a few small maps."""
 
     def __init__(self, changes: RecentChanges) -> None:
         self._changes = changes
-        self._open: list[Track] = []
-        self._start_due: dict[int, list[Track]] = {}
-        self._ending: list[Track] = []
-        self._tracks: list[Track] = []
+        self._tracks: list[_Track] = []
+        self._episodes: list[Episode] = []
+        self._cuts = {0}
 
-    def add(self, index: int, found: list[tuple[Finding, Cells]]) -> None:
+    def add(self, found: list[tuple[Finding, Cells]], *, is_cut: bool) -> None:
+        """Take the findings, strongest first, of the frame that was last added to the changes."""
+        index = self._changes.count - 1
+        if is_cut:
+            self._cuts.add(index)
+        for track in self._tracks:
+            self._measure(track, index - 1)
         for finding, cells in found:
-            track = next((t for t in self._open if same_place(t.last_cells, cells, index - t.last or 1)), None)
-            if track is None:
-                track = Track(index, index, finding, index, cells, cells, 1, finding.confidence)
-                self._open.append(track)
-                self._tracks.append(track)
-                self._start_due.setdefault(index + BLINK_FRAMES, []).append(track)
-            elif track.last < index:
-                track.last, track.last_cells = index, cells
-                track.sightings += 1
-                track.confidence_sum += finding.confidence
-            if finding.confidence > track.best.confidence:
-                track.best, track.best_frame = finding, index
-        for track in self._start_due.pop(index, []):
-            self._find_start(track)
-        self._ending += [track for track in self._open if index - track.last > BLINK_FRAMES]
-        self._open = [track for track in self._open if index - track.last <= BLINK_FRAMES]
-        while self._ending and index - self._ending[0].last > REACH_FRAMES + 1:
-            self._find_end(self._ending.pop(0))
+            self._follow(Sighting(index, finding, cells))
+        for track in list(self._tracks):
+            if index - track.sightings[-1].frame > REACH_FRAMES:
+                self._settle(track, index - 2)
+                self._tracks.remove(track)
+            elif index - track.start > LONGEST_FRAMES and track.sightings[-1].frame == index:
+                self._settle(track, index - 1, goes_on=True)
+                track.sightings, track.start, track.goes_on, track.pops = track.sightings[-1:], index, True, {}
 
-    def finish(self) -> list[Track]:
-        for tracks in self._start_due.values():
-            for track in tracks:
-                self._find_start(track)
-        for track in self._ending + self._open:
-            self._find_end(track)
-        return self._tracks
+    def finish(self) -> list[Episode]:
+        self._cuts.add(self._changes.count)
+        for track in self._tracks:
+            self._measure(track, self._changes.count - 1)
+            self._settle(track, self._changes.count - 1)
+        return self._episodes
 
-    def _pops(self, track: Track, cells: Cells, first: int, last: int) -> dict[int, float]:
-        both_eyes = FAMILY.get(track.best.category) == "depth"
-        return self._changes.pops(cells, first, last, both_eyes=both_eyes)
+    def _follow(self, sighting: Sighting) -> None:
+        for track in sorted(self._tracks, key=lambda track: -track.sightings[-1].frame):
+            latest = track.sightings[-1]
+            if same_place(latest.cells, sighting.cells, sighting.frame - latest.frame):
+                track.sightings.append(sighting)
+                return
+        track = _Track([sighting], max(sighting.frame - REACH_FRAMES, 0))
+        self._tracks.append(track)
+        for index in range(track.start, sighting.frame):  # a method may need some frames to notice a fault
+            self._measure(track, index)
 
-    def _find_start(self, track: Track) -> None:
-        """A method may need some frames to notice a fault. The pixels say when it came."""
-        if pops := self._pops(track, track.first_cells, track.first - REACH_FRAMES, track.first):
-            track.first, track.pops_in = _nearest(pops, track.first), True
+    def _measure(self, track: _Track, index: int) -> None:
+        """The pop at a frame, at the track's latest places."""
+        recent = [one for one in track.sightings[-4:] if one.frame >= track.sightings[-1].frame - 1]
+        places = {(one.cells, one.finding.category == "swapped_eyes" and index not in self._cuts) for one in recent}
+        track.pops[index] = max(self._changes.pop(cells, index, both_eyes=both) for cells, both in places)
 
-    def _find_end(self, track: Track) -> None:
-        if pops := self._pops(track, track.last_cells, track.last + 1, track.last + 1 + REACH_FRAMES):
-            track.last, track.pops_out = _nearest(pops, track.last + 1) - 1, True
+    def _shorter_shot(self, index: int) -> float:
+        if index not in self._cuts:
+            return math.inf
+        return min((abs(cut - index) for cut in self._cuts if cut != index), default=self._changes.count)
 
-
-def _nearest(pops: dict[int, float], frame: int) -> int:
-    return max(pops, key=lambda at: pops[at] / (2 + abs(at - frame)))
+    def _settle(self, track: _Track, last: int, *, goes_on: bool = False) -> None:
+        start, whole = track.start, is_whole(track.sightings[0].cells)
+        confidences = {one.frame: one.finding.confidence for one in reversed(track.sightings)}
+        gains = [spans.gain(confidences.get(at), whole=whole) for at in range(start, last + 1)]
+        edges = [
+            (track.pops.get(at, 1), at - 1 in confidences, at in confidences, self._shorter_shot(at))
+            for at in range(start, last + 2)
+        ]
+        on_costs = [spans.switch_cost(pop, after, before, shot) for pop, before, after, shot in edges]
+        off_costs = [spans.switch_cost(pop, before, after, shot) for pop, before, after, shot in edges]
+        on_costs[0] *= not track.goes_on
+        off_costs[-1] *= not goes_on
+        for first, final in ((start + a, start + b) for a, b in spans.best_spans(gains, on_costs, off_costs)):
+            if seen := [one for one in track.sightings if first <= one.frame <= final]:
+                pops_in, pops_out = (track.pops.get(at, 1) >= CLEAR_POP for at in (first, final + 1))
+                best = max(seen, key=lambda one: one.rank)
+                self._episodes.append(Episode(first, final, pops_in, pops_out, seen[0].cells, seen[-1].cells, best))

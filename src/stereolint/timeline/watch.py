@@ -7,24 +7,26 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from stereolint.categories import UNCLASSIFIED
 from stereolint.errors import NotStereoError
 from stereolint.media import Frame, judge_views
 from stereolint.pair import EYES, Box, Eye, StereoPair
 from stereolint.result import Evidence, Finding, Judgement
 from stereolint.text import counted
+from stereolint.timeline.jolts import Jolt, Jolts
 from stereolint.timeline.lag import Lag, LagWatch
 from stereolint.timeline.lag_fit import MAX_LAG_FRAMES
 from stereolint.timeline.merging import merge
-from stereolint.timeline.moments import RecentChanges, cells_of
+from stereolint.timeline.pops import RecentChanges, cells_of, is_whole
 from stereolint.timeline.shots import Step, thumbnail
-from stereolint.timeline.tracks import Track, Tracker
+from stereolint.timeline.tracks import Episode, Tracker
 
 Judge = Callable[[StereoPair], Judgement]
 
 UNCHANGED_LEVELS = 8
 """A frame keeps the last judgement while no pixel differs from that frame's by more than this."""
-SURE = 0.95
-"""The confidence of what is measured here and not by the method."""
+SURE, JOLTED = 0.95, 0.8
+"""The confidences of what is found here and not by the method."""
 
 
 def judge_frame(pair: StereoPair, judge: Judge) -> tuple[Judgement, str | None]:
@@ -50,11 +52,10 @@ class Watch:
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
         self._changes = RecentChanges()
-        self._tracker = Tracker(self._changes)
+        self._tracker, self._jolts = Tracker(self._changes), Jolts(self._changes)
         self._lag = LagWatch()
         self._thumbnails: list[np.ndarray] = []
         self._times_s = array("d")
-        self._shot_starts = [0]
         self._quiet_sum = 0.0
         self.shown_count = self.unrelated_count = 0
         self.unrelated_reason = ""
@@ -69,36 +70,37 @@ class Watch:
         return self._quiet_sum / self.frame_count
 
     def add(self, frame: Frame) -> None:
+        steps = None
         if not self._thumbnails or _differ(frame.pair, self.pair):
             self._judgement, self._unrelated = judge_frame(frame.pair, self._judge)
             self.pair = frame.pair
-            self._follow(frame)
+            before, self._thumbnails = self._thumbnails, [thumbnail(eye) for eye in frame.pair.eyes]
+            if before:
+                steps = Step(before[0], self._thumbnails[0]), Step(before[1], self._thumbnails[1])
+                self._lag.add(frame.index, steps)
         findings = self._judgement.findings
-        self._tracker.add(frame.index, [(finding, cells_of(finding, self.pair)) for finding in findings])
+        self._changes.add(np.stack([step.changes for step in steps]) if steps else None)
+        self._jolts.look_at(frame.index - 1)  # a pop is told by the frames on both sides
+        is_cut = steps is not None and all(step.is_cut for step in steps)
+        self._tracker.add([(finding, cells_of(finding, self.pair)) for finding in findings], is_cut=is_cut)
         self._times_s.append(frame.time_s)
         self._quiet_sum += self._judgement.score / (2 if findings else 1)
         self.shown_count += any(np.ptp(small[::8, ::8, 1]) > 16 for small in self._thumbnails)
         if self._unrelated:
             self.unrelated_count, self.unrelated_reason = self.unrelated_count + 1, self._unrelated
 
-    def _follow(self, frame: Frame) -> None:
-        before, self._thumbnails = self._thumbnails, [thumbnail(eye) for eye in frame.pair.eyes]
-        if before:
-            steps = Step(before[0], self._thumbnails[0]), Step(before[1], self._thumbnails[1])
-            self._changes.add(frame.index, steps)
-            self._lag.add(frame.index, steps)
-            if all(step.is_cut for step in steps):
-                self._shot_starts.append(frame.index)
-
     def findings(self) -> list[Finding]:
         """All that was found, strongest first."""
         lags = self._lag.finish(self.frame_count)
-        tracks = merge(self._tracker.finish(), [*self._shot_starts, self.frame_count])
-        found = [self._timed(track.best, track, track.best_frame) for track in tracks if not _absorbed(track, lags)]
+        faults = [fault for fault in merge(self._tracker.finish()) if not _absorbed(fault, lags)]
+        found = [self._timed(fault.best.finding, fault, fault.best.frame) for fault in faults]
         found += [self._timed(self._lag_finding(lag), lag, (lag.first + lag.last) // 2) for lag in lags]
+        for jolt in self._jolts.unexplained(_frames_of(faults, lags)):
+            message = f"The {jolt.eye} eye alone changes abruptly, and again {counted(jolt.last + 1 - jolt.first, 'frame')} later."
+            found.append(self._timed(Finding(UNCLASSIFIED, JOLTED, _whole_eyes(self.pair), message), jolt, jolt.first))
         return sorted(found, key=lambda finding: -finding.confidence)
 
-    def _timed(self, finding: Finding, span: Track | Lag, best_frame: int) -> Finding:
+    def _timed(self, finding: Finding, span: Episode | Lag | Jolt, best_frame: int) -> Finding:
         extra = {"times_s": [round(self._times_s[at], 3) for at in (span.first, span.last)], "best_frame": best_frame}
         return replace(finding, frames=(span.first, span.last), extra=finding.extra | extra)
 
@@ -116,11 +118,18 @@ def _differ(first: StereoPair, second: StereoPair) -> bool:
     return any(cv2.norm(a, b, cv2.NORM_INF) > UNCHANGED_LEVELS for a, b in zip(first.eyes, second.eyes, strict=True))
 
 
-def _absorbed(track: Track, lags: list[Lag]) -> bool:
-    """A late eye differs from the other in every way, so a lag takes in the tracks that lie mostly within it."""
+def _frames_of(faults: list[Episode], lags: list[Lag]) -> list[range]:
+    """The frames at which these may jolt an eye. A lasting local fault, such as an overlay, must not hide others."""
+    whole = [*lags, *(fault for fault in faults if is_whole(fault.best.cells) or (fault.pops_in and fault.pops_out))]
+    ends = [range(at - 1, at + 2) for fault in faults for at in (fault.first, fault.last + 1)]
+    return [*(range(span.first - 1, span.last + 3) for span in whole), *ends]
+
+
+def _absorbed(fault: Episode, lags: list[Lag]) -> bool:
+    """A late eye differs from the other in every way, so a lag takes in what lies mostly within it."""
     for lag in lags:
-        if min(track.last, lag.last) - max(track.first, lag.first) + 1 >= track.length / 2:
-            lag.first = min(lag.first, track.first if track.pops_in else lag.first)
-            lag.last = max(lag.last, track.last if track.pops_out else lag.last)
+        if 2 * (min(fault.last, lag.last) - max(fault.first, lag.first) + 1) > fault.last - fault.first:
+            lag.first = min(lag.first, fault.first if fault.pops_in else lag.first)
+            lag.last = max(lag.last, fault.last if fault.pops_out else lag.last)
             return True
     return False
