@@ -7,9 +7,11 @@ The clips are rendered into FOLDER once, and judged on every run.
 
 import argparse
 import json
+import subprocess
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,7 @@ import numpy as np
 import stereolint
 from stereolint import synth
 from stereolint.categories import CATEGORIES
+from stereolint.media import Source, Video
 from stereolint.pair import StereoPair
 from stereolint.synth.folders import write_clip
 from stereolint.synth.rigs import random_rig
@@ -25,6 +28,12 @@ from stereolint.synth.view_faults import FRAMES_A_SECOND
 
 FAULT_FRAMES = (2, 5, 12)
 LEAD_FRAMES = 5
+MEMORY_FRAMES = 45
+PEAK = """
+import re, sys, stereolint
+stereolint.check(sys.argv[1])
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
 CLEAN_CLIPS, SHOTS, SHOT_FRAMES, FADE_FRAMES = 5, 4, 90, 10
 
 
@@ -82,6 +91,16 @@ def measure(folder: Path) -> None:
     print(f"False findings in {CLEAN_CLIPS * SHOTS * SHOT_FRAMES / FRAMES_A_SECOND:.0f} clean seconds: {len(false)}.")
 
 
+def measure_memory(folder: Path) -> None:
+    """The peak memory of checking a clean shot, and of the same shot played ten times, each in a process of its own."""
+    peaks = []
+    for repeats in (1, 10):
+        pairs = [frame.pair for frame in islice(Video(Source.of(folder / "clean-0.mp4")), MEMORY_FRAMES)]
+        write_clip(path := folder / f"repeated-{repeats}.mp4", pairs * repeats)
+        peaks.append(int(subprocess.check_output([sys.executable, "-c", PEAK, path])))
+    print(f"Peak memory: {peaks[0] // 1024} MB, and {peaks[1] / peaks[0]:.2f} times that at ten times the length.")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -89,3 +108,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     make(arguments.folder, arguments.seed)
     measure(arguments.folder)
+    if sys.platform == "linux":
+        measure_memory(arguments.folder)

@@ -71,6 +71,8 @@ class StereoPair:
     """What the reader had to assume, in sentences for the user."""
     projection: Panorama | None = None
     """None for a perspective picture."""
+    right_shift: np.ndarray | None = None
+    """For raw cameras with a stored calibration: a grid of how far the right eye is off, as shares of its size."""
     deep: tuple[np.ndarray, np.ndarray] | None = None
     """The eyes as uint16, if the input has more than 8 bits a channel."""
     pictures: tuple[Picture, ...] = ()

@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import av
 import numpy as np
 import pytest
@@ -91,6 +94,29 @@ def test_a_copy_has_the_same_frames_times_and_sound(tmp_path, suffix):
 @pytest.mark.parametrize(("name", "codec"), [("a.webm", None), ("a.mp4", "hevc"), ("a.mkv", "ffv1"), ("a.gif", None)])
 def test_other_codecs(tmp_path, name, codec):
     assert_eyes(read(copy(write_clip(tmp_path / "in.mp4", SBS), tmp_path / name, codec=codec)), "sbs", tolerance=7)
+
+
+def lens_mesh(drop):
+    """A fisheye whose picture lies `drop` of its height too low, as a `mesh` box."""
+    u, v = (grid.ravel() for grid in np.meshgrid(np.linspace(0, 1, 12), np.linspace(0, 1, 12)))
+    x, y = 2 * (u - 0.5), 2 * (v - 0.5 + drop)
+    angle = np.hypot(x, y)
+    table = np.column_stack([x * np.sinc(angle / np.pi), y * np.sinc(angle / np.pi), -np.cos(angle), u, v])
+    steps = np.diff(np.arange(table.size).reshape(-1, 5), axis=0, prepend=0)
+    bits = np.packbits([int(bit) for step in steps.ravel() for bit in f"{2 * step:011b}"]).tobytes()
+    body = struct.pack(">I", table.size) + table.astype(">f4").tobytes() + struct.pack(">I", len(table)) + bits
+    return struct.pack(">I4s", len(body) + 8, b"mesh") + body
+
+
+def test_lens_meshes_undo_the_turn_between_raw_cameras_and_are_kept(tmp_path):
+    clip = write_clip(tmp_path / "in.mp4", [np.hstack([left, np.roll(right, 11, axis=0)]) for left, right in EYES])
+    body = bytes(8) + b"dfl8" + zlib.compress(lens_mesh(0) + lens_mesh(11 / 176), wbits=-15)
+    for kind in (b"mshp", b"proj", b"sv3d"):
+        body = struct.pack(">I4s", len(body) + 8, kind) + body
+    mp4.add_boxes(clip, body)
+    (view,) = media.perspective_views(read(clip)[0].pair)
+    assert distance(view.right[:160], EYES[0][1][:160]) < 3
+    assert mp4.stereo_boxes(copy(clip, tmp_path / "out.mp4")) == {b"sv3d": body}
 
 
 def test_ten_bits_stay_ten(tmp_path):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from planted import eyes, panning, write_clip
 
-from stereolint.errors import NotStereoError
+from stereolint.errors import InputError
 from stereolint.media import Source
 from stereolint.pair import EYES
 from stereolint.result import Finding, Judgement
@@ -38,7 +38,7 @@ def patched(frames, span, x=60, y=60, speed=0):
 def check(tmp_path):
     def run(frames, judge=magenta_judge, **options):
         clip = write_clip(tmp_path / "clip.mkv", [np.hstack(frame) for frame in frames], crf="20")
-        return check_video(Source.of(clip), judge, **options)
+        return check_video(Source.of(clip), judge, **{"threads": 1, **options})
 
     return run
 
@@ -172,18 +172,17 @@ def test_a_lower_eye_or_a_blank_one_is_no_lag(check):
     assert [finding.category for finding in blank.findings] == ["unclassified"]
 
 
-def test_unrelated_eyes_are_a_fault_for_a_while_and_an_error_throughout(check):
-    def judge(pair):
-        if cv2.absdiff(pair.left[:, 6:], pair.right[:, :-6]).mean() > 10:
-            raise NotStereoError("not a stereo pair")
-        return magenta_judge(pair)
+def test_threads_change_nothing(check):
+    frames = patched(panning(12), (3, 5))
+    assert check(frames, threads=3) == check(frames)
 
-    frames, other = panning(12), panning(12, seed=4)
-    assert spans(check([(frames[at][0], (other if 4 <= at <= 6 else frames)[at][1]) for at in range(12)], judge)) == [
-        (4, 6)
-    ]
-    with pytest.raises(NotStereoError):
-        check([(a[0], b[1]) for a, b in zip(frames, other, strict=True)], judge)
+
+def test_what_the_method_refuses_is_an_error(check):
+    def judge(pair):
+        raise InputError("too small")
+
+    with pytest.raises(InputError, match="too small"):
+        check(panning(4), judge, threads=2)
 
 
 def test_a_cut_off_video_gives_its_findings_with_their_best_frames(tmp_path):
@@ -202,7 +201,7 @@ def test_memory_does_not_grow_with_length(tmp_path):
         frames = panning(count, 64, 64, speed=1)
         clip = write_clip(tmp_path / "clip.mkv", [np.hstack(frame) for frame in frames])
         tracemalloc.start()
-        check_video(Source.of(clip), magenta_judge)
+        check_video(Source.of(clip), magenta_judge, threads=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.05 * peaks[0]

@@ -129,13 +129,27 @@ def _views(pair: StereoPair, panorama: Panorama) -> list[View]:
 
 def perspective_views(pair: StereoPair) -> Iterator[StereoPair]:
     """The pair as a viewer sees it: itself, or views that cover a panorama."""
-    yield from [pair] if pair.projection is None else (view.look(pair) for view in _views(pair, pair.projection))
+    if pair.projection is None:
+        yield _calibrated(pair)
+    else:
+        yield from (view.look(pair) for view in _views(pair, pair.projection))
+
+
+def _calibrated(pair: StereoPair) -> StereoPair:
+    """A player would undo the small turn between two raw cameras, so it is no fault."""
+    if pair.right_shift is None:
+        return pair
+    places = cv2.resize(pair.right_shift * np.float32(pair.size), pair.size)
+    places += np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in pair.size)))
+    right = pair.left.copy()  # for the rim that the right camera did not record
+    cv2.remap(pair.right, places, None, cv2.INTER_CUBIC, right, cv2.BORDER_TRANSPARENT)
+    return replace(pair, right=right, right_shift=None)
 
 
 def judge_views(pair: StereoPair, judge: Callable[[StereoPair], Judgement]) -> Judgement:
     """Judge a pair, a panorama through its perspective views. Boxes and evidence refer to the pair itself."""
     if pair.projection is None:
-        return judge(pair)
+        return judge(_calibrated(pair))
     judged = [(view, judge(view.look(pair))) for view in _views(pair, pair.projection)]
     groups: list[list[Finding]] = []
     for view, judgement in judged:

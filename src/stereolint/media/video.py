@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, zip_longest
+from typing import Any
 
 import av
 import numpy as np
@@ -60,7 +61,9 @@ class Video:
         self.tags = read_tags(first[0], self.paths[0])
         self._sizes = [(view.width, view.height) for view in first]
         self._converters = [VideoReformatter() for _ in first]
-        self._fields = {"layout": "mv-hevc"} if len(first) > len(self.paths) else {}
+        self._fields: dict[str, Any] = {"source": self.name, "right_shift": None if crop else self.tags.right_shift}
+        if len(first) > len(self.paths):
+            self._fields["layout"] = "mv-hevc"
         if first[0].rotation % 180:
             pixel_aspect = 1 / pixel_aspect
         named, tags = layout_in_name(self.paths[0]), self.tags
@@ -77,7 +80,7 @@ class Video:
         try:
             for index, views in enumerate(self._moments()):
                 if only is None or index in only:
-                    pair = self.plan.cut(self._pictures(views), source=self.name, **self._fields)
+                    pair = self.plan.cut(self._pictures(views), **self._fields)
                     time_s = index / self.fps if views[0].time is None else views[0].time - start_s
                     yield Frame(index, time_s, pair, views[0].pts, views[0].duration)
                 progress.advance(index + 1, self.frame_count)
@@ -111,8 +114,7 @@ class Video:
             return make_plan([picture.rgb for picture in pictures], clues)
 
         votes = Counter(map(plan, self._samples())) or Counter([plan(self._pictures(first))])
-        best = max(votes, key=lambda plan: (votes[plan], plan.boxes[0][2] * plan.boxes[0][3]))
-        return replace(best, assumed=best.assumed + self.tags.assumed)
+        return max(votes, key=lambda plan: (votes[plan], plan.boxes[0][2] * plan.boxes[0][3]))
 
     def _samples(self) -> Iterator[tuple[Picture, ...]]:
         """In a short clip all seeks end on one key frame, so a sample must lie well after the one before."""

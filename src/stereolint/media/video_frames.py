@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import av
+import numpy as np
 
 from stereolint.errors import InputError
-from stereolint.media import mp4
+from stereolint.media import mesh, mp4
 from stereolint.media.layouts import Layout, Packing
 from stereolint.media.pictures import MAX_PIXELS, check_size
 from stereolint.pair import Panorama
@@ -35,7 +36,7 @@ class Tags:
 
     layout: Layout
     projection: Panorama | None = None
-    assumed: tuple[str, ...] = ()
+    right_shift: np.ndarray | None = None
 
 
 @contextmanager
@@ -119,7 +120,7 @@ def read_tags(frame: av.VideoFrame, path: Path) -> Tags:
     layout = mp4.ST3D_MODES.get(boxes.get(b"st3d", b"\0")[-1], layout)  # FFmpeg does not know right-left
     if b"mshp" in boxes.get(b"sv3d", b""):
         # Such files also claim to be equirectangular in the older tags, which is all that FFmpeg reads of them.
-        return Tags(layout | Layout(half=False, span_deg=0), None, ("Judged as recorded, without its lens mesh.",))
+        return Tags(layout | Layout(half=False, span_deg=0), None, mesh.right_shift(boxes[b"sv3d"]))
     shape, _, _, _, *bounds = _side_data(frame, "SPHERICAL", "4i4I") or (None,) * 4
     if shape in _EQUIRECTANGULAR:
         left, top, right, bottom = (bound / 2**32 for bound in bounds)

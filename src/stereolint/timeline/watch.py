@@ -1,17 +1,14 @@
 """The state of one pass over a video."""
 
 from array import array
-from collections.abc import Callable
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from stereolint.categories import UNCLASSIFIED
-from stereolint.errors import NotStereoError
-from stereolint.media import Frame, judge_views
+from stereolint.media import Frame
 from stereolint.pair import EYES, Box, Eye, StereoPair
-from stereolint.result import Evidence, Finding, Judgement
+from stereolint.result import Finding, Judgement
 from stereolint.text import counted
 from stereolint.timeline.jolts import Jolt, Jolts
 from stereolint.timeline.lag import Lag, LagWatch
@@ -21,22 +18,8 @@ from stereolint.timeline.pops import RecentChanges, cells_of, is_whole
 from stereolint.timeline.shots import Step, thumbnail
 from stereolint.timeline.tracks import Episode, Tracker
 
-Judge = Callable[[StereoPair], Judgement]
-
-UNCHANGED_LEVELS = 8
-"""A frame keeps the last judgement while no pixel differs from that frame's by more than this."""
 SURE, JOLTED = 0.95, 0.8
 """The confidences of what is found here and not by the method."""
-
-
-def judge_frame(pair: StereoPair, judge: Judge) -> tuple[Judgement, str | None]:
-    """The judgement, and why the eyes seem unrelated if they do. In a stereo video, that is a fault."""
-    try:
-        return judge_views(pair, judge), None
-    except NotStereoError as error:
-        finding = Finding("monocular_blindness", SURE, _whole_eyes(pair), "The eyes show different things entirely.")
-        heat = np.ones((1, 1), np.float32)
-        return Judgement(SURE, [finding], lambda: Evidence(pair.left, pair.right, (heat, heat))), str(error)
 
 
 def _whole_eyes(pair: StereoPair) -> dict[Eye, Box]:
@@ -49,16 +32,13 @@ class Watch:
     pair: StereoPair
     """The last pair that was judged."""
 
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
+    def __init__(self) -> None:
         self._changes = RecentChanges()
         self._tracker, self._jolts = Tracker(self._changes), Jolts(self._changes)
         self._lag = LagWatch()
         self._thumbnails: list[np.ndarray] = []
         self._times_s = array("d")
         self._quiet_sum = 0.0
-        self.shown_count = self.unrelated_count = 0
-        self.unrelated_reason = ""
 
     @property
     def frame_count(self) -> int:
@@ -69,10 +49,11 @@ class Watch:
         """The mean score of the frames, with those whose findings came to nothing counting as half."""
         return self._quiet_sum / self.frame_count
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame, judgement: Judgement | None) -> None:
+        """Take a frame and its judgement, which is None if nothing has changed."""
         steps = None
-        if not self._thumbnails or _differ(frame.pair, self.pair):
-            self._judgement, self._unrelated = judge_frame(frame.pair, self._judge)
+        if judgement:
+            self._judgement = judgement
             self.pair = frame.pair
             before, self._thumbnails = self._thumbnails, [thumbnail(eye) for eye in frame.pair.eyes]
             if before:
@@ -85,9 +66,6 @@ class Watch:
         self._tracker.add([(finding, cells_of(finding, self.pair)) for finding in findings], is_cut=is_cut)
         self._times_s.append(frame.time_s)
         self._quiet_sum += self._judgement.score / (2 if findings else 1)
-        self.shown_count += any(np.ptp(small[::8, ::8, 1]) > 16 for small in self._thumbnails)
-        if self._unrelated:
-            self.unrelated_count, self.unrelated_reason = self.unrelated_count + 1, self._unrelated
 
     def findings(self) -> list[Finding]:
         """All that was found, strongest first."""
@@ -96,7 +74,8 @@ class Watch:
         found = [self._timed(fault.best.finding, fault, fault.best.frame) for fault in faults]
         found += [self._timed(self._lag_finding(lag), lag, (lag.first + lag.last) // 2) for lag in lags]
         for jolt in self._jolts.unexplained(_frames_of(faults, lags)):
-            message = f"The {jolt.eye} eye alone changes abruptly, and again {counted(jolt.last + 1 - jolt.first, 'frame')} later."
+            length = counted(jolt.last + 1 - jolt.first, "frame")
+            message = f"The {jolt.eye} eye alone changes abruptly, and again {length} later."
             found.append(self._timed(Finding(UNCLASSIFIED, JOLTED, _whole_eyes(self.pair), message), jolt, jolt.first))
         return sorted(found, key=lambda finding: -finding.confidence)
 
@@ -112,10 +91,6 @@ class Watch:
         return Finding(
             "temporal_lag", SURE, _whole_eyes(self.pair), message, extra={"lag_frames": size, "late_eye": late}
         )
-
-
-def _differ(first: StereoPair, second: StereoPair) -> bool:
-    return any(cv2.norm(a, b, cv2.NORM_INF) > UNCHANGED_LEVELS for a, b in zip(first.eyes, second.eyes, strict=True))
 
 
 def _frames_of(faults: list[Episode], lags: list[Lag]) -> list[range]:
