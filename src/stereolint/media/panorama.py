@@ -139,7 +139,7 @@ def _calibrated(pair: StereoPair) -> StereoPair:
     """A player would undo the small turn between two raw cameras, so it is no fault."""
     if pair.right_shift is None:
         return pair
-    places = cv2.resize(pair.right_shift * np.float32(pair.size), pair.size)
+    places = cv2.resize(pair.right_shift * np.array(pair.size, np.float32), pair.size)
     places += np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in pair.size)))
     right = pair.left.copy()  # for the rim that the right camera did not record
     cv2.remap(pair.right, places, None, cv2.INTER_CUBIC, right, cv2.BORDER_TRANSPARENT)

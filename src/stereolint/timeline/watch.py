@@ -95,7 +95,8 @@ class Watch:
 
 def _frames_of(faults: list[Episode], lags: list[Lag]) -> list[range]:
     """The frames at which these may jolt an eye. A lasting local fault, such as an overlay, must not hide others."""
-    whole = [*lags, *(fault for fault in faults if is_whole(fault.best.cells) or (fault.pops_in and fault.pops_out))]
+    whole: list[Episode | Lag] = [*lags]
+    whole += [fault for fault in faults if is_whole(fault.best.cells) or (fault.pops_in and fault.pops_out)]
     ends = [range(at - 1, at + 2) for fault in faults for at in (fault.first, fault.last + 1)]
     return [*(range(span.first - 1, span.last + 3) for span in whole), *ends]
 
