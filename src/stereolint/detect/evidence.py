@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from stereolint.detect.subject import Subject
-from stereolint.geometry.frame import SIZE, resize
+from stereolint.geometry.alignment import cell_centres
+from stereolint.geometry.frame import CELLS, SIZE, resize
 from stereolint.result import Evidence
 
 LONGEST_SIDE_PX = 1280
@@ -22,10 +23,15 @@ def draw_evidence(subject: Subject) -> Evidence:
     trust = cv2.resize(1 - cv2.dilate(heat[0], np.ones((3, 3))), disparity.shape[::-1]).clip(1e-3, 1) ** 4
     around = cv2.blur(disparity * trust, (61, 35)) / cv2.blur(trust, (61, 35)).clip(1e-9)
     smooth = np.where(trust > 0.3, cv2.medianBlur(disparity, 5), around.clip(disparity.min(), disparity.max()))
-    disparity_px = alignment.unrectify(2 * cv2.resize(smooth, size), 0)
-
-    places = alignment.straighten((np.dstack(np.meshgrid(*map(np.arange, size))) + 0.5) / size * SIZE - 0.5, 0)
-    places[..., 0] -= disparity_px
-    in_right = (alignment.restore(places, 1) + 0.5) / SIZE * size - 0.5
+    places = alignment.straighten(cell_centres(), 0) - alignment.unrectify(cv2.resize(smooth, CELLS), 0)[..., None] * (
+        2,
+        0,
+    )
+    shift = (alignment.restore(places, 1) - cell_centres()) / SIZE * size
+    in_right = cv2.resize(np.float32(shift), size) + np.dstack(
+        np.meshgrid(*(np.arange(n, dtype=np.float32) for n in size))
+    )
     left, right = (resize(eye, size) for eye in pair.eyes)
-    return Evidence(left, cv2.remap(right, np.float32(in_right), None, cv2.INTER_LINEAR), (heats[0], heats[1]))
+    # What only the left eye can see keeps its own pixels, so that it does not flash in a blink.
+    aligned = cv2.remap(right, in_right, None, cv2.INTER_LINEAR, left.copy(), cv2.BORDER_TRANSPARENT)
+    return Evidence(left, aligned, (heats[0], heats[1]))

@@ -104,7 +104,7 @@ def _room(other_valid: np.ndarray, far_cells: float) -> np.ndarray:
     last = CELLS[0] - 1 - other_valid[:, ::-1].argmax(1)[:, None]
     first = other_valid.argmax(1)[:, None]
     column = CELLS[0] - 1 - _CELL_X + far_cells
-    room = np.where((column >= first) & other_valid.any(1)[:, None], last - column, -4)
+    room = np.where((column >= first) & other_valid.any(1, keepdims=True), last - column, -4)
     return (32 + 8 * room).clip(0, 255).astype(np.uint8)
 
 
@@ -114,6 +114,7 @@ def _astray(geometry: Geometry, side: int) -> np.ndarray:
     own, other = geometry.all_points[side], geometry.all_points[1 - side]
     rise, run = np.abs(own - other)[:, 1], np.abs((own - other)[:, 0] * (1 - 2 * side) - 2 * geometry.far)
     off_row = (rise > 1.5) & (rise < 180) & (run < 180)
-    for (x, y), by in zip(own[off_row] / 4, rise[off_row], strict=True):
-        cv2.circle(marks, (int(x), int(y)), 2, min(255, 60 * np.log(by) + 20), -1)
+    strengths = np.minimum(60 * np.log(rise[off_row]) + 20, 255)
+    for centre, strength in zip((own[off_row] / 4).astype(int).tolist(), strengths.tolist(), strict=True):
+        cv2.circle(marks, centre, 2, strength, -1)
     return marks[:, ::-1] if side else marks

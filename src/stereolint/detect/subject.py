@@ -1,5 +1,6 @@
 """One pair under examination: what the checks share, and how they state a finding."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -44,6 +45,12 @@ def _sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
+def _span(start: float, end: float, length_px: int) -> tuple[int, int]:
+    """The first pixel and the number of pixels between two shares of a length, kept inside it."""
+    first = min(max(math.floor(start * length_px), 0), length_px - 1)
+    return first, min(max(math.ceil(end * length_px), first + 1), length_px) - first
+
+
 @dataclass(frozen=True, eq=False)
 class Subject:
     geometry: Geometry
@@ -68,9 +75,8 @@ class Subject:
     ) -> Finding:
         """A finding at these places of the two eyes as they came."""
         pair, boxes = self.geometry.pair, {}
-        for eye, corners in zip(EYES, places, strict=True):
-            low, high = np.reshape(corners, (2, 2)) / SIZE * pair.size
-            low = np.floor(low).clip(0, np.subtract(pair.size, 1))
-            x, y, width, height = np.r_[low, np.ceil(high).clip(low + 1, pair.size) - low].astype(int).tolist()
+        for eye, (left, top, right, bottom) in zip(EYES, places, strict=True):
+            x, width = _span(left / SIZE[0], right / SIZE[0], pair.size[0])
+            y, height = _span(top / SIZE[1], bottom / SIZE[1], pair.size[1])
             boxes[eye] = pair.source_box(eye, (x, y, width, height))
         return Finding(category, round(float(confidence), 4), boxes, message)

@@ -86,10 +86,14 @@ class Alignment:
 
     def straighten(self, pixels: np.ndarray, side: int) -> np.ndarray:
         """Working pixels of an eye, shape (..., 2), in the straightened eye."""
+        if self.is_identity:
+            return pixels
         return self.to_pixels(self.terms.straighten(self.to_units(pixels), side) * self.zoom)
 
     def restore(self, pixels: np.ndarray, side: int) -> np.ndarray:
         """Pixels of the straightened eye, in the working pixels of the eye as it came."""
+        if self.is_identity:
+            return pixels
         return self.to_pixels(self.terms.restore(self.to_units(pixels) / self.zoom, side))
 
     def on_one_row(self, points: Points) -> np.ndarray:

@@ -91,7 +91,7 @@ class Geometry:
             fitted = self._fit(points, level)
         if on_row.sum() >= MIN_MATCHES and fitted.on_one_row(first)[on_row].mean() > 0.9:
             return fitted, points
-        # Matches on a repeating texture, or on one moved object, can agree on a false model. The whole picture does not.
+        # Matches on a repeating texture, or on one moved object, can agree on a false model. Whole rows do not.
         return min((level, first), (fitted, points), key=lambda choice: self._row_cost(choice[0], _explained(*choice)))
 
     def _fit(self, points: Points, otherwise: Alignment) -> Alignment:
@@ -102,7 +102,7 @@ class Geometry:
         left, right = (resize(alignment.rectify(self.eyes[side], side), STRIP) for side in (0, 1))
         search = self._search(points)
         valid = [cv2.resize(cv2.erode(area, np.ones((5, 5))), STRIP) for area in self._straight_valid(alignment)]
-        shared = valid[0] & from_other(cv2.flip(valid[1], 1), np.float32(search.low + search.count / 2))
+        shared = valid[0] & from_other(cv2.flip(valid[1], 1), search.low + search.steps / 2)
         cost = best_patches(left, right, search)[0][2]
         contrast = cv2.absdiff(left, cv2.blur(left, (3, 3)))
         return cv2.mean(cost, shared[::2])[0] / (sum(cv2.mean(contrast, shared)) + 1) if shared.any() else np.inf
@@ -111,8 +111,7 @@ class Geometry:
         if alignment.is_identity:
             return self.valid
         left, right = (
-            np.uint8(resize(alignment.rectify(cv2.resize(self.valid[side] * 255, SIZE), side), CELLS) > 200)
-            for side in (0, 1)
+            resize(alignment.rectify(cv2.resize(self.valid[side] * 255, SIZE), side), CELLS) // 200 for side in (0, 1)
         )
         return left, right
 
@@ -149,7 +148,7 @@ class Geometry:
     @cached_property
     def rows(self) -> tuple[RowMatch, RowMatch]:
         """Dense correspondence between the eyes of `straight`."""
-        return match_rows(*self.strips, self.search)
+        return match_rows(self.strips[0], self.strips[1], self.search)
 
     @cached_property
     def far(self) -> float:

@@ -20,10 +20,10 @@ _ROW_STARTS = np.arange(STRIP[1])[:, None] * STRIP[0]
 
 
 class Search(NamedTuple):
-    """The disparities to try. The count is a multiple of 16."""
+    """The disparities to try. The number of steps is a multiple of 16."""
 
     low: int
-    count: int
+    steps: int
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def search_range(disparities_px: np.ndarray) -> Search:
     return Search(low, 16 * int(np.ceil(max(far + 38 - low, near + 8 - low) / 16)))
 
 
-def from_other(other: np.ndarray, disparity: np.ndarray, *, nearest: bool = False) -> np.ndarray:
+def from_other(other: np.ndarray, disparity: np.ndarray | float, *, nearest: bool = False) -> np.ndarray:
     """A strip of the other eye (mirrored, as all are kept), read at each pixel's match."""
     mode = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
     return cv2.remap(other, STRIP[0] - 1 - _X + disparity, _Y, mode, borderMode=cv2.BORDER_REPLICATE)
@@ -92,9 +92,9 @@ def _shifted(picture: np.ndarray, by: int, before: int, after: int = 0) -> np.nd
 
 
 def _semi_global(own: np.ndarray, other: np.ndarray, search: Search) -> np.ndarray:
-    matcher = cv2.StereoSGBM_create(0, search.count, 3, 40, 220, 999, 31, mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY)
-    sixteenths = matcher.compute(_shifted(own, 0, search.count), _shifted(other, search.low, search.count))
-    return sixteenths[:, search.count :] * np.float32(1 / 16) + search.low
+    matcher = cv2.StereoSGBM_create(0, search.steps, 3, 40, 220, 999, 31, mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY)
+    sixteenths = matcher.compute(_shifted(own, 0, search.steps), _shifted(other, search.low, search.steps))
+    return sixteenths[:, search.steps :] * np.float32(1 / 16) + search.low
 
 
 def _fill(disparity: np.ndarray, agreed: np.ndarray) -> np.ndarray:
@@ -128,7 +128,7 @@ def best_patches(
     packed = cv2.merge([steps, small]).view("<u2").reshape(count, height, width)
     found = []
     for least, wide in ((packed.min(0), large.min(0)), (_least_for_right(packed, low), _least_for_right(large, low))):
-        found.append((np.float32(np.minimum(least & 255, count) + np.int16(low)), np.uint8(least >> 8), wide))
+        found.append((np.minimum(least & 255, count).astype(np.float32) + low, (least >> 8).astype(np.uint8), wide))
     return found
 
 

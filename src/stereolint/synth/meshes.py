@@ -37,7 +37,7 @@ def pose(
     )
     matrix = np.eye(4)
     matrix[:3, :3] = yawed @ pitched @ rolled * np.asarray(size)
-    matrix[:3, 3] = at
+    matrix[:3, 3] = np.asarray(at)
     return matrix
 
 

@@ -139,7 +139,7 @@ class Sample:
 
     def _on_panels(self, maps: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         left, right = (
-            self.rig.through_lens(eye, np.float32(m), nearest=True) for eye, m in zip(EYES, maps, strict=True)
+            self.rig.through_lens(eye, m.astype(np.float32), nearest=True) for eye, m in zip(EYES, maps, strict=True)
         )
         return left, right
 

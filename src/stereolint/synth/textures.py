@@ -195,7 +195,7 @@ def _sky(rng: Generator) -> np.ndarray:
     if rng.random() < 0.25:
         pixels = pixels * 0.2 + (rng.random((SIDE, SIDE, 1)) > 0.996)
     if rng.random() < 0.4:
-        ridge = _Y > 0.46 + 0.025 * noise(rng, 2)[0]
+        ridge = 0.46 + 0.025 * noise(rng, 2)[0] < _Y
         pixels = _mix(pixels, _mottle(rng), ridge)
     return pixels
 

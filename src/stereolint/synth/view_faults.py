@@ -75,7 +75,7 @@ def _late(shot: Shot, rng: Generator) -> Fault:
 @cause("post_processing", 4)
 def _graded(shot: Shot, rng: Generator) -> Fault:
     strength, tint = rng.uniform(0.4, 1), colour(rng)
-    y, x = np.ogrid[-1 : 1 : shot.rig.size[1] * 1j, -1 : 1 : shot.rig.size[0] * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : shot.rig.size[1] * 1j, -1 : 1 : shot.rig.size[0] * 1j]
     passes: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         "tint": lambda picture: picture * (1 + strength * (tint / tint.mean() - 1)),
         "tone mapping": lambda picture: 255 * (picture / 255) ** (1 + 0.7 * strength * np.sign(tint[0] - tint[1])),

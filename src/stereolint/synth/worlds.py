@@ -50,7 +50,7 @@ def _room(stage: Stage) -> None:
         else:
             lamp = pose((wall, rng.uniform(1, height), z), rng.uniform(0.1, 0.6, 3))
             stage.add("object", "box", lamp, **stage.material(0.5) | {"light": 0.0, "tint": colour(rng) + 0.7})
-    stage.scatter_objects(rng.integers(2, 14), depth)
+    stage.scatter_objects(int(rng.integers(2, 14)), depth)
     stage.scatter_plants(rng.choice([0, 0, 0, 2]), depth)
     stage.add(
         "scenery", "quad", pose((middle, 0, 2 - depth / 2), (width, depth + 6, 1), pitch=-np.pi / 2), **stage.material()
@@ -74,7 +74,7 @@ def _landscape(stage: Stage) -> None:
         place = pose(at, size, yaw=rng.uniform(0, 7))
         stage.add("scenery", rng.choice(["box", "box", "ball", "column", "gadget"]), place, **stage.material(4))
     stage.scatter_plants(rng.choice([0, 4, 12, 25]), reach / 3)
-    stage.scatter_objects(rng.integers(2, 14), 15)
+    stage.scatter_objects(int(rng.integers(2, 14)), 15)
 
 
 def _demo(stage: Stage) -> None:
@@ -85,11 +85,11 @@ def _demo(stage: Stage) -> None:
             "repeats_per_m": stage.between(0.1, 1),
         }
         stage.add("scenery", "quad", pose(size=stage.between(4, 60), pitch=-np.pi / 2), **floor)
-    stage.scatter_objects(stage.rng.integers(2, 12), 6)
+    stage.scatter_objects(int(stage.rng.integers(2, 12)), 6)
 
 
 def _distant(stage: Stage) -> None:
-    """Nothing near enough to show parallax: a sky, a view from the air, a title card, or a lone thing of unknown size."""
+    """Nothing with parallax: a sky, a view from the air, a title card, or a lone thing of unknown size."""
     rng, kind = stage.rng, stage.rng.integers(6)
     if kind == 0:
         land = pose((0, -rng.uniform(300, 900), 0), (9000, rng.uniform(0, 400), 9000))

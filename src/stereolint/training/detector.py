@@ -104,10 +104,10 @@ def losses(outputs: tuple[torch.Tensor, ...], batch: Batch) -> Batch:
 
     # Every fault counts alike, however small.
     missed = (inside * functional.softplus(-heat)[:, None]).sum((2, 3, 4)) / (areas + 4)
-    extent = missed.sum() / count + 40 * (clean * functional.softplus(heat)).mean()
+    extent = missed.sum() / count + 60 * (clean * functional.softplus(heat)).mean()
 
     # A verdict rests on the strongest place, so that is what is trained: in each fault, and in all that is clean.
-    inside, clean = functional.max_pool3d(inside, (1, 2, 2)), -functional.max_pool2d(-clean, 2)
+    inside, clean = functional.max_pool3d(inside, (1, 2, 2)), -functional.max_pool2d(-clean, 4, 2, 1)
     strongest = (evidence[:, None] - 100 * (1 - inside)).flatten(2).logsumexp(2)
     strongest = strongest - 0.5 * inside.sum((2, 3, 4)).clamp(min=1).log()
     false = (evidence - 100 * (1 - clean)).flatten(1).logsumexp(1)

@@ -63,7 +63,8 @@ def _view_fault(take: Take, rng: Generator) -> Iterator[Example]:
 def _local_faults(take: Take, rng: Generator) -> Iterator[Example]:
     pictures = [picture.copy() for picture in take.pictures]
     labels = np.zeros((2, *pictures[0].shape[:2]), np.uint8)
-    categories, holders = [], []
+    categories: list[int] = []
+    holders: list[int] = []
     for index in rng.choice(len(LOCAL_CATEGORIES), rng.integers(2, MOST_FAULTS + 1), p=_LOCAL_ODDS / _LOCAL_ODDS.sum()):
         side = int(rng.integers(2))
         if not (planted := take.plant(LOCAL_CATEGORIES[index], side, rng, tries=2)):
@@ -101,7 +102,7 @@ def _on_grid(take: Take, geometry: Geometry, label: np.ndarray, side: int) -> np
     shown = take.rig.through_lens(EYES[side], label, nearest=True)
     straight = geometry.alignment.rectify(cv2.resize(shown, SIZE, interpolation=cv2.INTER_NEAREST), side, nearest=True)
     touched = resize(cv2.compare(straight, 0, cv2.CMP_GT), LABEL_SIZE) > 8
-    grid = cv2.dilate(touched.view(np.uint8), np.ones((3, 3))) * np.uint8(UNSURE)
+    grid = touched * np.uint8(UNSURE)
     for number in range(1, MOST_FAULTS + 1):
         grid[resize(cv2.compare(straight, number, cv2.CMP_EQ), LABEL_SIZE) > 25] = number
     return grid[:, ::-1] if side else grid
@@ -132,7 +133,7 @@ def _screenshot(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> G
                 256
             )
         eyes.append(take.rig.compress(picture))
-    return Geometry(StereoPair(*eyes))
+    return Geometry(StereoPair(eyes[0], eyes[1]))
 
 
 def _add_viewer_icons(panel: np.ndarray, rng: Generator) -> None:

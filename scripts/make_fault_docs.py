@@ -1,0 +1,86 @@
+"""Write docs/faults.md, its pictures and the example screenshots. Needs the synth extra."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from stereolint import synth
+from stereolint.categories import CATEGORIES, FAMILIES
+from stereolint.media import save_picture
+from stereolint.report.page import usual_causes
+from stereolint.synth.samples import Sample
+
+ROOT = Path(__file__).resolve().parent.parent
+EXAMPLES = ("object_omission", "shader_absence", "view_misalignment")
+RIG = synth.Rig(supersample=2)
+INTRODUCTION = """# The kinds of fault
+
+<!-- Written by scripts/make_fault_docs.py, from the causes that the report shows. -->
+
+There are 18 categories in six families. Fifteen are the StereoID paper's; `temporal_lag`, `swapped_eyes` and `no_stereo`
+come from public bug reports. Two pictures often cannot separate the categories within a family, nor tell which eye is
+wrong, so trust the family and the message more than the category. The causes are places to look first, not diagnoses.
+[accuracy.md](accuracy.md) has how often each is found, the limits for view faults, and what the tool cannot see.
+
+In each picture the left eye is correct, and a frame marks a small fault.
+"""
+SEEN = {
+    "monocular_blindness": "One eye is black or one flat colour.",
+    "view_misalignment": "One eye's whole view is shifted.",
+    "warped_view": "One eye's whole view is scaled or stretched.",
+    "asymmetric_angle": "One eye is turned, flipped, or shows something else entirely.",
+    "temporal_lag": "One eye shows an older moment. In a video the message gives the lag in frames.",
+    "object_omission": "An object is missing from one eye.",
+    "unilateral_object": "One eye has an extra or repeated object.",
+    "partial_object": "Part of an object is missing from one eye.",
+    "particle_effect": "Smoke, sparks or another effect differs between the eyes.",
+    "object_position": "An object lies elsewhere in one eye than depth explains.",
+    "object_warping": "An object has another shape or size in one eye.",
+    "lighting_shadow": "Light or shadow differs between the eyes.",
+    "shader_absence": "A surface is one flat colour in one eye.",
+    "material_texture": "A surface has another colour or texture in one eye.",
+    "level_of_detail": "A surface is blurrier or coarser in one eye.",
+    "post_processing": "One whole eye differs in brightness, colour, sharpness or an effect.",
+    "swapped_eyes": "Each eye has the other's view, so the depth is inside out.",
+    "no_stereo": "Both eyes see a near scene from the same place.",
+}
+
+
+def page():
+    yield INTRODUCTION
+    for family, categories in FAMILIES.items():
+        yield f"## {family.capitalize()}\n"
+        for category in categories:
+            yield f"### `{category}`\n\n{SEEN[category]}\n\n![](images/faults/{category}.jpg)\n"
+            rows = "".join(f"| {engine} | {cause} |\n" for engine, cause in usual_causes()[category].items())
+            yield f"| Engine | Usual causes |\n|---|---|\n{rows}"
+
+
+def plain_case(take, category):
+    """Of a few faults of that category, the one that is easiest to see."""
+    rng = np.random.default_rng(CATEGORIES.index(category))
+    planted = [fault for _ in range(30) if (fault := take.plant(category, 1, rng))]
+
+    def clarity(fault):
+        change = cv2.absdiff(fault.picture, take.pictures[1])[fault.mask].mean()
+        return change**0.5 / (1 + abs(np.log(fault.mask.mean() / 0.035)))
+
+    return Sample(take, category, "right", max(planted, key=clarity))
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/faults.md").write_text("\n".join(page()), encoding="utf-8")
+    room = synth.render(500013, rig=RIG, world="room")
+    save_picture(ROOT / "examples/screenshots/clean.jpg", np.hstack(room.pair.eyes), quality=90)
+    landscape = synth.render(500035, rig=RIG, world="landscape").take
+    for category in CATEGORIES:
+        sample = plain_case(landscape, category)
+        picture = np.hstack(sample.pair.eyes)
+        if category in EXAMPLES:
+            save_picture(ROOT / f"examples/screenshots/{category}.jpg", picture, quality=88)
+        x, y, width, height = cv2.boundingRect(sample.mask.view(np.uint8))
+        if width * height < 0.4 * sample.mask.size:
+            cv2.rectangle(picture, (512 + x - 6, y - 6), (512 + x + width + 6, y + height + 6), (255, 230, 0), 3)
+        small = cv2.resize(picture, (448, 252), interpolation=cv2.INTER_AREA)
+        save_picture(ROOT / f"docs/images/faults/{category}.jpg", small, quality=82)

@@ -1,0 +1,29 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from stereolint.errors import UsageError
+from stereolint.media import read_pair
+
+EXAMPLES = Path(__file__).parent.parent / "examples" / "screenshots"
+
+
+@pytest.fixture(scope="session")
+def clean():
+    """A correct pair of a room, from two plain cameras, at 512x576 an eye."""
+    return read_pair(EXAMPLES / "clean.jpg")
+
+
+@pytest.fixture(scope="session")
+def opengl():
+    """Skips where there is no OpenGL. On Linux, where the set-up installs it, its absence is a failure in CI."""
+    from stereolint.synth.renderer import renderer
+
+    try:
+        return renderer()
+    except UsageError as error:
+        if sys.platform == "linux" and os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
