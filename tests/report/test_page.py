@@ -85,7 +85,8 @@ def test_triage_by_keyboard_and_filters(show):
     assert page.inner_text("h2") == "the file is cut short"
     page.click("#verdicts .all")
     page.keyboard.type("/fine")
-    assert titles(page) == ["ok"]
+    page.keyboard.press("Escape")
+    assert (titles(page), page.input_value("#search")) == (["ok"], "fine")
 
 
 def test_video_comfort_and_adjust_have_their_views(show):

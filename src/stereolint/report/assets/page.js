@@ -35,7 +35,8 @@ function itemsOf(result, index) {
   if (result.error) {
     items.push({ result, state: "error", title: "error", text: result.error, rank: 0, group: `error ${result.error}` });
   } else if (!items.some((item) => item.state === result.verdict)) {
-    const [title, text] = result.notes.length ? result.notes : ["ok", "No new fault was found."];
+    const allClear = result.findings.length ? "Its only findings are ignored." : "No fault was found.";
+    const [title, text] = result.notes.length ? result.notes : ["ok", allClear];
     items.push({ result, state: result.verdict, title, text: text ?? "", rank: -(result.comfort ?? 0), group: index });
   }
   return items;
@@ -198,7 +199,10 @@ const KEYS = {
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target.matches("input, select")) {
-    if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("input"))) list.focus();
+    if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("input"))) {
+      event.preventDefault(); // Escape would empty the search box, and leave the list filtered
+      list.focus();
+    }
   } else if (KEYS[event.key.toLowerCase()]) {
     event.preventDefault();
     KEYS[event.key.toLowerCase()]();
