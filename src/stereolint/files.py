@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from stereolint.errors import OutputError, UsageError
+from stereolint.errors import InputError, OutputError, UsageError
 
 PathLike = str | os.PathLike[str]
 
@@ -56,6 +56,16 @@ def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
     # Unlike `Path.exists`, this says no to a name that is too long or out of reach.
     if os.path.exists(target) and any(os.path.exists(path) and target.samefile(path) for path in inputs):  # noqa: PTH110
         raise UsageError(f"{target} is an input, and stereolint never writes over one")
+
+
+def read_text(path: Path) -> str:
+    """A text file that the user wrote, with or without the byte-order mark that Windows editors add."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8; save it again as UTF-8") from error
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from stereolint.boxes import share_inside
 from stereolint.categories import CATEGORIES, FAMILIES, FAMILY, UNCLASSIFIED
 from stereolint.displays import find_display
 from stereolint.errors import UsageError
-from stereolint.files import PathLike
+from stereolint.files import PathLike, read_text
 from stereolint.media.layouts import parse_layout
 from stereolint.result import Finding
 
@@ -84,11 +84,7 @@ def load_settings(path: PathLike | None = None) -> Settings:
 def _read_table(file: Path) -> Any:
     """Our table, or None for a pyproject.toml that has none."""
     try:
-        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{file} is not UTF-8, which TOML must be; save it again as UTF-8") from error
+        document = tomllib.loads(read_text(file))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{file} is not valid TOML: {error}") from error
     tool = document.get("tool")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stereolint.errors import InputError
+from stereolint.files import read_text
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Row:
 def read_table(path: Path, required: Sequence[str]) -> list[Row]:
     """The rows below the first line that names all the `required` columns."""
     try:
-        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+        lines = io.StringIO(read_text(path)).readlines()
         for above, line in enumerate(lines):
             delimiter = max(",;\t", key=line.count)
             columns = [
@@ -50,10 +51,6 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
             for cells in reader
             if "".join(cells).strip()
         ]
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not UTF-8; save it again as "CSV UTF-8"') from error
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV table: {error}") from error
     if not rows:

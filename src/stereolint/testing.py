@@ -39,5 +39,6 @@ def assert_stereo_ok(
             folder.rmdir()
     if result.ok:
         return result
-    pictures = dict.fromkeys(f"picture: {folder / finding.extra['pictures']['eyes']}" for finding in result.findings)
+    drawn = (finding.extra["pictures"]["eyes"] for finding in result.findings if "pictures" in finding.extra)
+    pictures = [f"picture: {folder / file}" for file in dict.fromkeys(drawn)]
     raise AssertionError("\n  ".join([f"{result.source or 'the pair'} is not ok", *details(result), *pictures]))
