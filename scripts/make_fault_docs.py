@@ -18,7 +18,7 @@ INTRODUCTION = """# The kinds of fault
 
 <!-- Written by scripts/make_fault_docs.py, from the causes that the report shows. -->
 
-There are 18 categories in six families. Fifteen are the StereoID paper's; `temporal_lag`, `swapped_eyes` and `no_stereo`
+There are 18 categories in six families. Fifteen are StereoID's; `temporal_lag`, `swapped_eyes` and `no_stereo`
 come from public bug reports. Two pictures often cannot separate the categories within a family, nor tell which eye is
 wrong, so trust the family and the message more than the category. The causes are places to look first, not diagnoses.
 [accuracy.md](accuracy.md) has how often each is found, the limits for view faults, and what the tool cannot see.
@@ -71,7 +71,7 @@ def plain_case(take, category):
 
 if __name__ == "__main__":
     (ROOT / "docs/faults.md").write_text("\n".join(page()), encoding="utf-8")
-    room = synth.render(500013, rig=RIG, world="room")
+    room = synth.render(500016, rig=RIG, world="room")
     save_picture(ROOT / "examples/screenshots/clean.jpg", np.hstack(room.pair.eyes), quality=90)
     landscape = synth.render(500035, rig=RIG, world="landscape").take
     for category in CATEGORIES:

@@ -38,7 +38,7 @@ _TELLTALE = {"lighting_shadow": "green_gap", "shader_absence": "fine_gap", "leve
 def check(subject: Subject, least: float, *, margin: float = 0.0) -> Iterator[Finding]:
     """The strongest place, and every other with a confidence of `least`, but for those within `margin` of an edge."""
     prediction = subject.prediction
-    confidence = prediction.confidence.repeat(2, 1).repeat(2, 2)
+    confidence = subject.confidence.repeat(2, 1).repeat(2, 2)
     for count in range(MOST_FINDINGS):
         side, row, column = (
             int(i) for i in np.unravel_index((confidence + 1e-4 * prediction.heat).argmax(), confidence.shape)

@@ -5,11 +5,11 @@ from stereolint.categories import FAMILIES
 LOCAL_CATEGORIES = (*FAMILIES["presence"], *FAMILIES["shape"], *FAMILIES["appearance"][:-1])
 """Named for each place. One more channel after them says whether this eye holds the thing that the other lacks."""
 
-EVIDENCE_THRESHOLD = 1.5
+EVIDENCE_THRESHOLD = 2.0
 """Raising a threshold gives fewer false alarms and more misses. docs/accuracy.md says how these were set."""
 VIEW_THRESHOLDS = {
-    "swapped_eyes": 1.5,
-    "no_stereo": 0.0,
+    "swapped_eyes": 5.0,
+    "no_stereo": 3.0,
     "warped_view": 1.5,
     "temporal_lag": 1.5,
     "post_processing": 1.5,

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from stereolint.detect.features import features
@@ -20,6 +21,8 @@ from stereolint.result import Finding
 Corners = Sequence[float] | np.ndarray
 """Left, top, right and bottom, in working pixels."""
 WHOLE_EYE = (0, 0, *SIZE)
+DOUBT = 5.0
+"""Evidence within this many logits of the threshold earns a second look."""
 
 
 class Prediction(NamedTuple):
@@ -27,8 +30,8 @@ class Prediction(NamedTuple):
 
     heat: np.ndarray
     """How surely each place is part of a fault, from 0 to 1, at stride 8."""
-    confidence: np.ndarray
-    """How surely there is a fault near each place, from 0 to 1, at stride 16."""
+    evidence: np.ndarray
+    """The logit of a fault near each place, at stride 16."""
     names: np.ndarray
     """The logits of `LOCAL_CATEGORIES`, at stride 16."""
     view: dict[str, float]
@@ -61,14 +64,29 @@ class Subject:
     def features(self) -> tuple[np.ndarray, np.ndarray]:
         return features(self.geometry)
 
+    def _run(self, planes: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
+        return open_session(self.model, self.device).run(None, {"planes": planes, "columns": columns})
+
     @cached_property
     def prediction(self) -> Prediction:
-        planes, columns = self.features
-        session = open_session(self.model, self.device)
-        heat, evidence, names, view = session.run(None, {"planes": planes, "columns": columns})
+        heat, evidence, names, view = self._run(*self.features)
         confidences = _sigmoid(view[0] - list(VIEW_THRESHOLDS.values())).tolist()
-        named = dict(zip(VIEW_THRESHOLDS, confidences, strict=True))
-        return Prediction(_sigmoid(heat), _sigmoid(evidence - EVIDENCE_THRESHOLD), names, named)
+        return Prediction(_sigmoid(heat), evidence, names, dict(zip(VIEW_THRESHOLDS, confidences, strict=True)))
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """How surely there is a fault near each place, from 0 to 1, at stride 16.
+
+        A doubtful pair gets a second look, matched afresh and upside down. A fault shows again, and an accident of
+        matching seldom does.
+        """
+        evidence = self.prediction.evidence
+        if abs(evidence.max() - EVIDENCE_THRESHOLD) < DOUBT:
+            second = self._run(*(np.flip(each, -2).copy() for each in features(self.geometry.nudged())))[1][:, ::-1]
+            # The two looks may peak in neighbouring cells.
+            near_first, near_second = (np.array([cv2.dilate(eye, None) for eye in look]) for look in (evidence, second))
+            evidence = np.minimum(near_first + near_second, 2 * np.maximum(evidence, second)) / 2
+        return _sigmoid(evidence - EVIDENCE_THRESHOLD)
 
     def finding(
         self, category: str, confidence: float, message: str, places: Sequence[Corners] = (WHOLE_EYE, WHOLE_EYE)

@@ -130,6 +130,14 @@ class Geometry:
         """The straightened eyes, the right one mirrored, as `rows` wants them."""
         return _mirror_right([self.alignment.rectify(self.eyes[side], side) for side in (0, 1)])
 
+    def nudged(self) -> "Geometry":
+        """The same pair and alignment, sampled a pixel or two aside, so that matching makes other mistakes."""
+        twin = Geometry(self.pair, self.display)
+        eyes = zip(self.straight, (1, 0), strict=True)
+        moved = [cv2.copyMakeBorder(eye[2:, by:], 0, 2, 0, by, cv2.BORDER_REPLICATE) for eye, by in eyes]
+        vars(twin).update(_valid=self._valid, _aligned=self._aligned, straight=moved)  # fills the cached properties
+        return twin
+
     @cached_property
     def straight_valid(self) -> list[np.ndarray]:
         """`valid` for the eyes of `straight`."""
