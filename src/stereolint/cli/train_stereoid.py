@@ -14,6 +14,7 @@ from stereolint.cli.training import OutFolder, PresetName, Training, choose, say
 from stereolint.errors import UsageError, needs_extra
 from stereolint.stereoid.presets import PRESETS, TRANSLATORS, Preset
 from stereolint.text import printable
+from stereolint.viewing.choice import require_within
 
 if TYPE_CHECKING:
     from stereolint.training.captures import Captures, Stacker
@@ -59,11 +60,12 @@ def train_stereoid(
     ] = (1.0, 1.0, 1.0),
     trees: Annotated[int, Option(min=1, max=10_000, metavar="N", help="Trees in the Isolation Forest.")] = 110,
     contamination: Annotated[
-        float, Option(min=0.001, max=0.5, metavar="SHARE", help="How many of the captures you take to be faulty.")
+        float, Option(metavar="SHARE", help="How many of the captures you take to be faulty.")
     ] = 0.058,
 ) -> None:
     """Train StereoID on your own captures, for `check --method stereoid --model DIR`."""
     title, preset = choose("translator", translator, TRANSLATORS), recipe.chosen()
+    require_within("--contamination", contamination, 0.001, 0.5)
     if min(weights) < 0 or not 0 < sum(weights) < math.inf:
         raise UsageError("--weights cannot be negative, and at least one must be positive")
     with training.running() as options:

@@ -13,6 +13,7 @@ from typer import Option
 from stereolint.errors import UsageError, needs_extra
 from stereolint.text import printable
 from stereolint.training.options import Options
+from stereolint.viewing.choice import require_within
 
 Choice = TypeVar("Choice")
 OutFolder = Annotated[
@@ -38,9 +39,12 @@ class Training:
     """How long and where to train."""
 
     steps: Annotated[int | None, Option(min=1, metavar="N", help="Stop each network after this many steps.")] = None
-    minutes: Annotated[float | None, Option(min=0.001, metavar="M", help="Stop each network after this long.")] = None
+    minutes: Annotated[float | None, Option(metavar="M", help="Stop each network after this long.")] = None
     seed: Annotated[int, Option(min=0, max=2**31 - 1, metavar="N", help="Decides every random choice.")] = 0
     device: Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the networks run.")] = "auto"
+
+    def __post_init__(self) -> None:
+        require_within("--minutes", self.minutes, 0.001, 1e6)
 
     @contextmanager
     def running(self) -> Iterator[Options]:

@@ -1,6 +1,7 @@
 """What the comfort network and the agent learn from: rated pairs, or synthetic scenes under our own score."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ import torch
 from stereolint import media
 from stereolint.displays import HEADSETS, SCREENS, Display, Headset
 from stereolint.errors import InputError
+from stereolint.geometry.dense import match_dense
 from stereolint.pair import StereoPair
 from stereolint.training.cache import Cache, tracked
 from stereolint.training.options import Options
@@ -81,8 +83,12 @@ def _synthetic_records(seed: int, preset: Preset, device: torch.device) -> np.nd
     rig = synth.Rig(Headset.custom(rng.uniform(45, 105)), supersample=1.5).resized(RENDER_SIZES[seed % 3])
     sample = synth.render(seed, rig=rig)
     striking, records = attention(sample.clean.right, preset.saliency_model, device), []
+    disparity = sample.disparity[0]
+    if seed % 2:  # The network must know a matcher's errors too.
+        with suppress(InputError):
+            disparity = match_dense(*sample.clean.eyes).disparity[0]
     for _ in range(STAGINGS):
-        scene = _staged(sample.clean, sample.disparity[0], rng)
+        scene = _staged(sample.clean, disparity, rng)
         depth = scene.profile.brief
         # Stored at the edge of comfort, so that the agent's practice can start from there.
         to_edge = depth.strain_at(3) / max(depth.strain, 0.05)
@@ -93,11 +99,12 @@ def _synthetic_records(seed: int, preset: Preset, device: torch.device) -> np.nd
 
 
 def _key(preset: Preset) -> tuple[object, ...]:
-    return preset.saliency_model, preset.map_height, preset.map_width, preset.thins_plain
+    names = "saliency_model", "map_height", "map_width", "saliency_floor", "far_gain", "thins_plain"
+    return tuple(getattr(preset, name) for name in names)
 
 
 def synthetic(folder: Path, seeds: Sequence[int], preset: Preset, options: Options) -> list[Example]:
-    """Rendered scenes with their true disparity, labelled by the default comfort score."""
+    """Rendered scenes with their true or matched disparity, labelled by the default comfort score."""
     store, device = Cache(folder), accelerator_for(options).device
     files = {
         seed: store.file(partial(_synthetic_records, FIRST_SEED + seed, preset, device), "comfort", seed, *_key(preset))

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from stereolint.backbones import as_batch, dino, standardised
-from stereolint.geometry.dense_search import is_plain
 from stereolint.vcarl.presets import Preset
 from stereolint.viewing.importance import importance, pad, padd
 from stereolint.viewing.scene import Scene
+from stereolint.viewing.score import _changes_along_rows
 
 PATCHES = 12
 """The saliency model sees a picture in this many rows and columns of patches."""
@@ -59,20 +59,23 @@ def perceptual_maps(scene: Scene, preset: Preset, device: torch.device, striking
         striking = scene.right_saliency
     elif striking is None:
         striking = attention(scene.picture, preset.saliency_model, device)
-    depth_deg = on_grid(zone.depth_deg(match.disparity[1]))
+    depth_deg = on_grid(zone.depth_deg(match.disparity[1]).clip(*scene.profile.depths_deg[[0, -1]]))
     shown = on_grid(match.valid[1]) > 0
     depth_deg[~shown] = np.median(depth_deg[shown])
-    weights = importance(cv2.resize(striking, (GRID, GRID)), depth_deg) * shown
+    striking = preset.saliency_floor + (1 - preset.saliency_floor) * cv2.resize(striking, (GRID, GRID))
+    weights = importance(striking, depth_deg) * shown
     power = 2 if zone.is_headset else 1
     in_limits = (depth_deg / np.where(depth_deg > 0, zone.near_deg, max(zone.far_deg, zone.farthest_deg))) ** power
+    in_limits[depth_deg < 0] *= preset.far_gain
     size = preset.map_width, preset.map_height
     # Samples keep the spread of PAD's values, where means would blend thin near things into what lies behind them.
     absolute = cv2.resize(pad(weights, in_limits), size, interpolation=cv2.INTER_NEAREST_EXACT)
     if preset.thins_plain:
-        plain = is_plain(cv2.resize(scene.picture, (GRID, GRID), interpolation=cv2.INTER_AREA))
-        dropped = cv2.resize(plain.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
-        dropped[::3, ::3] = False
-        absolute[dropped] = 0
+        zoom = GRID / np.sqrt(np.prod(match.size))
+        detail = _changes_along_rows(cv2.resize(scene.picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
+        kept = cv2.resize(detail.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
+        kept[3::6, 3::6] = 1
+        absolute *= kept
     differential = padd(weights, depth_deg * (GRID / zone.degrees_per_width))
     both = absolute, cv2.resize(differential, size, interpolation=cv2.INTER_AREA)
     return Maps(np.stack(both).astype(np.float32), power)

@@ -15,8 +15,18 @@ from stereolint.vcarl.maps import Maps
 from stereolint.vcarl.presets import Preset
 
 FILE, KIND = "comfort.safetensors", "comfort network"
-QUANTILES = 1 - np.geomspace(0.9, 0.001, 24)
+QUANTILES = (1 - np.geomspace(0.9, 0.001, 24)).tolist()
 """Closest at the top, since the worst few percent of a picture decide its comfort."""
+
+
+def _spread(pad: torch.Tensor) -> torch.Tensor:
+    """The logarithm of PAD's level near the top, and of each quantile over that. Pixels that are 0 do not count."""
+    ranked = pad.flatten(1).sort().values
+    zeros, last = (ranked == 0).sum(dim=1, keepdim=True), ranked.shape[1] - 1
+    places = zeros + pad.new_tensor(QUANTILES) * (last - zeros)
+    logs = (ranked.gather(1, places.long().clamp(max=last)) + 0.003).log()
+    level = logs[:, 12:20].mean(dim=1, keepdim=True)
+    return torch.cat([level, (logs - level) / 2], dim=1)
 
 
 class ComfortNetwork(nn.Module):
@@ -30,7 +40,7 @@ class ComfortNetwork(nn.Module):
         self.streams = nn.ModuleList(vgg(preset.stages, self.channels, weights) for _ in ("PAD", "PADD"))
         places = (preset.map_height >> len(preset.stages)) * (preset.map_width >> len(preset.stages))
         depth = preset.stages[-1][-1]
-        self.feature_size = 2 * (2 * depth + len(QUANTILES) if preset.pools_feature else places * depth)
+        self.feature_size = 4 * depth + len(QUANTILES) + 1 if preset.pools_feature else 2 * places * depth
         width = preset.regressor_width
         self.regressor = nn.Sequential(
             nn.Linear(self.feature_size, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
@@ -38,15 +48,15 @@ class ComfortNetwork(nn.Module):
 
     def feature(self, maps: torch.Tensor) -> torch.Tensor:
         """f_disp, as (n, channels, height, width)."""
-        # The maps span three orders of magnitude, and a network takes only about one.
-        maps = torch.log1p(4 * maps) - 0.5
-        inputs = (one.expand(-1, self.channels, -1, -1) for one in maps.split(1, dim=1))
-        both = torch.cat([stream(one) for stream, one in zip(self.streams, inputs, strict=True)], dim=1)
         if not self.preset.pools_feature:
-            return both
-        ranked = maps.flatten(2).sort().values
-        quantiles = ranked[..., (QUANTILES * ranked.shape[2]).astype(int)].flatten(1)
-        return torch.cat([both.mean(dim=(2, 3)), both.amax(dim=(2, 3)), quantiles], dim=1)[..., None, None]
+            return self._streamed(maps)
+        both = self._streamed(nn.functional.avg_pool2d(maps, 2))
+        return torch.cat([both.mean(dim=(2, 3)), both.amax(dim=(2, 3)), _spread(maps[:, 0])], dim=1)[..., None, None]
+
+    def _streamed(self, maps: torch.Tensor) -> torch.Tensor:
+        # The maps span three orders of magnitude, and a network takes only about one.
+        inputs = (one.expand(-1, self.channels, -1, -1) for one in (torch.log1p(4 * maps) - 0.5).split(1, dim=1))
+        return torch.cat([stream(one) for stream, one in zip(self.streams, inputs, strict=True)], dim=1)
 
     def regress(self, feature: torch.Tensor) -> torch.Tensor:
         """p."""

@@ -15,9 +15,13 @@ class Preset:
     stages: tuple[tuple[int, ...], ...] = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512))
     imagenet_weights: str | None = "timm/vgg16.tv_in1k"
     pools_feature: bool = False
-    """Whether the feature is each channel's mean and maximum, with quantiles of both maps, and not a grid."""
+    """Whether the feature is each channel's mean and maximum, with quantiles of PAD, and not a grid."""
+    saliency_floor: float = 0.0
+    """The least that S_I can be. The higher it is, the less saliency blurs what PAD says of depth."""
+    far_gain: float = 1.0
+    """What depth behind the screen counts for in PAD, which has lost the sign, and where S_D halves it."""
     thins_plain: bool = False
-    """Whether PAD keeps only one in nine featureless pixels, which the default score hardly counts."""
+    """Whether PAD keeps only one in 36 featureless pixels, which the default score hardly counts."""
     regressor_width: int = 256
     learning_rate: float = 1e-5
     batch: int = 16
@@ -37,9 +41,11 @@ PRESETS = {
             "small",
             map_height=88,
             map_width=80,
-            stages=((8,), (16,), (24, 24)),
+            stages=((8,), (16, 16)),
             imagenet_weights=None,
             pools_feature=True,
+            saliency_floor=0.6,
+            far_gain=2.0,
             thins_plain=True,
             regressor_width=128,
             learning_rate=2e-3,
