@@ -10,6 +10,7 @@ from stereolint.errors import NotStereoError
 from stereolint.geometry.analysis import MIN_MATCHES, Geometry
 from stereolint.geometry.frame import grey
 from stereolint.geometry.matches import quick_matches
+from stereolint.geometry.rows import STRIP
 from stereolint.result import Finding
 
 UNRELATED = (
@@ -18,19 +19,23 @@ UNRELATED = (
 _FLIPS = {1: "mirrored", 0: "upside down", -1: "turned by half a circle"}
 
 
+def _plainly_related(geometry: Geometry) -> bool:
+    return len(geometry.points[0]) >= max(8 * MIN_MATCHES, geometry.match_count / 2)
+
+
 def related(geometry: Geometry) -> bool:
-    """False where both eyes have detail, and neither distinct points nor whole rows of it match."""
-    if len(geometry.points[0]) >= max(2 * MIN_MATCHES, geometry.match_count / 4):
+    """False where both eyes have detail, and too little of it matches."""
+    if _plainly_related(geometry):
         return True
     shares = []
     for side in (0, 1):
-        detail = geometry.detail[side] & (
-            cv2.resize(cv2.erode(geometry.straight_valid[side], np.ones((7, 7))), geometry.detail[side].shape[::-1]) > 0
-        )
+        inside = cv2.resize(cv2.erode(geometry.straight_valid[side], np.ones((7, 7))), STRIP) > 0
+        detail = geometry.detail[side] & inside
         if detail.mean() < 0.005:
             return True
         shares.append(geometry.rows[side].sure[detail].mean())
-    return bool(max(shares) > 0.35)
+    # Unrelated pictures reach 0.1, or 0.25 on a repeating texture, which gives few distinct points.
+    return bool(max(shares) > (0.15 if len(geometry.points[0]) >= 2 * MIN_MATCHES else 0.35))
 
 
 def require_related(geometry: Geometry) -> None:
@@ -40,12 +45,14 @@ def require_related(geometry: Geometry) -> None:
 
 def check(subject: Subject) -> Iterator[Finding]:
     geometry = subject.geometry
-    if related(geometry):
+    if _plainly_related(geometry) or not geometry.detail[0].any():
         return
+    # A symmetric scene half matches its own mirror image, so flips are tried before the verdict on the rest.
     left, right = (grey(eye) for eye in geometry.eyes)
     for axis, words in _FLIPS.items():
         in_left, in_right = quick_matches(left, cv2.flip(right, axis))
-        if (np.abs(in_left - in_right)[:, 1] < 1.5).sum() >= 5 * MIN_MATCHES:
+        if (np.abs(in_left - in_right)[:, 1] < 1.5).sum() >= 3 * max(2 * MIN_MATCHES, len(geometry.points[0])):
             yield subject.finding("asymmetric_angle", 1.0, f"One eye is {words}, or this is not a stereo pair.")
             return
-    yield subject.finding("asymmetric_angle", 0.95, f"{UNRELATED.capitalize()}.")
+    if not related(geometry):
+        yield subject.finding("asymmetric_angle", 0.95, f"{UNRELATED.capitalize()}.")

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+import torch
+
+from stereolint.detect.model import open_session
+from stereolint.training import detector
+from stereolint.training.detector_examples import UNSURE, examples
+from stereolint.training.detector_network import DetectorNetwork
+from stereolint.training.options import Options
+from stereolint.training.run import Run
+
+pytestmark = pytest.mark.usefixtures("opengl")
+
+
+def test_labels_lie_where_the_shipped_network_sees_faults():
+    """A label that was mirrored or shifted on its way to the grid would fail this."""
+    made = [example for scene in range(4) for example in examples(99, scene)]
+    heat = np.array([open_session().run(None, {name: e[name] for name in ("planes", "columns")})[0] for e in made]) > 0
+    faults = np.array([example["faults"] for example in made])
+    for side in (0, 1):
+        assert heat[:, side][(faults[:, side] > 0) & (faults[:, side] != UNSURE)].mean() > 0.5
+        assert heat[:, side][faults[:, side] == 0].mean() < 0.03
+
+
+def test_training_lowers_the_loss_and_the_export_computes_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr(detector, "SHARD_SCENES", 1)
+    data = detector.load_examples([detector.render_shard(tmp_path, 0, 0)], torch.device("cpu"))
+    losses = []
+    options = Options(steps=10, device="cpu", progress=lambda stage, done, figures: losses.append(figures["loss"]))
+    run = Run(tmp_path, "detector", options, steps=10)
+    network = DetectorNetwork()
+    detector.fit(run, network, data, 2)
+    assert losses[-1] < losses[0]
+
+    detector.export(network, tmp_path / "detector.onnx", run.provenance())
+    inputs = {name: data[name][0] for name in ("planes", "columns")}
+    exported = open_session(tmp_path).run(None, {name: value.numpy() for name, value in inputs.items()})
+    for ours, theirs in zip(network(**inputs), exported, strict=True):
+        assert theirs == pytest.approx(ours.detach().numpy(), abs=1e-3)
