@@ -103,6 +103,14 @@ def test_a_fault_in_one_eye_is_not_taken_for_chrome(name, order):
     assert found(pad(np.hstack(both), 30, 30, 40, 40)) == ("sbs", (WIDTH, HEIGHT), [(40, 30), (360, 30)])
 
 
+def test_the_part_in_which_the_eyes_agree_is_not_taken_for_a_window():
+    other = eyes(WIDTH, HEIGHT, seed=5)[0]
+    left, right = LEFT.copy(), np.vstack([RIGHT[:120], other[120:]])
+    left[120:] //= 2
+    right[120:] //= 2
+    assert found(np.hstack([left, right])) == ("sbs", (WIDTH, HEIGHT), [(0, 0), (320, 0)])
+
+
 def test_a_lone_lens_is_not_cut_across():
     assert found(np.hstack([through_lens(LEFT), 0 * RIGHT])) == ("sbs", (WIDTH, HEIGHT), [(0, 0), (320, 0)])
 

@@ -90,6 +90,13 @@ def test_a_passing_alarm_needs_a_sudden_change_and_a_lasting_one_does_not(check)
     assert spans(check(panning(56), scripted(dict.fromkeys(range(12, 42), 0.97)))) == [(12, 41)]
 
 
+def test_pops_at_a_place_that_always_shimmers_bear_out_nothing(check):
+    frames = panning(30)
+    for first in range(2, 28, 4):
+        frames = patched(frames, (first, first + 1))
+    assert not [one for one in check(frames, scripted({14: 0.9})).findings if one.category == "object_omission"]
+
+
 def test_a_fault_that_fills_a_shot_counts_however_short_that_is(check):
     assert spans(check(panning(6) + panning(1, seed=1) + panning(6, seed=2), scripted({6: 0.6}))) == [(6, 6)]
 

@@ -77,6 +77,8 @@ def _in_window(rgb: np.ndarray, whole: Split, packing: Packing) -> Split:
     """Look for the pair inside a window. Where the whole picture has a seam, only a window centred on it will do."""
     axis = X if packing == "sbs" else Y
     frames = chrome.frames(rgb)
+    if whole.seam >= CLEAR_SEAM:  # a band right across both eyes is then part of the scene
+        frames = [frame for frame in frames if frame[2 + axis] < rgb.shape[1 - axis] - MIN_EYE_PX]
     if whole.seam >= 2 * CLEAR_SEAM:
         frames = [frame for frame in frames if abs(frame[axis] + frame[2 + axis] / 2 - whole.centre) <= 2]
     splits = (_split(rgb, frame, packing) for frame in frames)

@@ -8,13 +8,13 @@ import math
 from collections.abc import Sequence
 
 SWITCH_COST = 2.0
-POP_WEIGHT = 1.6
-"""What a pop takes off the cost, times the logarithm of its strength. A strength of 3.5 makes a switch free."""
+POP_WEIGHT = 2.0
+"""What a pop takes off the cost, times the logarithm of its strength. A strength of 2.7 makes a switch free."""
 _TRUST = {(True, False): 1.0, (False, False): 0.6, (True, True): 1.0, (False, True): 0.0}
 """Some places pop by chance, so a pop counts in full only on the edge of a finding."""
 CUT_COST = 0.8
-LOCAL_GAIN, LOCAL_LOSS = 0.16, 0.12
-"""For a frame with a sure finding, and for one with none. Without pops or cuts, it takes 25 findings to pay."""
+LOCAL_GAIN, LOCAL_LOSS = 0.25, 0.2
+"""For a frame with a sure finding, and for one with none. Without pops or cuts, it takes 16 findings to pay."""
 WHOLE_GAIN, WHOLE_LOSS = 0.6, 0.4
 """The checks of the whole eye are less often wrong."""
 
@@ -28,6 +28,12 @@ def switch_cost(pop: float, seen_inside: bool, seen_outside: bool, shot_frames: 
     # A faulty thing that moves pops all the while, which is no reason to stop while it is still being found.
     cost = max(SWITCH_COST - paid, CUT_COST if seen_outside else -SWITCH_COST)
     return cost if math.isinf(shot_frames) else min(cost, CUT_COST, LOCAL_GAIN * shot_frames / 5)
+
+
+def shimmer(pops: list[float]) -> float:
+    """How strongly a place pops while nothing is found there, as aliased detail does. Two may be a fault's edges."""
+    others = sorted(pops)[:-2]
+    return max(1, others[len(others) * 9 // 10]) if others else 1
 
 
 def gain(confidence: float | None, *, whole: bool) -> float:

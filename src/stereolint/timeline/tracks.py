@@ -107,8 +107,9 @@ class Tracker:
         start, whole = track.start, is_whole(track.sightings[0].cells)
         confidences = {one.frame: one.finding.confidence for one in reversed(track.sightings)}
         gains = [spans.gain(confidences.get(at), whole=whole) for at in range(start, last + 1)]
+        shimmer = spans.shimmer([pop for at, pop in track.pops.items() if not {at - 1, at} & confidences.keys()])
         edges = [
-            (track.pops.get(at, 1), at - 1 in confidences, at in confidences, self._shorter_shot(at))
+            (track.pops.get(at, 1) / shimmer, at - 1 in confidences, at in confidences, self._shorter_shot(at))
             for at in range(start, last + 2)
         ]
         on_costs = [spans.switch_cost(pop, after, before, shot) for pop, before, after, shot in edges]
