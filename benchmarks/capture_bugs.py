@@ -39,7 +39,10 @@ def fetch_libraries() -> None:
         if not (home := EXAMPLES / "node_modules" / name).exists():
             with tempfile.TemporaryDirectory() as scratch:
                 subprocess.run(
-                    [shutil.which("npm") or "npm", "pack", "-s", f"{name}@{version}"], cwd=scratch, check=True
+                    [shutil.which("npm") or "npm", "pack", "-s", f"{name}@{version}"],
+                    cwd=scratch,
+                    check=True,
+                    stdout=subprocess.DEVNULL,
                 )
                 with tarfile.open(next(Path(scratch).glob("*.tgz"))) as archive:
                     archive.extractall(scratch, filter="data")
