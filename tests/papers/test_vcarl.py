@@ -110,7 +110,7 @@ def test_pad_is_importance_times_depth_and_follows_the_baseline(display):
     def maps(scale):
         disparity = scale * depth_px + zone.pivot_px(160)
         scene = Scene(StereoPair(*eyes()), display, np.full_like(depth_px, 0.4), disparity)
-        return perceptual_maps(scene, replace(PRESETS["small"], thins_plain=False), CPU)
+        return perceptual_maps(scene, replace(PRESETS["paper"], map_height=88, map_width=80), CPU)
 
     limits = (np.array([1, 4]) * zone.degrees_per_width / 160 / zone.near_deg) ** maps(1).power
     assert maps(1).both[0, [10, 70], 20] == pytest.approx(limits * [0.2, 0.7], rel=1e-3)
