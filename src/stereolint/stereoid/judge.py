@@ -66,4 +66,6 @@ def _evidence(pair: StereoPair, views: Views, error: np.ndarray) -> Evidence:
         )
 
     shift = np.array([[1, 0, views.offset * pair.size[0]], [0, 1, 0]])
-    return Evidence(pair.left, cv2.warpAffine(pair.right, shift, pair.size), (heat("left"), heat("right")))
+    # The band that the right eye lacks keeps the left eye's pixels, so that it does not flash in a blink.
+    moved = cv2.warpAffine(pair.right, shift, pair.size, pair.left.copy(), borderMode=cv2.BORDER_TRANSPARENT)
+    return Evidence(pair.left, moved, (heat("left"), heat("right")))
