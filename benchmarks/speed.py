@@ -29,7 +29,7 @@ from speed_inputs import Inputs
 
 import stereolint
 from stereolint.batch.pool import available_cores
-from stereolint.detect.model import SHIPPED
+from stereolint.detect.model import MAIN, SHIPPED
 from stereolint.report.jsonfile import write_results
 from stereolint.report.page import write_page
 
@@ -66,7 +66,7 @@ def start(inputs: Inputs, scratch: Path) -> Iterator[Row]:
 
     yield Row("`--help`", time_command(*STEREOLINT, "--help", repeats=7), "import Typer", python("import typer"))
     ours = time_command(*STEREOLINT, "check", inputs.files[1 % len(inputs.files)], repeats=7)
-    floor = python(f"import numpy, cv2, onnxruntime; onnxruntime.InferenceSession({str(SHIPPED)!r})")
+    floor = python(f"import numpy, cv2, onnxruntime; onnxruntime.InferenceSession({str(SHIPPED / MAIN)!r})")
     yield Row("`check`, one screenshot from cold", ours, "import numpy, OpenCV, ONNX Runtime; open the model", floor)
 
 

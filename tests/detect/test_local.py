@@ -71,11 +71,11 @@ def test_the_examples_show_what_their_names_say(path):
 
 
 def test_a_model_that_is_not_ours_or_too_new_is_refused(clean, tmp_path):
-    (tmp_path / "junk.onnx").write_bytes(b"not a network")
+    (tmp_path / model.MAIN).write_bytes(b"not a network")
     with pytest.raises(UsageError, match="not a detector"):
-        judge(clean, model=tmp_path / "junk.onnx")
-    newer = onnx.load(model.SHIPPED)
+        judge(clean, model=tmp_path)
+    newer = onnx.load(model.SHIPPED / model.MAIN)
     onnx.helper.set_model_props(newer, {"stereolint": '{"format": 99}'})
-    onnx.save(newer, tmp_path / model.FILE_NAME)
+    onnx.save(newer, tmp_path / model.MAIN)
     with pytest.raises(UsageError, match="newer stereolint"):
         judge(clean, model=tmp_path)

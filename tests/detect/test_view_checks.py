@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from eye_edits import graded, jpeg, moved, through_lens
 from planted import texture
+from skimage import data
 
 from stereolint.detect import judge
 from stereolint.displays import HEADSETS, Headset
@@ -47,6 +48,7 @@ def test_a_view_fault_is_named_with_its_size(clean, spoil, category, words, size
 def test_eye_order_and_missing_parallax(clean):
     assert judge(StereoPair(clean.right, clean.left)).findings[0].category == "swapped_eyes"
     assert judge(StereoPair(clean.left, clean.left)).findings[0].category == "no_stereo"
+    assert judge(StereoPair(clean.left[:, :-100], clean.left[:, 100:])).findings[0].category == "no_stereo"
 
 
 def test_a_stored_rig_says_that_nothing_lies_beyond_infinity():
@@ -91,8 +93,10 @@ def _title_card():
         np.full((300, 200, 3), 255, np.uint8),
         np.broadcast_to(np.linspace((40, 90, 200), (190, 215, 240), 576).astype(np.uint8)[:, None], (576, 512, 3)),
         _title_card(),
+        data.hubble_deep_field(),
+        np.pad(data.logo()[..., :3], ((300, 300), (250, 250), (0, 0)), constant_values=255),
     ],
-    ids=["black", "white", "sky", "title card"],
+    ids=["black", "white", "sky", "title card", "stars", "logo"],
 )
 def test_an_empty_view_that_agrees_is_ok(view):
     assert judge(StereoPair(view, view)).findings == []

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from stereolint.detect.model import open_session
+from stereolint.detect.model import NEARNESS, open_session
+from stereolint.detect.no_stereo import glance
 from stereolint.training import detector
 from stereolint.training.detector_examples import UNSURE, examples
+from stereolint.training.detector_nearness import train_nearness, view
 from stereolint.training.detector_network import DetectorNetwork
 from stereolint.training.options import Options
 from stereolint.training.run import Run
@@ -32,8 +34,16 @@ def test_training_lowers_the_loss_and_the_export_computes_the_same(tmp_path, mon
     detector.fit(run, network, data, 2)
     assert losses[-1] < losses[0]
 
-    detector.export(network, tmp_path / "detector.onnx", run.provenance())
     inputs = {name: data[name][0] for name in ("planes", "columns")}
+    detector.export(network, list(inputs.values()), tmp_path / "detector.onnx", run.provenance())
     exported = open_session(tmp_path).run(None, {name: value.numpy() for name, value in inputs.items()})
     for ours, theirs in zip(network(**inputs), exported, strict=True):
         assert theirs == pytest.approx(ours.detach().numpy(), abs=1e-3)
+
+
+def test_the_nearness_recipe_labels_its_views_as_the_shipped_network_does(tmp_path):
+    _, run = train_nearness(tmp_path, Options(steps=2, seed=99, device="cpu"), views=4)
+    assert run.step == 2
+    session = open_session(name=NEARNESS)
+    near = [session.run(None, {"glances": glance(view(99, number))})[0][0] > 0 for number in range(20)]
+    assert np.mean(near == np.arange(20) % 2) >= 0.9

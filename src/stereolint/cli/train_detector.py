@@ -23,5 +23,5 @@ def train_detector(
     with training.running() as options:
         from stereolint.training import detector
 
-        path = detector.train_detector(output, options, scenes=scenes, batch=batch, jobs=jobs)
-    typer.echo(printable(f"wrote {path}"))
+        detector.train_detector(output, options, scenes=scenes, batch=batch, jobs=jobs)
+    typer.echo(printable(f"wrote the detector to {output}"))

@@ -1,4 +1,4 @@
-"""What the network says, in the order in which it says it, and the logits at which that counts as a fault."""
+"""What the networks say, in the order in which they say it, and the logits at which that counts as a fault."""
 
 from stereolint.categories import FAMILIES
 
@@ -7,9 +7,9 @@ LOCAL_CATEGORIES = (*FAMILIES["presence"], *FAMILIES["shape"], *FAMILIES["appear
 
 EVIDENCE_THRESHOLD = 2.0
 """Raising a threshold gives fewer false alarms and more misses. docs/accuracy.md says how these were set."""
+NEARNESS_THRESHOLD = 4.0
 VIEW_THRESHOLDS = {
     "swapped_eyes": 5.0,
-    "no_stereo": 3.0,
     "warped_view": 1.5,
     "temporal_lag": 1.5,
     "post_processing": 1.5,

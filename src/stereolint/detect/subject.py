@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from stereolint.detect.features import features
-from stereolint.detect.model import open_session
+from stereolint.detect.model import MAIN, open_session
 from stereolint.detect.outputs import EVIDENCE_THRESHOLD, VIEW_THRESHOLDS
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.frame import SIZE
@@ -44,7 +44,7 @@ def beyond(size: float, limit: float) -> float:
     return float(ratio / (1 + ratio))
 
 
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
+def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
@@ -64,14 +64,15 @@ class Subject:
     def features(self) -> tuple[np.ndarray, np.ndarray]:
         return features(self.geometry)
 
-    def _run(self, planes: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
-        return open_session(self.model, self.device).run(None, {"planes": planes, "columns": columns})
+    def run(self, network: str, **inputs: np.ndarray) -> list[np.ndarray]:
+        return open_session(self.model, self.device, network).run(None, inputs)
 
     @cached_property
     def prediction(self) -> Prediction:
-        heat, evidence, names, view = self._run(*self.features)
-        confidences = _sigmoid(view[0] - list(VIEW_THRESHOLDS.values())).tolist()
-        return Prediction(_sigmoid(heat), evidence, names, dict(zip(VIEW_THRESHOLDS, confidences, strict=True)))
+        planes, columns = self.features
+        heat, evidence, names, view = self.run(MAIN, planes=planes, columns=columns)
+        confidences = sigmoid(view[0] - list(VIEW_THRESHOLDS.values())).tolist()
+        return Prediction(sigmoid(heat), evidence, names, dict(zip(VIEW_THRESHOLDS, confidences, strict=True)))
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -82,11 +83,12 @@ class Subject:
         """
         evidence = self.prediction.evidence
         if abs(evidence.max() - EVIDENCE_THRESHOLD) < DOUBT:
-            second = self._run(*(np.flip(each, -2).copy() for each in features(self.geometry.nudged())))[1][:, ::-1]
+            planes, columns = (np.flip(each, -2).copy() for each in features(self.geometry.nudged()))
+            second = self.run(MAIN, planes=planes, columns=columns)[1][:, ::-1]
             # The two looks may peak in neighbouring cells.
             near_first, near_second = (np.array([cv2.dilate(eye, None) for eye in look]) for look in (evidence, second))
             evidence = np.minimum(near_first + near_second, 2 * np.maximum(evidence, second)) / 2
-        return _sigmoid(evidence - EVIDENCE_THRESHOLD)
+        return sigmoid(evidence - EVIDENCE_THRESHOLD)
 
     def finding(
         self, category: str, confidence: float, message: str, places: Sequence[Corners] = (WHOLE_EYE, WHOLE_EYE)

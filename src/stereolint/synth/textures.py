@@ -47,7 +47,7 @@ def noise(rng: Generator, slope: float, stretch: float = 1.0, side: int = SIDE) 
     return (field / field.std()).astype(np.float32)
 
 
-def _mix(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
+def mix(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
     return first + (second - first) * share.clip(0, 1)[..., None]
 
 
@@ -55,7 +55,7 @@ def _mottle(rng: Generator) -> np.ndarray:
     field = noise(rng, rng.uniform(0.6, 1.9), rng.choice([1, 1, 1, 0.15, 8]))
     base = colour(rng, 0.7)
     other = colour(rng) if rng.random() < 0.3 else base * rng.uniform(0.3, 0.8)
-    return _mix(base, other, 0.5 + field * rng.choice([0.15, 0.3, 0.5, 2]))
+    return mix(base, other, 0.5 + field * rng.choice([0.15, 0.3, 0.5, 2]))
 
 
 def _bricks(rng: Generator) -> np.ndarray:
@@ -64,7 +64,7 @@ def _bricks(rng: Generator) -> np.ndarray:
     x = _X * columns + np.floor(y) * rng.choice([0, 0.5])
     shade = 1 + rng.normal(0, rng.uniform(0, 0.25), (rows, columns))[y.astype(int) % rows, x.astype(int) % columns]
     gap = np.minimum(x % 1 / columns, y % 1 / rows) < rng.uniform(0.005, 0.025)
-    return _mix(_mottle(rng) * shade[..., None], colour(rng, 0.3) * rng.choice([0.2, 0.5, 1]), gap)
+    return mix(_mottle(rng) * shade[..., None], colour(rng, 0.3) * rng.choice([0.2, 0.5, 1]), gap)
 
 
 def _stones(rng: Generator) -> np.ndarray:
@@ -98,7 +98,7 @@ def _pattern(rng: Generator) -> np.ndarray:
         np.minimum(x, y) < 0.05,
         np.hypot(x - 0.5, y - 0.5) < 0.3,
     ]
-    return _mix(colour(rng), colour(rng), shapes[rng.integers(len(shapes))])
+    return mix(colour(rng), colour(rng), shapes[rng.integers(len(shapes))])
 
 
 @cache
@@ -167,7 +167,7 @@ def _text(rng: Generator) -> np.ndarray:
             )
     outline = cv2.dilate(ink, np.ones((5, 5))) if rng.random() < 0.6 else ink
     bright = colour(rng)
-    face = _mix(np.zeros(3), bright / bright.max() if rng.random() < 0.5 else np.ones(3), ink / 255)
+    face = mix(np.zeros(3), bright / bright.max() if rng.random() < 0.5 else np.ones(3), ink / 255)
     return np.dstack([face, np.maximum(outline / 255, rng.choice([0, 0, 0, 0.5, 1]))])
 
 
@@ -183,20 +183,20 @@ def _sprite(rng: Generator) -> np.ndarray:
         1 - 7 * np.abs(radius - 0.7),
         6 * fade,
     ]
-    glow = _mix(np.full(3, rng.uniform(0.5, 1)), np.ones(3), fade + 0.2 * noise(rng, 1.5))
+    glow = mix(np.full(3, rng.uniform(0.5, 1)), np.ones(3), fade + 0.2 * noise(rng, 1.5))
     return np.dstack([glow, shapes[rng.integers(len(shapes))]])
 
 
 def _sky(rng: Generator) -> np.ndarray:
     zenith = np.array([0.25, 0.45, 0.9]) * rng.uniform(0.6, 1.2, 3) if rng.random() < 0.5 else colour(rng)
-    pixels = _mix(zenith, colour(rng, 0.6), 2.6 * _Y - 0.4)
+    pixels = mix(zenith, colour(rng, 0.6), 2.6 * _Y - 0.4)
     if rng.random() < 0.75:
-        pixels = _mix(pixels, colour(rng, 0.3), noise(rng, 1.5, 0.5) * rng.uniform(0.2, 0.8))
+        pixels = mix(pixels, colour(rng, 0.3), noise(rng, 1.5, 0.5) * rng.uniform(0.2, 0.8))
     if rng.random() < 0.25:
         pixels = pixels * 0.2 + (rng.random((SIDE, SIDE, 1)) > 0.996)
     if rng.random() < 0.4:
         ridge = 0.46 + 0.025 * noise(rng, 2)[0] < _Y
-        pixels = _mix(pixels, _mottle(rng), ridge)
+        pixels = mix(pixels, _mottle(rng), ridge)
     return pixels
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -15,10 +16,12 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 from stereolint.categories import FAMILIES
-from stereolint.detect.model import FORMAT
+from stereolint.detect.model import FORMAT, MAIN, NEARNESS
 from stereolint.detect.outputs import LOCAL_CATEGORIES
 from stereolint.files import atomic
+from stereolint.geometry.frame import CELLS
 from stereolint.training.detector_examples import MOST_FAULTS, examples
+from stereolint.training.detector_nearness import STEPS, VIEWS, train_nearness
 from stereolint.training.detector_network import DetectorNetwork
 from stereolint.training.options import Options
 from stereolint.training.run import Run
@@ -27,14 +30,17 @@ SHARD_SCENES = 25
 Batch = dict[str, torch.Tensor]
 
 
-def train_detector(folder: Path, options: Options, *, scenes: int, batch: int, jobs: int | None = None) -> Path:
-    """Train into `folder`, taking up whatever an earlier call left there. Returns the ONNX file."""
+def train_detector(folder: Path, options: Options, *, scenes: int, batch: int, jobs: int | None = None) -> None:
+    """Train both networks into `folder`, taking up whatever an earlier call left there."""
     run = Run(folder, "detector", options, steps=20_000, recipe={"scenes": scenes, "batch": batch})
     data = load_examples(render_examples(folder / "examples", options, scenes, jobs), run.device)
     network = DetectorNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     fit(run, network, data, batch)
-    export(network, folder / "detector.onnx", run.provenance())
-    return folder / "detector.onnx"
+    export(network, [data["planes"][0], data["columns"][0]], folder / MAIN, run.provenance())
+    # The small network needs no more than its own budget, however large the other's is.
+    budget = replace(options, steps=min(options.steps or STEPS, STEPS))
+    nearness, run = train_nearness(folder, budget, min(VIEWS, 4 * scenes))
+    export(nearness, [torch.zeros(1, 1, *CELLS[::-1])], folder / NEARNESS, run.provenance())
 
 
 def fit(run: Run, network: DetectorNetwork, data: Batch, batch: int) -> None:
@@ -138,9 +144,8 @@ def losses(outputs: tuple[torch.Tensor, ...], batch: Batch) -> Batch:
     }
 
 
-def export(network: DetectorNetwork, path: Path, provenance: dict[str, object]) -> None:
-    example = next(examples(0, 0))
-    inputs = tuple(torch.from_numpy(example[name]) for name in ("planes", "columns"))
+def export(network: torch.nn.Module, example: list[torch.Tensor], path: Path, provenance: dict[str, object]) -> None:
+    inputs = tuple(each.cpu().clone() for each in example)
     network = network.cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     program = torch.onnx.export(network, inputs, opset_version=18, dynamo=True, verbose=False)
     assert program is not None

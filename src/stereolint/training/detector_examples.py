@@ -19,7 +19,7 @@ UNSURE = 255
 """In `faults`, a place that is neither clean nor plainly faulty. 0 is clean, and a fault is its number from 1."""
 LABEL_SIZE = (CELLS[0] // 2, CELLS[1] // 2)
 _LOCAL_ODDS = np.array([2.5, 1.2, 2, 2.5, 3, 3, 2.5, 1.2, 1.8, 3])
-_VIEW_ODDS = np.array([4, 1.5, 2, 1.5, 2.5])
+_VIEW_ODDS = np.array([4, 2, 1.5, 2.5])
 
 Example = dict[str, np.ndarray]
 

@@ -8,7 +8,7 @@ from stereolint.detect.features import CHANNELS
 from stereolint.detect.outputs import LOCAL_CATEGORIES, VIEW_CATEGORIES
 
 
-def _layer(before: int, after: int, side: int = 3, stride: int = 1) -> nn.Sequential:
+def layer(before: int, after: int, side: int = 3, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(before, after, side, stride, side // 2, bias=False), nn.BatchNorm2d(after), nn.ReLU()
     )
@@ -17,7 +17,7 @@ def _layer(before: int, after: int, side: int = 3, stride: int = 1) -> nn.Sequen
 class _Residual(nn.Module):
     def __init__(self, width: int, first_side: int = 3) -> None:
         super().__init__()
-        self.change = nn.Sequential(_layer(width, width, first_side), _layer(width, width)[:2])
+        self.change = nn.Sequential(layer(width, width, first_side), layer(width, width)[:2])
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return (x + self.change(x)).relu()
@@ -36,19 +36,19 @@ class DetectorNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.down8 = nn.Sequential(_layer(len(CHANNELS), 24, 1), _layer(24, 32, stride=2), _Residual(32, 1))
-        self.down16 = nn.Sequential(_layer(32, 48, stride=2), _Residual(48, 1))
+        self.down8 = nn.Sequential(layer(len(CHANNELS), 24, 1), layer(24, 32, stride=2), _Residual(32, 1))
+        self.down16 = nn.Sequential(layer(32, 48, stride=2), _Residual(48, 1))
         self.tell = nn.Conv2d(48, 16, 1)
-        self.listen = nn.Sequential(_layer(48 + 16 + 16, 48, 1), _layer(48, 48))
-        self.down32 = nn.Sequential(_layer(48, 80, stride=2), _Residual(80))
-        self.down64 = nn.Sequential(_layer(80, 96, stride=2), _Residual(96))
-        self.from64, self.up32 = _layer(96, 80, 1), _layer(80, 64)
-        self.from32, self.up16 = _layer(64, 48, 1), _layer(48, 48)
-        self.from16, self.from8, self.up8 = _layer(48, 16, 1), _layer(32, 16, 1), _layer(16, 16)
+        self.listen = nn.Sequential(layer(48 + 16 + 16, 48, 1), layer(48, 48))
+        self.down32 = nn.Sequential(layer(48, 80, stride=2), _Residual(80))
+        self.down64 = nn.Sequential(layer(80, 96, stride=2), _Residual(96))
+        self.from64, self.up32 = layer(96, 80, 1), layer(80, 64)
+        self.from32, self.up16 = layer(64, 48, 1), layer(48, 48)
+        self.from16, self.from8, self.up8 = layer(48, 16, 1), layer(32, 16, 1), layer(16, 16)
         self.heat = nn.Conv2d(16, 1, 1)
         self.evidence = nn.Conv2d(48, 1, 1)
-        self.names = nn.Sequential(_layer(48, 48, 1), nn.Conv2d(48, len(LOCAL_CATEGORIES) + 1, 1))
-        self.overview = nn.Sequential(_layer(96, 64, stride=2), _layer(64, 64))
+        self.names = nn.Sequential(layer(48, 48, 1), nn.Conv2d(48, len(LOCAL_CATEGORIES) + 1, 1))
+        self.overview = nn.Sequential(layer(96, 64, stride=2), layer(64, 64))
         self.view = nn.Sequential(nn.Linear(128, 64), nn.ReLU(), nn.Linear(64, len(VIEW_CATEGORIES)))
         for head in (self.heat, self.evidence):
             nn.init.constant_(head.get_parameter("bias"), -5)

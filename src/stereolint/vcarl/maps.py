@@ -10,7 +10,7 @@ from stereolint.backbones import as_batch, dino, standardised
 from stereolint.vcarl.presets import Preset
 from stereolint.viewing.importance import importance, pad, padd
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.score import _changes_along_rows
+from stereolint.viewing.score import changes_along_rows
 
 PATCHES = 12
 """The saliency model sees a picture in this many rows and columns of patches."""
@@ -72,7 +72,7 @@ def perceptual_maps(scene: Scene, preset: Preset, device: torch.device, striking
     absolute = cv2.resize(pad(weights, in_limits), size, interpolation=cv2.INTER_NEAREST_EXACT)
     if preset.thins_plain:
         zoom = GRID / np.sqrt(np.prod(match.size))
-        detail = _changes_along_rows(cv2.resize(scene.picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
+        detail = changes_along_rows(cv2.resize(scene.picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
         kept = cv2.resize(detail.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
         kept[3::6, 3::6] = 1
         absolute *= kept

@@ -138,7 +138,7 @@ def profile_depth(
 
     depth = on_grid(zone.depth_deg(disparity))
     shown = np.ones(depth.shape, bool) if valid is None or not valid.any() else on_grid(valid) > 0
-    detailed = _changes_along_rows(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    detailed = changes_along_rows(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
     sure = shown if measured is None else shown & detailed & (on_grid(measured) > 0)
     if sure.sum() < 100:
         sure = shown
@@ -171,6 +171,6 @@ def profile_depth(
     )
 
 
-def _changes_along_rows(image: np.ndarray) -> np.ndarray:
+def changes_along_rows(image: np.ndarray) -> np.ndarray:
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((1, 5), np.uint8)) >= 5
