@@ -9,8 +9,10 @@ from planted import texture
 from skimage import data
 
 from stereolint.detect import judge
+from stereolint.detect.no_stereo import has_no_parallax
 from stereolint.displays import HEADSETS, Headset
 from stereolint.errors import InputError
+from stereolint.geometry import analyse
 from stereolint.pair import StereoPair
 
 BLACK = cv2.BORDER_CONSTANT
@@ -49,6 +51,14 @@ def test_eye_order_and_missing_parallax(clean):
     assert judge(StereoPair(clean.right, clean.left)).findings[0].category == "swapped_eyes"
     assert judge(StereoPair(clean.left, clean.left)).findings[0].category == "no_stereo"
     assert judge(StereoPair(clean.left[:, :-100], clean.left[:, 100:])).findings[0].category == "no_stereo"
+
+
+def test_stars_at_infinity_do_not_hide_the_parallax_of_plain_ground():
+    sky = np.uint8(255) * (np.random.default_rng(0).random((200, 256, 1)) < 0.05).repeat(2, 0).repeat(2, 1).repeat(3, 2)
+    ground = cv2.GaussianBlur(texture(520, 176), (0, 0), 6)
+    left, right = np.vstack([sky, ground[:, :512]]), np.vstack([sky, ground[:, 8:]])
+    assert has_no_parallax(analyse(StereoPair(left, left)))
+    assert not has_no_parallax(analyse(StereoPair(left, right)))
 
 
 def test_a_stored_rig_says_that_nothing_lies_beyond_infinity():

@@ -8,10 +8,11 @@ import numpy as np
 from stereolint.detect.model import NEARNESS
 from stereolint.detect.outputs import NEARNESS_THRESHOLD
 from stereolint.detect.subject import Subject, sigmoid
+from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.frame import grey
 from stereolint.result import Finding
 
-FLAT_PX = 0.6
+FLAT_PX = 0.7
 """Disparities that differ by less than this, in working pixels, are one disparity."""
 
 
@@ -22,9 +23,17 @@ def glance(cells: np.ndarray) -> np.ndarray:
     return (detail / (cv2.blur(np.abs(detail), (15, 15)) + 3))[None, None]
 
 
+def has_no_parallax(geometry: Geometry) -> bool:
+    left, right = geometry.points
+    if len(left) < 30 or np.ptp(np.quantile((left - right)[:, 0], [0.04, 0.96])) >= FLAT_PX:
+        return False
+    # A starry sky can take every sparse point from the plain ground below it, so the rows must agree.
+    disparities_px = 2 * geometry.rows[0].disparity[geometry.rows[0].sure & geometry.detail[0]]
+    return len(disparities_px) > 0 and bool((np.abs(disparities_px - np.median(disparities_px)) > 1).mean() < 0.01)
+
+
 def check(subject: Subject) -> Iterator[Finding]:
-    left, right = subject.geometry.points
-    if len(left) >= 30 and np.ptp(np.quantile((left - right)[:, 0], [0.04, 0.96])) < FLAT_PX:
+    if has_no_parallax(subject.geometry):
         # A sky or a title card has no parallax either, so a network says whether the content looks near.
         [logit] = subject.run(NEARNESS, glances=glance(subject.geometry.cells[0]))
         message = "The scene looks near but has no parallax: both eyes see it from the same place."
