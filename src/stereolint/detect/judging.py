@@ -17,7 +17,7 @@ from stereolint.result import Finding, Judgement
 Check = Callable[[Subject], Iterable[Finding]]
 """Gives every candidate with its confidence, however low."""
 
-# In order of breadth. The first that finds something ends the run, since it upsets what the later ones measure.
+# In order of breadth. The first that finds something ends them, since it upsets what the later ones measure.
 VIEW_CHECKS: tuple[Check, ...] = (
     blank.check,
     relation.check,
@@ -48,8 +48,9 @@ def judge(
     for check in VIEW_CHECKS:
         candidates += check(subject)
         if (strongest := max((found.confidence for found in candidates), default=0.0)) >= max(least, 0.5):
-            # A small error of alignment is undone before matching, so it need not hide a second fault.
-            if check is view_alignment.check and view_alignment.is_mended(subject.geometry):
+            # Once a view fault is ignored or accepted, it must not hide a second one. Its own effects are weak, or
+            # lie at the edges.
+            if check not in (blank.check, relation.check) and _still_matches(subject.geometry):
                 also = local.check(subject, max(least, 0.9), margin=0.15)
                 candidates += [replace(found, confidence=min(found.confidence, strongest)) for found in also]
             break
@@ -58,3 +59,7 @@ def judge(
     candidates.sort(key=lambda found: -found.confidence)
     findings = [found for found in candidates if found.confidence >= least]
     return Judgement(candidates[0].confidence if candidates else 0.0, findings, partial(draw_evidence, subject))
+
+
+def _still_matches(geometry: Geometry) -> bool:
+    return len(geometry.points[0]) > 0.8 * geometry.match_count

@@ -31,11 +31,6 @@ def has_rotated_panels(geometry: Geometry) -> bool:
     return bool(cornered and abs(terms.roll) > math.radians(16) and abs(terms.tilt) + doubt < 0.2 * abs(terms.roll))
 
 
-def is_mended(geometry: Geometry) -> bool:
-    """Whether the fitted alignment explains the pair, with little lost at its edges."""
-    return len(geometry.points[0]) > 0.8 * geometry.match_count and abs(geometry.alignment.terms.drop) < 0.05
-
-
 def check(subject: Subject) -> Iterator[Finding]:
     """Report the one term that is farthest beyond its limit, since a large error leaks into the other terms."""
     geometry = subject.geometry
