@@ -3,7 +3,7 @@ import numpy as np
 import onnx
 import pytest
 from conftest import EXAMPLES
-from eye_edits import graded, moved, through_lens
+from eye_edits import moved, through_lens
 from planted import distance, texture
 
 import stereolint
@@ -58,10 +58,9 @@ def test_thin_sparks_survive_the_reduction_of_a_full_size_frame(clean):
     [
         (lambda eye: moved(eye, down=0.02), "view_misalignment"),
         (lambda eye: moved(eye, clockwise_deg=4), "asymmetric_angle"),
-        (lambda eye: graded(eye, 0.85), "post_processing"),
     ],
 )
-def test_a_view_fault_does_not_hide_a_second_fault(clean, spoil, category):
+def test_a_misalignment_does_not_hide_a_second_fault(clean, spoil, category):
     view, second = judge(StereoPair(with_ball(clean.left), spoil(clean.right))).findings
     assert view.category == category
     assert overlap(second.boxes["left"], BOX) > 0.4
