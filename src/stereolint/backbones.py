@@ -14,7 +14,6 @@ from torch import nn
 
 from stereolint.errors import UsageError, needs_extra
 
-DINO = "facebook/dinov2-small"
 VGG16 = "timm/vgg16.tv_in1k"
 Stages = Sequence[Sequence[int]]
 VGG16_STAGES = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512))

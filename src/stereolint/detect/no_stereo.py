@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
 from stereolint.detect.model import NEARNESS
 from stereolint.detect.outputs import NEARNESS_THRESHOLD
 from stereolint.detect.subject import Subject, sigmoid
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.frame import grey
+from stereolint.geometry.frame import even_contrast, grey
 from stereolint.result import Finding
 
 FLAT_PX = 0.7
@@ -18,9 +17,7 @@ FLAT_PX = 0.7
 
 def glance(cells: np.ndarray) -> np.ndarray:
     """What the nearness network is shown of one eye: its detail, with the contrast evened out."""
-    picture = grey(cells).astype(np.float32)
-    detail = picture - cv2.blur(picture, (9, 9))
-    return (detail / (cv2.blur(np.abs(detail), (15, 15)) + 3))[None, None]
+    return even_contrast(grey(cells).astype(np.float32), detail_px=9, floor=3)[None, None]
 
 
 def has_no_parallax(geometry: Geometry) -> bool:

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from stereolint.detect.subject import Subject
-from stereolint.errors import NotStereoError
 from stereolint.geometry.analysis import MIN_MATCHES, Geometry
 from stereolint.geometry.frame import grey
 from stereolint.geometry.matches import quick_matches
@@ -36,11 +35,6 @@ def related(geometry: Geometry) -> bool:
         shares.append(geometry.rows[side].sure[detail].mean())
     # Unrelated pictures reach 0.1, or 0.25 on a repeating texture, which gives few distinct points.
     return bool(max(shares) > (0.15 if len(geometry.points[0]) >= 2 * MIN_MATCHES else 0.35))
-
-
-def require_related(geometry: Geometry) -> None:
-    if not related(geometry):
-        raise NotStereoError(UNRELATED)
 
 
 def check(subject: Subject) -> Iterator[Finding]:

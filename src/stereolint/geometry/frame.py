@@ -28,3 +28,9 @@ def brightest(picture: np.ndarray) -> np.ndarray:
     """Each pixel's largest channel."""
     first, second, third = cv2.split(picture)
     return cv2.max(cv2.max(first, second), third)
+
+
+def even_contrast(picture: np.ndarray, *, detail_px: int, floor: float) -> np.ndarray:
+    """A grey picture's detail over the strength of the detail around it. `floor` keeps noise from being amplified."""
+    detail = cv2.subtract(picture, cv2.blur(picture, (detail_px, detail_px)), dtype=cv2.CV_32F)
+    return detail / (cv2.blur(np.abs(detail), (15, 15)) + floor)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from stereolint.geometry.frame import HEIGHT, SIZE, WIDTH, grey, resize
+from stereolint.geometry.frame import HEIGHT, SIZE, WIDTH, even_contrast, grey, resize
 
 _HALF = (WIDTH // 2, HEIGHT // 2)
 _RATIO = 0.8
@@ -50,8 +50,7 @@ def thorough_matches(left: np.ndarray, right: np.ndarray, valid: Points | None =
 
 def _level(eye: np.ndarray) -> np.ndarray:
     """Even out the contrast, so that a bright HUD does not take all the points from a dark scene."""
-    detail = cv2.subtract(eye, cv2.blur(eye, (15, 15)), dtype=cv2.CV_32F)
-    return cv2.convertScaleAbs(detail / (cv2.blur(np.abs(detail), (15, 15)) + 1.5), alpha=28, beta=128)
+    return cv2.convertScaleAbs(even_contrast(eye, detail_px=15, floor=1.5), alpha=28, beta=128)
 
 
 def _masks(valid: Points | None, size: tuple[int, int]) -> list[np.ndarray | None]:

@@ -88,7 +88,7 @@ def _local_faults(take: Take, rng: Generator) -> Iterator[Example]:
 def _marks(take: Take, side: int, planted: Planted, change: np.ndarray, number: int) -> np.ndarray:
     """A fault's label in both pinhole eyes: where it changed its own, and where the other sees the same place."""
     own = np.where(cv2.blur(change, (3, 3)) > 3, np.uint8(UNSURE), np.uint8(0))
-    at, hidden = take.correspondence[side]
+    at, _ = take.correspondence[side]
     in_sight = (at.real >= 0) & (at.real < own.shape[1]) & take.unmasked[side]
     own[planted.mask & in_sight] = number
     at, hidden = take.correspondence[1 - side]
