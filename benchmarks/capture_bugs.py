@@ -17,13 +17,13 @@ from contextlib import closing
 from pathlib import Path
 
 import stereolint
+from stereolint.capture.agent import Agent
+from stereolint.capture.exploring import explore, replay
 from stereolint.capture.recording import Shots, earlier_capture, record
-from stereolint.capture.webxr.agent import Agent
-from stereolint.capture.webxr.exploring import explore, replay
+from stereolint.capture.trail import read_replay
 from stereolint.capture.webxr.setup import Setup
-from stereolint.capture.webxr.trail import read_replay
-from stereolint.errors import InputError
-from stereolint.result import Result
+from stereolint.core.errors import InputError
+from stereolint.core.result import Result
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples" / "webxr"
 BUGS = {

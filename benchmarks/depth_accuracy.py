@@ -21,7 +21,7 @@ from skimage.data import stereo_motorcycle
 
 import stereolint
 from stereolint import Headset, StereoPair, media
-from stereolint.displays import HEADSETS
+from stereolint.core.displays import HEADSETS
 from stereolint.viewing.scene import Scene
 
 VIEW_AT_SCALE = {0.5: "view3.png", 0.75: "view2.png", 1.25: "view0.png"}

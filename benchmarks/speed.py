@@ -29,7 +29,7 @@ from speed_inputs import Inputs
 
 import stereolint
 from stereolint.batch.pool import available_cores
-from stereolint.detect.model import MAIN, SHIPPED
+from stereolint.detect.network import MAIN, SHIPPED
 from stereolint.report.jsonfile import write_results
 from stereolint.report.page import write_page
 

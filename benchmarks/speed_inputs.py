@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from stereolint import media, synth
-from stereolint.categories import CATEGORIES
-from stereolint.displays import HEADSETS, Headset
+from stereolint.core.categories import CATEGORIES
+from stereolint.core.displays import HEADSETS, Headset
 from stereolint.synth.folders import write_clip
 
 FIRST_SEED = 900_000_000

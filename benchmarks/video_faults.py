@@ -18,13 +18,13 @@ import numpy as np
 
 import stereolint
 from stereolint import synth
-from stereolint.categories import CATEGORIES
+from stereolint.core.categories import CATEGORIES
+from stereolint.core.pair import StereoPair
 from stereolint.media import Source, Video
-from stereolint.pair import StereoPair
+from stereolint.synth.faults.views import FRAMES_A_SECOND
 from stereolint.synth.folders import write_clip
 from stereolint.synth.rigs import random_rig
 from stereolint.synth.samples import MIN_AREA
-from stereolint.synth.view_faults import FRAMES_A_SECOND
 
 FAULT_FRAMES = (2, 5, 12)
 LEAD_FRAMES = 5

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from stereolint import synth
-from stereolint.categories import CATEGORIES, FAMILIES
+from stereolint.core.categories import CATEGORIES, FAMILIES
 from stereolint.media import save_picture
 from stereolint.report.page import usual_causes
 from stereolint.synth.samples import Sample

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from stereolint.errors import UsageError
+from stereolint.core.errors import UsageError
 from stereolint.media import read_pair
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "screenshots"
@@ -23,7 +23,7 @@ def clean():
 @pytest.fixture(scope="session")
 def opengl():
     """Skips where there is no OpenGL. On Linux, where the set-up installs it, its absence is a failure in CI."""
-    from stereolint.synth.renderer import renderer
+    from stereolint.synth.opengl.renderer import renderer
 
     try:
         return renderer()

@@ -1,77 +1,78 @@
-"""The ways to judge a pair, by the name that `--method` takes."""
+"""The one table of methods: what `--method` can name, for each command."""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from stereolint.errors import UsageError
-from stereolint.result import Judgement
+from stereolint import detect, retarget, viewing
+from stereolint.core.errors import UsageError
+from stereolint.detect import network
+from stereolint.papers import stereoid, vcarl
+from stereolint.weights import weights_in
 
-Judge = Callable[..., Judgement]
-"""Called as `judge(pair, *, display, sensitivity, device)`."""
+Command = Literal["check", "comfort", "adjust"]
+
+
+class Entry(NamedTuple):
+    load: Callable[[], Callable[..., Any]]
+    """Gives the method's function. That imports its libraries, so it is called only where the work is done."""
+    options: tuple[str, ...] = ()
+    """Which of --model and --depth-model it takes."""
+    files: Callable[[Path | None, str | None], list[Path]] | None = None
+    """The weights that it reads, given those options. Raises if they are not there."""
+
+
+METHODS: dict[Command, dict[str, Entry]] = {
+    # Called as `judge(pair, *, display, sensitivity, model, depth_model, device, **hints)`, for a Judgement.
+    "check": {
+        "default": Entry(lambda: detect.judge, ("--model",), lambda model, _: network.model_files(model)),
+        "stereoid": Entry(lambda: stereoid.judge_by_painting, ("--model", "--depth-model"), stereoid.model_files),
+    },
+    # Called as `score(scene)`, for a number from 1 to 5.
+    "comfort": {
+        "default": Entry(lambda: viewing.score_by_limits),
+        "network": Entry(lambda: vcarl.score_by_network, ("--model",)),
+    },
+    # Called as `plan(scene, *, target, converge)`, for a Plan.
+    "adjust": {
+        "solver": Entry(lambda: retarget.plan_by_solver),
+        "agent": Entry(lambda: vcarl.plan_by_agent, ("--model",)),
+    },
+}
 
 
 @dataclass(frozen=True)
 class Method:
-    """A method, and the models that it is to use."""
+    """A method that the user chose, and the models that it is to use."""
 
+    command: Command = "check"
     name: str = "default"
     model: Path | None = None
     depth_model: str | None = None
     device: str = "cpu"
 
     def __post_init__(self) -> None:
-        if self.name not in METHODS:
-            raise UsageError(f"unknown method {self.name!r}; choose from {', '.join(METHODS)}")
-        if self.depth_model and not METHODS[self.name].takes_depth_model:
-            raise UsageError(f"the {self.name} method takes no --depth-model; add --method stereoid")
+        choices = METHODS[self.command]
+        if self.name not in choices:
+            raise UsageError(f"unknown method {self.name!r}; choose from {', '.join(choices)}")
+        for option, value in (("--model", self.model), ("--depth-model", self.depth_model)):
+            if value and option not in choices[self.name].options:
+                other = next(name for name, entry in choices.items() if option in entry.options)
+                raise UsageError(f"the {self.name} method takes no {option}; add --method {other}")
         if not re.fullmatch(r"cpu|cuda(:\d+)?", self.device):
             raise UsageError(f"unknown device {self.device!r}; choose cpu or cuda")
 
-    def model_id(self) -> str:
-        """Changes when the weights do."""
-        return METHODS[self.name].model_id(self)
+    def load(self) -> Callable[..., Any]:
+        return METHODS[self.command][self.name].load()
 
-
-@cache
-def load_judge(method: Method) -> Judge:
-    return METHODS[method.name].load(method)
-
-
-def _default_judge(method: Method) -> Judge:
-    from stereolint.detect import judge
-
-    return partial(judge, model=method.model)
-
-
-def _default_id(method: Method) -> str:
-    from stereolint.detect import model_id
-
-    return model_id(method.model)
-
-
-def _stereoid_judge(method: Method) -> Judge:
-    from stereolint import stereoid
-
-    return stereoid.load_judge(method.model, method.depth_model, method.device)
-
-
-def _stereoid_id(method: Method) -> str:
-    from stereolint import stereoid
-
-    return stereoid.model_id(method.model, method.depth_model)
-
-
-class Entry(NamedTuple):
-    load: Callable[[Method], Judge]
-    model_id: Callable[[Method], str]
-    takes_depth_model: bool = False
-
-
-METHODS = {
-    "default": Entry(_default_judge, _default_id),
-    "stereoid": Entry(_stereoid_judge, _stereoid_id, takes_depth_model=True),
-}
+    def files(self) -> list[Path]:
+        """The user's own weights. No output may replace them, and --resume notices when they change."""
+        if not (self.model or self.depth_model):
+            return []
+        if find := METHODS[self.command][self.name].files:
+            return find(self.model, self.depth_model)
+        return weights_in(self.model) if self.model else []

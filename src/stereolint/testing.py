@@ -5,13 +5,13 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from stereolint.checking import check
+from stereolint.api import check
+from stereolint.core.result import Result
 from stereolint.report.describe import details
-from stereolint.result import Result
-from stereolint.settings import load_settings
+from stereolint.triage.settings import load_settings
 
 if TYPE_CHECKING:
-    from stereolint.files import PathLike
+    from stereolint.core.files import PathLike
     from stereolint.media.reading import PairLike, PictureLike
 
 
@@ -42,6 +42,6 @@ def assert_stereo_ok(
             shutil.rmtree(folder, ignore_errors=True)
     if result.ok:
         return result
-    drawn = (finding.extra["pictures"]["eyes"] for finding in result.findings if "pictures" in finding.extra)
+    drawn = (finding.pictures.eyes for finding in result.findings if finding.pictures)
     pictures = [f"picture: {folder / file}" for file in dict.fromkeys(drawn)]
     raise AssertionError("\n  ".join([f"{result.source or 'the pair'} is not ok", *details(result), *pictures]))

@@ -11,9 +11,9 @@ import pytest
 from stand_ins.jobs import LAUNCH, calls, make_inputs, run, wait_until
 
 from stereolint.batch.pool import Pool, map_in_order
+from stereolint.core.result import Result
 from stereolint.media import Source
 from stereolint.report.jsonfile import read_results
-from stereolint.result import Result
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, limits or file names")
 

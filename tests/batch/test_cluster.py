@@ -37,7 +37,7 @@ def test_a_crash_costs_one_result_and_spares_the_dask_worker(cluster):
 
 
 def test_a_worker_of_another_version_is_refused(cluster, monkeypatch, capsys):
-    monkeypatch.setattr("stereolint.batch.cluster.fingerprint", lambda: "newer")
+    monkeypatch.setattr("stereolint.batch.cluster.product_digest", lambda: "newer")
     assert run(*make_inputs("ok"), "--scheduler", cluster.scheduler_address) == 2
     assert "another version of stereolint" in capsys.readouterr().err
     assert not calls()

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from planted import eyes
 
-from stereolint.capture.webxr.agent import CLEARANCE_M, START, Agent
-from stereolint.capture.webxr.sight import is_blank, surface_points
-from stereolint.capture.webxr.steps import BUTTONS, Step
-from stereolint.displays import HEADSETS
+from stereolint.capture.agent import CLEARANCE_M, START, Agent
+from stereolint.capture.sight import is_blank, surface_points
+from stereolint.capture.steps import BUTTONS, Step
+from stereolint.core.displays import HEADSETS
 
 NO_POINTS = np.zeros((0, 3))
 

@@ -20,11 +20,11 @@ from stereolint.capture.recording import Shot, record
 from stereolint.capture.webxr.browser import launch_options
 from stereolint.capture.webxr.server import served
 from stereolint.capture.window import _choose, grab_screen
-from stereolint.displays import HEADSETS
-from stereolint.errors import InputError
+from stereolint.core.displays import HEADSETS
+from stereolint.core.errors import InputError
+from stereolint.core.result import Result
 from stereolint.media import read_pair, save_picture
 from stereolint.report.jsonfile import read_results
-from stereolint.result import Result
 
 FAULTY = screenshot((RED, (40, 30, 30, 20)))
 ADB = """

@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 from stand_ins.judge import stereolint
 
+from stereolint.capture.steps import Step
 from stereolint.capture.webxr.browser import PROGRAMS
-from stereolint.capture.webxr.steps import Step
-from stereolint.displays import HEADSETS
+from stereolint.core.displays import HEADSETS
 from stereolint.media import read_pair
 from stereolint.report.jsonfile import read_results
 

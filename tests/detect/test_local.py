@@ -8,11 +8,11 @@ from eye_edits import moved, through_lens
 from planted import distance, texture
 
 import stereolint
-from stereolint.boxes import overlap
-from stereolint.categories import FAMILY
-from stereolint.detect import judge, model
-from stereolint.errors import UsageError
-from stereolint.pair import EYES, StereoPair
+from stereolint.core.boxes import EYES, overlap
+from stereolint.core.categories import FAMILY
+from stereolint.core.errors import UsageError
+from stereolint.core.pair import StereoPair
+from stereolint.detect import judge, network
 
 BOX = X, Y, WIDTH, HEIGHT = (225, 425, 56, 48)
 PLACE = np.s_[Y : Y + HEIGHT, X : X + WIDTH]
@@ -93,12 +93,12 @@ def test_the_examples_show_what_their_names_say(path):
 
 
 def test_a_model_that_is_not_ours_or_too_new_is_refused(clean, tmp_path):
-    (tmp_path / model.MAIN).write_bytes(b"not a network")
+    (tmp_path / network.MAIN).write_bytes(b"not a network")
     with pytest.raises(UsageError, match="not a detector"):
         judge(clean, model=tmp_path)
-    newer = onnx.load(model.SHIPPED / model.MAIN)
+    newer = onnx.load(network.SHIPPED / network.MAIN)
     onnx.helper.set_model_props(newer, {"stereolint": '{"format": 99}'})
-    onnx.save(newer, tmp_path / model.MAIN)
+    onnx.save(newer, tmp_path / network.MAIN)
     with pytest.raises(UsageError, match="newer stereolint"):
         judge(clean, model=tmp_path)
 

@@ -9,12 +9,12 @@ from planted import texture
 from skimage import data
 
 import stereolint
+from stereolint.core.displays import HEADSETS, Headset
+from stereolint.core.errors import InputError
+from stereolint.core.pair import StereoPair
 from stereolint.detect import judge
-from stereolint.detect.no_stereo import has_no_parallax
-from stereolint.displays import HEADSETS, Headset
-from stereolint.errors import InputError
+from stereolint.detect.checks.no_stereo import has_no_parallax
 from stereolint.geometry import analyse
-from stereolint.pair import StereoPair
 
 BLACK = cv2.BORDER_CONSTANT
 

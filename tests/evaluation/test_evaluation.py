@@ -7,12 +7,12 @@ import pytest
 from PIL import Image
 from stand_ins.judge import stereolint
 
-from stereolint.errors import InputError
+from stereolint.core.errors import InputError
+from stereolint.core.result import Finding, Result
 from stereolint.evaluation import metrics
 from stereolint.evaluation.labels import read_labels
 from stereolint.media import save_picture
 from stereolint.report.jsonfile import write_results
-from stereolint.result import Finding, Result
 
 
 @pytest.fixture(autouse=True)

@@ -3,10 +3,10 @@ import pytest
 from eye_edits import moved, oval
 from planted import eyes, texture
 
+from stereolint.core.pair import StereoPair
 from stereolint.geometry import analyse
-from stereolint.geometry.alignment import Alignment, Terms
-from stereolint.geometry.valid import valid_areas
-from stereolint.pair import StereoPair
+from stereolint.geometry.alignment.model import Alignment, Terms
+from stereolint.geometry.mask import valid_areas
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -11,10 +11,10 @@ from PIL import Image, PngImagePlugin
 from planted import eyes, panning, write_clip
 
 from stereolint import media
-from stereolint.displays import HEADSETS
-from stereolint.errors import InputError, NotStereoError, UsageError
-from stereolint.media import mp4, vr_photo
-from stereolint.pair import Panorama
+from stereolint.core.displays import HEADSETS
+from stereolint.core.errors import InputError, NotStereoError, UsageError
+from stereolint.core.pair import Panorama
+from stereolint.media.formats import mp4, vr_photo
 
 LEFT, RIGHT = eyes(64, 48)
 PICTURES = ["png", "jpg", "jps", "mpo", "webp", "bmp", "tif", "heic", "vr.jpg", "rig.png", "ster.heic"]

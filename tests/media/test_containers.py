@@ -15,10 +15,10 @@ from planted import distance, eyes, write_clip
 
 import stereolint
 from stereolint import media
-from stereolint.errors import InputError, NotStereoError
-from stereolint.media import heif_boxes, mpo, vr_photo
-from stereolint.media.iso_boxes import boxed
-from stereolint.pair import Panorama
+from stereolint.core.errors import InputError, NotStereoError
+from stereolint.core.pair import Panorama
+from stereolint.media.formats import heif_boxes, mpo, vr_photo
+from stereolint.media.formats.iso_boxes import boxed
 
 LEFT, RIGHT = eyes()
 OTHER = eyes(seed=3)[0]

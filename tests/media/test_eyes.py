@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from planted import eyes, texture, write_clip
 
-from stereolint.errors import NotStereoError
+from stereolint.core.errors import NotStereoError
 from stereolint.media import open_video, read_pair
 
 WIDTH, HEIGHT = 320, 360

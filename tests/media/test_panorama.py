@@ -5,9 +5,11 @@ from planted import eyes
 from room import directions, room
 
 from stereolint import check, media
-from stereolint.boxes import overlap
-from stereolint.pair import EYES, Panorama, StereoPair
-from stereolint.result import Evidence, Finding, Judgement
+from stereolint.core.boxes import EYES, overlap
+from stereolint.core.judgement import Evidence, Judgement
+from stereolint.core.pair import Panorama, StereoPair
+from stereolint.core.result import Finding
+from stereolint.detect.panorama import judge_views
 
 
 def sphere(span_deg):
@@ -48,7 +50,7 @@ def test_a_plain_sky_and_floor_make_no_panorama(width):
 def test_a_fault_is_found_once_and_where_it_is(span_deg, x, y):
     shot = np.vstack([sphere(span_deg)] * 2)
     shot[256 + y : 256 + y + 20, x : x + 20] = 0
-    judgement = media.judge_views(media.read_pair(shot, layout=f"tb-{span_deg}"), differences)
+    judgement = judge_views(media.read_pair(shot, layout=f"tb-{span_deg}"), differences)
     (finding,) = judgement.findings
     assert overlap(finding.boxes["left"], (x, y, 20, 20)) > 0.3
     assert overlap(finding.boxes["right"], (x, 256 + y, 20, 20)) > 0.3
@@ -72,13 +74,13 @@ def test_a_ball_near_a_pole_is_a_fault_only_if_one_eye_lacks_it(span_deg, fade, 
 def test_the_tags_may_put_half_a_turn_anywhere():
     left, right = sphere(180), sphere(180)
     right[120:140, 220:240] = 0
-    judgement = media.judge_views(StereoPair(left, right, projection=Panorama(-180, 0)), differences)
+    judgement = judge_views(StereoPair(left, right, projection=Panorama(-180, 0)), differences)
     assert overlap(judgement.findings[0].boxes["right"], (220, 120, 20, 20)) > 0.3
 
 
 def test_a_fault_all_round_is_one_finding():
     pair = media.read_pair(sphere(360), 0 * sphere(360), layout="360")
-    assert len(media.judge_views(pair, differences).findings) == 1
+    assert len(judge_views(pair, differences).findings) == 1
 
 
 def test_fixed_cameras_differ_only_along_the_rows_of_a_view():

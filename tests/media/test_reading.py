@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from planted import distance, eyes
 
-from stereolint.errors import InputError, UsageError
+from stereolint.core.errors import InputError, UsageError
 from stereolint.media import discover, read_pair
 from stereolint.media.layouts import Layout, layout_in_name, parse_layout
 

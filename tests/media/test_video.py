@@ -8,9 +8,9 @@ from PIL import Image
 from planted import distance, panning, write_clip
 
 from stereolint import media
-from stereolint.errors import InputError, UsageError
-from stereolint.media import mp4
-from stereolint.pair import Panorama
+from stereolint.core.errors import InputError, UsageError
+from stereolint.core.pair import Panorama
+from stereolint.media.formats import mp4
 
 EYES = panning(12)
 SBS = [np.hstack(pair) for pair in EYES]

@@ -4,8 +4,8 @@ from PIL import Image, ImageCms
 from planted import distance, eyes
 
 from stereolint import media
-from stereolint.displays import HEADSETS
-from stereolint.errors import OutputError, UsageError
+from stereolint.core.displays import HEADSETS
+from stereolint.core.errors import OutputError, UsageError
 
 LEFT, RIGHT = eyes()
 NEW = eyes(seed=1)[0]

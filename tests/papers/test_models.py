@@ -10,13 +10,14 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from stereolint import stereoid
-from stereolint.backbones import standardised
-from stereolint.dino import Dino
-from stereolint.errors import UsageError
-from stereolint.modelfile import open_weights, save_weights
-from stereolint.stereoid.depth import load_estimator
-from stereolint.stereoid.model import Model
+from stereolint.core.errors import UsageError
+from stereolint.core.stamps import stamp
+from stereolint.papers import stereoid
+from stereolint.papers.backbones import standardised
+from stereolint.papers.dino import Dino
+from stereolint.papers.stereoid.depth import load_estimator
+from stereolint.papers.stereoid.model import Model
+from stereolint.training.modelfile import open_weights, save_weights
 from stereolint.weights import SHIPPED
 
 CPU = torch.device("cpu")
@@ -54,7 +55,7 @@ def test_another_network_is_not_taken_for_dino_or_for_a_depth_model(tiny_dino, t
 
 def test_a_download_that_failed_is_not_tried_again_for_each_picture(monkeypatch):
     download = Mock(side_effect=OSError("no network"))
-    monkeypatch.setattr("stereolint.backbones.hf_hub_download", download)
+    monkeypatch.setattr("stereolint.papers.backbones.hf_hub_download", download)
     for _ in range(5):
         with pytest.raises(UsageError, match="no network"):
             Dino("out/of-reach", CPU)
@@ -62,7 +63,7 @@ def test_a_download_that_failed_is_not_tried_again_for_each_picture(monkeypatch)
 
 
 def test_judging_imports_no_library_that_only_training_needs():
-    code = "import sys, stereolint.stereoid.judge, stereolint.vcarl.methods; print(*sys.modules)"
+    code = "import sys, stereolint.papers.stereoid.judge, stereolint.papers.vcarl.methods; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"torch", "transformers", "sklearn", "accelerate", "torch._dynamo"} & set(loaded) == {"torch"}
 
@@ -97,5 +98,9 @@ def test_resuming_notices_a_depth_model_that_was_trained_again(tmp_path):
     ids = set()
     for size in (1, 2):
         save_weights(depth / "depth.safetensors", "depth head", {"weight": torch.ones(size)}, {})
-        ids |= {stereoid.model_id(tmp_path), stereoid.model_id(None, str(depth)), stereoid.model_id()}
+        ids |= {
+            stamp(stereoid.model_files(tmp_path)),
+            stamp(stereoid.model_files(None, str(depth))),
+            stamp(stereoid.model_files()),
+        }
     assert len(ids) == 5

@@ -6,11 +6,11 @@ import torch
 from planted import eyes
 
 from stereolint import check, media
-from stereolint.boxes import overlap
-from stereolint.stereoid.depth import depth_maps, load_estimator
-from stereolint.stereoid.model import Model
-from stereolint.stereoid.presets import TRANSLATORS
-from stereolint.training import stereoid_tables
+from stereolint.core.boxes import overlap
+from stereolint.papers.stereoid.depth import depth_maps, load_estimator
+from stereolint.papers.stereoid.model import Model
+from stereolint.papers.stereoid.presets import TRANSLATORS
+from stereolint.papers.stereoid.training import tables
 
 CPU = torch.device("cpu")
 
@@ -60,8 +60,8 @@ def test_a_trained_depth_head_loads_as_a_depth_model(command, tiny_dino, tmp_pat
 
 
 def test_one_command_makes_the_tables(command, captures, tiny_dpt, tmp_path, monkeypatch):
-    monkeypatch.setattr("stereolint.stereoid.forest.GRID_TREES", range(10, 21, 10))
-    monkeypatch.setattr(stereoid_tables, "GRID_TREES", range(10, 21, 10))
+    monkeypatch.setattr("stereolint.papers.stereoid.forest.GRID_TREES", range(10, 21, 10))
+    monkeypatch.setattr(tables, "GRID_TREES", range(10, 21, 10))
     frames = shutil.copytree(captures, tmp_path / "app" / "frames")
     media.save_capture(frames / "bad.png", np.hstack(spoiled()))
     rows = ["file,label,category", *(f"{n}.png,clean," for n in range(8)), "bad.png,fault,a|b", "gone.png,clean,"]

@@ -6,20 +6,21 @@ import torch
 from planted import distance, eyes, texture
 from sklearn.ensemble import IsolationForest
 
-from stereolint import stereoid, synth
-from stereolint.errors import UsageError
-from stereolint.pair import StereoPair
-from stereolint.result import Finding, Result
-from stereolint.stereoid.baselines import Dibr
-from stereolint.stereoid.depth import depth_maps, load_estimator
-from stereolint.stereoid.distance import compare
-from stereolint.stereoid.forest import fit_threshold, grid_search
-from stereolint.stereoid.model import BUILDERS, Model
-from stereolint.stereoid.painter import Painter, patch_critic, shifted
-from stereolint.stereoid.presets import PRESETS
-from stereolint.stereoid.views import make_views, shrunk
-from stereolint.training.depth_head import depth_loss
-from stereolint.training.translator_steps import gradient_penalty, weighted_mse
+from stereolint import synth
+from stereolint.core.errors import UsageError
+from stereolint.core.pair import StereoPair
+from stereolint.core.result import Finding, PaintingError, Result
+from stereolint.papers import stereoid
+from stereolint.papers.stereoid.baselines import Dibr
+from stereolint.papers.stereoid.depth import depth_maps, load_estimator
+from stereolint.papers.stereoid.distance import compare
+from stereolint.papers.stereoid.forest import fit_threshold, grid_search
+from stereolint.papers.stereoid.model import BUILDERS, Model
+from stereolint.papers.stereoid.painter import Painter, patch_critic, shifted
+from stereolint.papers.stereoid.presets import PRESETS
+from stereolint.papers.stereoid.training.depth_head import depth_loss
+from stereolint.papers.stereoid.training.steps import gradient_penalty, weighted_mse
+from stereolint.papers.stereoid.views import make_views, shrunk
 from stereolint.weights import SHIPPED
 
 SMALL, CPU = PRESETS["small"], torch.device("cpu")
@@ -108,7 +109,7 @@ def test_the_grid_search_finds_the_planted_share_of_faults():
 
 
 def result_with(distance):
-    return Result("x", "fault", 0.5, [Finding("unclassified", 0.5, {}, "", extra={"distance": distance})])
+    return Result("x", "fault", 0.5, [Finding("unclassified", 0.5, {}, "", painting_error=PaintingError(distance))])
 
 
 def test_fitting_on_the_batch_flags_large_distances_and_never_small_ones():

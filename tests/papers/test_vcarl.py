@@ -9,20 +9,20 @@ from planted import distance, eyes
 from safetensors.torch import save_file
 
 from stereolint import adjust, comfort, media, synth
-from stereolint.backbones import vgg
-from stereolint.displays import HEADSETS, SCREENS
-from stereolint.errors import InputError, UsageError
-from stereolint.modelfile import open_weights
-from stereolint.pair import StereoPair
-from stereolint.training.agent import epsilon
-from stereolint.training.comfort import split_by_scene
-from stereolint.training.comfort_examples import Example
-from stereolint.training.ratings import read_ratings
-from stereolint.vcarl import methods, network
-from stereolint.vcarl.agent import load_policy, run_episode
-from stereolint.vcarl.environment import MOVES_MM, STEP_LIMIT, STOP, BaselineEnv, reward
-from stereolint.vcarl.maps import Maps, perceptual_maps
-from stereolint.vcarl.presets import PRESETS
+from stereolint.core.displays import HEADSETS, SCREENS
+from stereolint.core.errors import InputError, UsageError
+from stereolint.core.pair import StereoPair
+from stereolint.papers.backbones import vgg
+from stereolint.papers.vcarl import methods, network
+from stereolint.papers.vcarl.agent import load_policy, run_episode
+from stereolint.papers.vcarl.environment import MOVES_MM, STEP_LIMIT, STOP, BaselineEnv, reward
+from stereolint.papers.vcarl.maps import Maps, perceptual_maps
+from stereolint.papers.vcarl.presets import PRESETS
+from stereolint.papers.vcarl.training.agent import epsilon
+from stereolint.papers.vcarl.training.comfort import split_by_scene
+from stereolint.papers.vcarl.training.examples import Example
+from stereolint.papers.vcarl.training.ratings import read_ratings
+from stereolint.training.modelfile import open_weights
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.zone import Zone
 from stereolint.weights import SHIPPED

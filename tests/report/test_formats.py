@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stereolint.categories import CATEGORIES
-from stereolint.errors import UsageError
+from stereolint.core.categories import CATEGORIES
+from stereolint.core.errors import UsageError
+from stereolint.core.result import Finding, Result
 from stereolint.report.jsonfile import read_results, render, write_results
 from stereolint.report.junit import write_junit
 from stereolint.report.page import usual_causes
 from stereolint.report.repeats import Repeats
 from stereolint.report.spool import open_spool
-from stereolint.result import Finding, Result
 
 texts = st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from("<>&\"'\0\x1b\udcff"), max_size=12)
 scores = st.integers(0, 1000).map(lambda n: n / 1000)
@@ -51,7 +51,7 @@ def test_any_results_survive_json_and_junit(tmp_path_factory, run):
 
 
 def test_numpy_values_and_infinities_become_strict_json():
-    result = Result("a", "ok", np.float32(0.25), extra={"range": np.array([1, np.inf]), "near": {"m": np.nan}})
+    result = Result("a", "ok", np.float32(0.25), unknown={"range": np.array([1, np.inf]), "near": {"m": np.nan}})
     (written,) = json.loads("".join(render([result])))["results"]
     assert (written["score"], written["range"], written["near"]) == (0.25, [1, None], {"m": None})
 
@@ -87,7 +87,7 @@ def test_every_category_has_its_causes_with_the_general_one_first():
 
 def test_repeats_share_a_place_or_a_colour():
     def seen(x, colour, category="object_omission"):
-        return Finding(category, 1, {"left": (x, 0, 20, 20)}, f"{x} px are missing.", extra={"colour": colour})
+        return Finding(category, 1, {"left": (x, 0, 20, 20)}, f"{x} px are missing.", colour=colour)
 
     red, blue = [200, 20, 20], [20, 20, 200]
     run = [seen(0, red), seen(300, [210, 30, 20]), seen(2, blue), seen(100, blue), seen(0, red, "partial_object")]

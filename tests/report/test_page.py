@@ -6,14 +6,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from comforts import scored
 from stand_ins.judge import EYE_HEIGHT, GREEN, RED, install, screenshot, stereolint
 
 from stereolint import check
+from stereolint.core.boxes import EYES
+from stereolint.core.comfort import Adjusted
+from stereolint.core.judgement import Evidence
+from stereolint.core.result import Finding, Result
 from stereolint.media import discover, read_pair, save_picture
-from stereolint.pair import EYES
-from stereolint.report import drawing, pictures
 from stereolint.report.page import write_page
-from stereolint.result import Evidence, Finding, Result
+from stereolint.report.pictures import drawing, saving
 
 HOSTILE = "</script><img src=x onerror=alert(1)> {{7*7}} #%?.png"
 
@@ -99,13 +102,13 @@ def test_triage_by_keyboard_and_filters(show):
 def test_video_comfort_and_adjust_have_their_views(show):
     clip = found("play.mp4", (RED, (10, 10, 30, 30)), (GREEN, (90, 60, 20, 20)))
     timed = [replace(finding, frames=span) for finding, span in zip(clip.findings, [(0, 9), (50, 74)], strict=True)]
-    shown = [pictures.save(Path("report"), "deep.png", title, screenshot()) for title in ("Before", "After")]
-    adjusted = {"before": {"score": 1.5}, "after": {"score": 3, "reasons": ["Calm."]}, "baseline_scale": 0.5}
+    shown = [saving.save(Path("report"), "deep.png", title, screenshot()) for title in ("Before", "After")]
+    adjusted = Adjusted(0.5, before=scored(1.5), after=scored(3, "Calm."))
     page = show(
         [
-            replace(clip, findings=timed, extra={"frame_count": 100}),
-            Result("easy.png", "ok", extra={"comfort": {"score": 4.5, "reasons": []}}),
-            Result("deep.png", "ok", extra=adjusted | {"pictures": shown}),
+            replace(clip, findings=timed, frame_count=100),
+            Result("easy.png", "ok", comfort=scored(4.5)),
+            Result("deep.png", "ok", adjusted=adjusted, pictures=shown),
         ]
     )
     assert titles(page)[2:] == ["comfort 1.5 -> 3.0 of 5, baseline x0.50", "comfort 4.5 of 5"]

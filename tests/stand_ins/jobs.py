@@ -8,13 +8,14 @@ from pathlib import Path
 
 import typer
 
-from stereolint import progress
 from stereolint.cli.app import as_command
 from stereolint.cli.options import Inputs, Outputs, Workers, model_files
 from stereolint.cli.running import run_batch
-from stereolint.errors import InputError
-from stereolint.files import atomic
-from stereolint.result import Finding, Result
+from stereolint.core import progress
+from stereolint.core.comfort import Adjusted
+from stereolint.core.errors import InputError
+from stereolint.core.files import atomic
+from stereolint.core.result import Finding, Result
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Obedient:
                     scratch.write_text("half")
                     if then:
                         os._exit(9) if then == ["and", "crash"] else time.sleep(600)
-                return Result(source.name, "ok", extra={"outputs": [name]})
+                return Result(source.name, "ok", adjusted=Adjusted(1.0, outputs=[name]))
             case ["kill", "parent"]:
                 os.kill(os.getppid(), 9)
             case ["wait", "for", gate]:
@@ -56,7 +57,7 @@ class Obedient:
             case ["fault"]:
                 boxes = {"left": (1, 2, 3, 4), "right": (11, 2, 3, 4)}
                 return Result(source.name, "fault", 0.9, [Finding("object_omission", 0.9, boxes, "Gone.")])
-        return Result(source.name, "ok", 0.1, extra={"order": order, "setting": self.setting})
+        return Result(source.name, "ok", 0.1, unknown={"order": order, "setting": self.setting})
 
 
 def make_inputs(*orders: str) -> list[str]:

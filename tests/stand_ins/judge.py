@@ -4,16 +4,17 @@ import cv2
 import numpy as np
 
 from stereolint.cli import main
-from stereolint.methods import METHODS, Entry, load_judge
-from stereolint.pair import EYES
-from stereolint.result import Evidence, Finding, Judgement
+from stereolint.core.boxes import EYES
+from stereolint.core.judgement import Evidence, Judgement
+from stereolint.core.result import Finding
+from stereolint.methods import METHODS, Entry
 
 EYE_WIDTH, EYE_HEIGHT = 160, 120
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 CATEGORY_BY_CHANNEL = ("object_omission", "lighting_shadow", "view_misalignment")
 
 
-def judge(pair, *, display, sensitivity, device):
+def judge(pair, *, display, sensitivity, **_):
     """A finding for each patch of pure colour in the right eye: the colour names it, and a wider one is stronger."""
     differs = np.uint8(cv2.absdiff(pair.left, pair.right).max(axis=2) > 60)
     findings = []
@@ -31,8 +32,7 @@ def judge(pair, *, display, sensitivity, device):
 
 def install(monkeypatch) -> None:
     """Make it the default method, in this process."""
-    monkeypatch.setitem(METHODS, "default", Entry(lambda method: judge, lambda method: "planted"))
-    monkeypatch.setattr("stereolint.checking.load_judge", load_judge.__wrapped__)
+    monkeypatch.setitem(METHODS["check"], "default", Entry(lambda: judge))
 
 
 def screenshot(*patches) -> np.ndarray:

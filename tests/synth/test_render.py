@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from stereolint import synth
-from stereolint.categories import CATEGORIES
 from stereolint.cli import main
-from stereolint.displays import HEADSETS
+from stereolint.core.categories import CATEGORIES
+from stereolint.core.displays import HEADSETS
 from stereolint.evaluation.labels import read_labels
 from stereolint.media import read_pair
 

@@ -3,14 +3,14 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from stereolint.detect.model import NEARNESS, open_session
-from stereolint.detect.no_stereo import glance
-from stereolint.training import detector
-from stereolint.training.detector_examples import UNSURE, examples
-from stereolint.training.detector_nearness import train_nearness, view
-from stereolint.training.detector_network import DetectorNetwork, widths_of
+from stereolint.detect.checks.no_stereo import glance
+from stereolint.detect.network import NEARNESS, open_session
+from stereolint.training.detector import recipe
+from stereolint.training.detector.examples import UNSURE, examples
+from stereolint.training.detector.nearness import train_nearness, view
+from stereolint.training.detector.network import DetectorNetwork, widths_of
+from stereolint.training.loop import Run
 from stereolint.training.options import Options
-from stereolint.training.run import Run
 
 pytestmark = pytest.mark.usefixtures("opengl")
 
@@ -26,17 +26,17 @@ def test_labels_lie_where_the_shipped_network_sees_faults():
 
 
 def test_training_lowers_the_loss_and_the_export_computes_the_same(tmp_path, monkeypatch):
-    monkeypatch.setattr(detector, "SHARD_SCENES", 1)
-    data = detector.load_examples([detector.render_shard(tmp_path, 0, 0)], torch.device("cpu"))
+    monkeypatch.setattr(recipe, "SHARD_SCENES", 1)
+    data = recipe.load_examples([recipe.render_shard(tmp_path, 0, 0)], torch.device("cpu"))
     losses = []
     options = Options(steps=10, device="cpu", progress=lambda stage, done, figures: losses.append(figures["loss"]))
     run = Run(tmp_path, "detector", options, steps=10)
     network = DetectorNetwork()
-    detector.fit(run, network, data, 2)
+    recipe.fit(run, network, data, 2)
     assert losses[-1] < losses[0]
 
     inputs = {name: data[name][0] for name in ("planes", "columns")}
-    detector.export(network, list(inputs.values()), tmp_path / "detector.onnx", run.provenance())
+    recipe.export(network, list(inputs.values()), tmp_path / "recipe.onnx", run.provenance())
     exported = open_session(tmp_path).run(None, {name: value.numpy() for name, value in inputs.items()})
     for ours, theirs in zip(network(**inputs), exported, strict=True):
         assert theirs == pytest.approx(ours.detach().numpy(), abs=1e-3)
@@ -51,22 +51,22 @@ def test_the_nearness_recipe_labels_its_views_as_the_shipped_network_does(tmp_pa
 
 
 def test_a_run_that_began_with_other_widths_resumes_with_them(tmp_path, monkeypatch):
-    monkeypatch.setattr(detector, "SHARD_SCENES", 1)
-    data = detector.load_examples([detector.render_shard(tmp_path, 0, 0)], torch.device("cpu"))
+    monkeypatch.setattr(recipe, "SHARD_SCENES", 1)
+    data = recipe.load_examples([recipe.render_shard(tmp_path, 0, 0)], torch.device("cpu"))
     first_release = (24, 32, 48, 80, 96, 64, 16)
-    detector.fit(Run(tmp_path, "detector", Options(device="cpu"), steps=1), DetectorNetwork(first_release), data, 2)
+    recipe.fit(Run(tmp_path, "detector", Options(device="cpu"), steps=1), DetectorNetwork(first_release), data, 2)
     run = Run(tmp_path, "detector", Options(device="cpu"), steps=2)
-    network = detector._network_for(run)
-    detector.fit(run, network, data, 2)
+    network = recipe._network_for(run)
+    recipe.fit(run, network, data, 2)
     assert (run.step, widths_of(network.state_dict())) == (2, list(first_release))
 
 
 def test_the_recipe_ends_halfway_into_a_pass_over_unseen_scenes(tmp_path, monkeypatch):
-    monkeypatch.setattr(detector, "SHARD_SCENES", 1)
-    monkeypatch.setattr(detector, "SETTLING_BATCH", 2)
+    monkeypatch.setattr(recipe, "SHARD_SCENES", 1)
+    monkeypatch.setattr(recipe, "SETTLING_BATCH", 2)
     run, network = Run(tmp_path, "detector", Options(device="cpu"), steps=1), DetectorNetwork()
     run.step, before = 1, network.heat.bias.item()
-    assert detector.settle(run, network, [detector.render_shard(tmp_path, 0, 0)])["steps"] == 1
+    assert recipe.settle(run, network, [recipe.render_shard(tmp_path, 0, 0)])["steps"] == 1
     [path] = tmp_path.glob("settling*")
     end = load_file(path)["weights/network.heat.bias"].item()
     assert end != before

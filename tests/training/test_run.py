@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from stereolint.errors import StereolintError, UsageError
-from stereolint.modelfile import open_weights, save_weights
+from stereolint.core.errors import StereolintError, UsageError
+from stereolint.training.loop import Run
+from stereolint.training.modelfile import open_weights, save_weights
 from stereolint.training.options import Options
-from stereolint.training.run import Run
 
 
 def fit_line(folder: Path, *, killed_at: int | None = None, slope: float = 3.0) -> torch.nn.Linear:

@@ -9,19 +9,18 @@ from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stereolint.batch.pool import Crew, Pool
-from stereolint.batch.version import fingerprint
 from stereolint.batch.worker import Assignment
-from stereolint.errors import UsageError, needs_extra
-from stereolint.result import Result
+from stereolint.core.errors import UsageError, needs_extra
+from stereolint.core.result import Result
+from stereolint.core.stamps import product_digest
+from stereolint.media.sources import Source
 
 with needs_extra("cluster"):
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
-if TYPE_CHECKING:
-    from stereolint.media import Source
 
 CONNECT_S = 10
 WAIT_FOR_WORKERS_S = 300
@@ -36,7 +35,7 @@ class CrewPlugin(WorkerPlugin):
     """
 
     def __init__(self, assignment: Assignment) -> None:
-        self.assignment, self.version, self.rest_after_s = assignment, fingerprint(), REST_AFTER_S
+        self.assignment, self.version, self.rest_after_s = assignment, product_digest(), REST_AFTER_S
 
     def setup(self, worker: Any) -> None:
         self.crew, self.over = Crew(self.assignment), threading.Event()
@@ -75,7 +74,7 @@ def cluster_pool(assignment: Assignment, address: str) -> Iterator[Pool]:
             raise lost from error
         return threads
 
-    def submit(source: "Source") -> Future[Result]:
+    def submit(source: Source) -> Future[Result]:
         outcome: Future[Result] = Future()
         executor.submit(_run, name, source).add_done_callback(partial(_settle, outcome, source, lost))
         return outcome
@@ -96,7 +95,7 @@ def cluster_pool(assignment: Assignment, address: str) -> Iterator[Pool]:
                     client.unregister_worker_plugin(name)
 
 
-def _settle(outcome: Future[Result], source: "Source", lost: Exception, done: Future[Result]) -> None:
+def _settle(outcome: Future[Result], source: Source, lost: Exception, done: Future[Result]) -> None:
     try:
         outcome.set_result(done.result())
     except KilledWorker:  # Dask gives up on a task that it has seen on too many dying workers
@@ -105,10 +104,10 @@ def _settle(outcome: Future[Result], source: "Source", lost: Exception, done: Fu
         outcome.set_exception(lost if isinstance(error, CancelledError) else error)
 
 
-def _run(plugin_name: str, source: "Source") -> Result:
+def _run(plugin_name: str, source: Source) -> Result:
     worker = get_worker()
     plugin = worker.plugins[plugin_name]
-    if plugin.version != fingerprint():
+    if plugin.version != product_digest():
         raise UsageError(f"the Dask worker at {worker.address} has another version of stereolint")
     if not Path(plugin.assignment.folder).is_dir():
         raise UsageError(f"the Dask worker at {worker.address} cannot see the folder {plugin.assignment.folder}")

@@ -5,17 +5,14 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from stereolint.batch.version import fingerprint
-from stereolint.errors import OutputError
-from stereolint.files import PathLike, writing
-from stereolint.result import Result
-
-if TYPE_CHECKING:
-    from stereolint.media import Source
+from stereolint.core import stamps
+from stereolint.core.errors import OutputError
+from stereolint.core.files import PathLike, writing
+from stereolint.core.result import Result
+from stereolint.media.sources import Source
 
 SETUP = """
 pragma locking_mode = exclusive;  -- lets the write-ahead log work on a network share
@@ -37,37 +34,27 @@ class Journal:
 
     def __init__(self, database: sqlite3.Connection, recipe: str, products: Products) -> None:
         self._database, self._products = database, products
-        self._recipe = hashlib.sha256(ascii((fingerprint(), recipe)).encode()).hexdigest()[:16]
+        self._recipe = hashlib.sha256(ascii((stamps.product_digest(), recipe)).encode()).hexdigest()[:16]
         self.recalled = 0
 
-    def stamp(self, source: "Source") -> str:
+    def stamp(self, source: Source) -> str:
         """Changes when a file, a setting or the model does. Take it before judging, in case a file changes then."""
-        return f"{self._recipe} {states(source.paths)}"
+        return f"{self._recipe} {stamps.stamp(source.paths)}"
 
     def recall(self, name: str, stamp: str) -> Result | None:
         query = "select stamp, result from results_v1 where source = ?"
         row = self._database.execute(query, (os.fsencode(name),)).fetchone()
         if row and row[0].startswith(stamp):
             result = Result.from_json(json.loads(row[1]))
-            if row[0] == stamp + states(self._products(result)):
+            if row[0] == stamp + stamps.stamp(self._products(result)):
                 self.recalled += 1
                 return result
         return None
 
     def record(self, stamp: str, result: Result) -> None:
         if result.verdict != "error":  # an error's cause may pass, so it is tried again
-            row = os.fsencode(result.source), stamp + states(self._products(result)), json.dumps(result.to_json())
+            row = os.fsencode(result.source), stamp + stamps.stamp(self._products(result)), json.dumps(result.to_json())
             self._database.execute("replace into results_v1 values (?, ?, ?)", row)
-
-
-def states(paths: Iterable[PathLike]) -> str:
-    """Changes when one of the files does, or goes."""
-    found = []
-    for path in paths:
-        with suppress(OSError, ValueError):
-            state = os.stat(path)  # noqa: PTH116 (making a Path would take longer than this call)
-            found.append((state.st_size, state.st_mtime_ns, state.st_ctime_ns))
-    return str(found)
 
 
 @contextmanager

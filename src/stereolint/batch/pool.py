@@ -8,14 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from stereolint.batch.journal import Journal
 from stereolint.batch.worker import Assignment, OnFrames, Worker
-from stereolint.result import Result
-
-if TYPE_CHECKING:
-    from stereolint.batch.journal import Journal
-    from stereolint.media import Source
+from stereolint.core.result import Result
+from stereolint.media.sources import Source
 
 BACKLOG = 2000
 """How many finished results may wait behind one slow input, such as a video."""
@@ -26,7 +24,7 @@ POLL_S = 0.25
 class Pool(NamedTuple):
     """Somewhere to send inputs."""
 
-    submit: Callable[["Source"], Future[Result]]
+    submit: Callable[[Source], Future[Result]]
     capacity: Callable[[], int]
     """How many inputs it should hold at once to stay busy. Raises if it can no longer work."""
 
@@ -41,7 +39,7 @@ class Crew:
         self._lock = threading.Lock()
         self._stopped = False
 
-    def run(self, source: "Source") -> Result:
+    def run(self, source: Source) -> Result:
         with self._lock:
             if self._stopped:
                 return Result(source.name, "error", error="the run was stopped")
@@ -78,7 +76,7 @@ def local_pool(assignment: Assignment, workers: int, on_frames: OnFrames | None 
             crew.stop()
 
 
-def map_in_order(pool: Pool, sources: Iterable["Source"], journal: "Journal | None" = None) -> Iterator[Result]:
+def map_in_order(pool: Pool, sources: Iterable[Source], journal: Journal | None = None) -> Iterator[Result]:
     """A result for each source, in order and in bounded memory. The journal gets each as soon as it is finished."""
     queue: deque[Future[Result]] = deque()
     running: dict[Future[Result], str] = {}

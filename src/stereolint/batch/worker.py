@@ -15,14 +15,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
-from stereolint import files, progress
 from stereolint.batch.jobs import Job, attempt
-from stereolint.result import Result
-
-if TYPE_CHECKING:
-    from stereolint.media import Source
+from stereolint.core import files, progress
+from stereolint.core.result import Result
+from stereolint.media.sources import Source
 
 OnFrames = Callable[[str, int, int | None], None]
 """Takes a video's name, the frames done and the frames in all."""
@@ -69,7 +67,7 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, source: "Source", on_frames: OnFrames | None = None) -> Result:
+    def run(self, source: Source, on_frames: OnFrames | None = None) -> Result:
         """The job's result, or an `error` result if the process dies or falls silent."""
         with suppress(OSError, ValueError):  # the listener reports a dead process
             _write(self._process.stdin, *self._unsent, source)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from stereolint.capture.recording import every
-from stereolint.errors import InputError, UsageError
+from stereolint.core.errors import InputError, UsageError
 from stereolint.media.pictures import decode, decoding, open_image
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 
 from stereolint import media
-from stereolint.displays import Headset
-from stereolint.errors import InputError, UsageError
-from stereolint.files import ensure_writable, writing
+from stereolint.core.boxes import Box
+from stereolint.core.captured import Captured
+from stereolint.core.displays import Headset
+from stereolint.core.errors import InputError, UsageError
+from stereolint.core.files import ensure_writable, writing
+from stereolint.core.result import Result
+from stereolint.media.formats.capture_record import RIG_KEY, CaptureRecord
 from stereolint.media.pictures import decoding, open_image
-from stereolint.media.rig import RIG_KEY, Record
-from stereolint.pair import Box
-from stereolint.result import Result
 
 TRAIL_NAME = "trail.jsonl"
 _FRAME_NAME = re.compile(r"frame_\d{5,}\.png")
@@ -37,7 +38,7 @@ class Shot:
     """Whether the two eyes are all there is, with no window or border around them."""
     notes: dict[str, Any] = field(default_factory=dict)
     """Stored in the picture."""
-    extra: dict[str, Any] = field(default_factory=dict)
+    captured: Captured | None = None
     """Added to the picture's result."""
     trail: Sequence[dict[str, Any]] = ()
     """Lines to add to the trail beside the pictures."""
@@ -61,7 +62,7 @@ def earlier_capture(folder: Path, *, overwrite: bool) -> list[Path]:
 
 def _is_captured(picture: Path) -> bool:
     with suppress(InputError), decoding(), open_image(picture) as image:
-        return "captured_at" in Record.from_text(image.info.get(RIG_KEY, "")).notes
+        return "captured_at" in CaptureRecord.from_text(image.info.get(RIG_KEY, "")).notes
     return False
 
 
@@ -112,9 +113,7 @@ def _save(shot: Shot, path: Path) -> None:
 def _judged(shot: Shot, path: Path, judge: Callable[[Path], Result] | None) -> Result | None:
     if judge is None:
         return None
-    result = judge(path)
-    result.extra.update(shot.extra)
-    return result
+    return replace(judge(path), captured=shot.captured)
 
 
 def screenshots(pictures: Iterable[np.ndarray], headset: Headset | None, layout: str, crop: Box | None) -> Shots:

@@ -10,10 +10,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stereolint.boxes import share_inside
 from stereolint.capture.recording import every
-from stereolint.errors import InputError, UsageError, needs_extra
-from stereolint.pair import Box
+from stereolint.core.boxes import Box, share_inside
+from stereolint.core.errors import InputError, UsageError, needs_extra
 
 with needs_extra("capture"):
     import mss

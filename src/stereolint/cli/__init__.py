@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-ERROR_STATUS, INTERRUPTED_STATUS = 2, 130
+from stereolint.cli.statuses import INTERRUPTED_STATUS
 
 
 def main(args: Sequence[str] | None = None) -> None:

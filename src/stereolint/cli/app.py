@@ -16,12 +16,12 @@ from typing import Annotated, Any
 import typer
 
 from stereolint import __version__
-from stereolint.cli import ERROR_STATUS
+from stereolint.cli.statuses import ERROR_STATUS
 from stereolint.cli.streams import echo
-from stereolint.errors import explain
-from stereolint.text import printable
+from stereolint.core.errors import explain
+from stereolint.core.text import printable
 
-# What the user types, and the "module:function" of this package that it runs.
+# What the user types, and the "module:function" of `commands` that it runs.
 COMMANDS = {
     "check": "check:check",
     "comfort": "comfort:comfort",
@@ -32,13 +32,13 @@ COMMANDS = {
     "accept": "accept:accept",
     "eval": "evaluate:evaluate",
     "synth": "synth:synth",
-    "train detector": "train_detector:train_detector",
-    "train stereoid": "train_stereoid:train_stereoid",
-    "train depth": "train_stereoid:train_depth",
-    "reproduce stereoid": "train_stereoid:reproduce_stereoid",
-    "train comfort": "train_vcarl:train_comfort",
-    "train agent": "train_vcarl:train_agent",
-    "reproduce vcarl": "train_vcarl:reproduce_vcarl",
+    "train detector": "train.detector:train_detector",
+    "train stereoid": "train.stereoid:train_stereoid",
+    "train depth": "train.stereoid:train_depth",
+    "reproduce stereoid": "train.stereoid:reproduce_stereoid",
+    "train comfort": "train.vcarl:train_comfort",
+    "train agent": "train.vcarl:train_agent",
+    "reproduce vcarl": "train.vcarl:reproduce_vcarl",
 }
 # What `stereolint --help` says of each first word, so that it need not import a command.
 SUMMARIES = {
@@ -82,7 +82,7 @@ def _build_app(first_word: str | None) -> typer.Typer:
 
 def _load(words: str) -> Callable[..., None]:
     module, function = COMMANDS[words].split(":")
-    return as_command(getattr(import_module(f"stereolint.cli.{module}"), function))
+    return as_command(getattr(import_module(f"stereolint.cli.commands.{module}"), function))
 
 
 def _new_app(**options: Any) -> typer.Typer:

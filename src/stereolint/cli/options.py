@@ -1,21 +1,21 @@
 """Groups of options that several commands share. A command takes a group as one parameter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 from typer import Argument, BadParameter, Option
 
-from stereolint.displays import DISPLAYS
-from stereolint.errors import UsageError
+from stereolint.api import Checker
+from stereolint.core.displays import DISPLAYS
+from stereolint.core.errors import UsageError
+from stereolint.core.files import is_stream
 from stereolint.media.layouts import LAYOUT_HELP, parse_layout
-
-if TYPE_CHECKING:
-    from stereolint.checking import Checker
-    from stereolint.media import Source
-    from stereolint.settings import Settings
+from stereolint.media.sources import Source, discover
+from stereolint.methods import Method
+from stereolint.triage.settings import Settings, load_settings
 
 
 class Crop(NamedTuple):
@@ -35,11 +35,6 @@ def _parse_crop(text: str) -> Crop:
     return crop
 
 
-def model_files(folder: Path | str | None) -> list[Path]:
-    """The weights of a model that is given as a folder."""
-    return sorted(path for kind in ("*.onnx", "*.safetensors") for path in Path(folder).glob(kind)) if folder else []
-
-
 @dataclass
 class Configured:
     """The settings file. An option on the command line wins over it."""
@@ -50,8 +45,7 @@ class Configured:
     ] = None
 
     @cached_property
-    def settings(self) -> "Settings":
-        from stereolint.settings import load_settings
+    def settings(self) -> Settings:
 
         return load_settings(self.config)
 
@@ -78,8 +72,7 @@ class Inputs(Reading):
     left: Annotated[str | None, Option(metavar="FILE", help="The left eye, in a file of its own.")] = None
     right: Annotated[str | None, Option(metavar="FILE", help="The right eye, in a file of its own.")] = None
 
-    def sources(self) -> Iterator["Source"]:
-        from stereolint.media import discover
+    def sources(self) -> Iterator[Source]:
 
         if not self.paths and self.left is None and self.right is None:
             raise UsageError("give a picture, a video or a folder, or --left and --right")
@@ -103,7 +96,6 @@ class Outputs:
     @property
     def files(self) -> list[Path]:
         """The outputs that are files on a disk."""
-        from stereolint.files import is_stream
 
         return [file for file in (self.json_file, self.junit) if file and not is_stream(file)]
 
@@ -145,13 +137,11 @@ class Judging(Configured):
     )
     device: Annotated[str, Option(metavar="cpu|cuda", help="Where the networks run.")] = "cpu"
 
-    def checker(self, reading: Reading | None = None, report: Path | None = None) -> "Checker":
+    def checker(self, reading: Reading | None = None, report: Path | None = None) -> Checker:
         """The job that these options describe. It draws its pictures under `report`, if that is given."""
-        from stereolint.checking import Checker
-        from stereolint.methods import Method
 
-        method = Method(self.method, self.model, self.depth_model, self.device)
-        checker = Checker.create(
+        method = Method("check", self.method, self.model, self.depth_model, self.device)
+        return Checker.create(
             method,
             self.settings,
             display=self.display,
@@ -160,4 +150,3 @@ class Judging(Configured):
             crop=reading.crop if reading else None,
             report=report,
         )
-        return replace(checker, model_id=method.model_id()) if self.model else checker

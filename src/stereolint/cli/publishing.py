@@ -6,17 +6,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from stereolint.cli import ERROR_STATUS
 from stereolint.cli.options import Outputs
+from stereolint.cli.statuses import ERROR_STATUS, FAULT_STATUS
 from stereolint.cli.streams import silence
 from stereolint.cli.terminal import Terminal
-from stereolint.errors import OutputError, UsageError
-from stereolint.files import ensure_writable, real_name, write_text, writing
+from stereolint.core.errors import OutputError, UsageError
+from stereolint.core.files import ensure_writable, real_name, write_text, writing
+from stereolint.core.records import plain
 from stereolint.media.sources import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from stereolint.report import folder, jsonfile
 from stereolint.report.describe import totals
 from stereolint.report.spool import Spool
-from stereolint.result import plain
 
 
 def prepare(outputs: Outputs, *, resume: bool = False) -> None:
@@ -51,7 +51,7 @@ def conclude(spool: Spool, outputs: Outputs, terminal: Terminal) -> int:
             terminal.say(f"Report: {write_page(outputs.report, spool)}")
     if failures:
         raise OutputError("\n".join(failures))
-    return ERROR_STATUS if spool.verdicts["error"] else 1 if spool.verdicts["fault"] else 0
+    return ERROR_STATUS if spool.verdicts["error"] else FAULT_STATUS if spool.verdicts["fault"] else 0
 
 
 def write_document(outputs: Outputs, document: dict[str, Any]) -> None:

@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stereolint.batch.jobs import Job, attempt
-from stereolint.cli import INTERRUPTED_STATUS
 from stereolint.cli.options import Inputs, Outputs, Workers
 from stereolint.cli.publishing import conclude, prepare
+from stereolint.cli.statuses import INTERRUPTED_STATUS
 from stereolint.cli.terminal import Terminal
-from stereolint.errors import OutputError, UsageError
-from stereolint.files import overwrite_guard
+from stereolint.core.errors import OutputError, UsageError
+from stereolint.core.files import overwrite_guard
+from stereolint.core.result import Result
+from stereolint.core.stamps import stamp
+from stereolint.core.text import counted
 from stereolint.report.folder import PICTURES, clear_pictures, pictures_of
 from stereolint.report.spool import open_spool
-from stereolint.result import Result
-from stereolint.text import counted
 
 if TYPE_CHECKING:
     from stereolint.media import Source
@@ -92,7 +93,7 @@ def run_job(
             yield attempt(job, sources[0])  # one picture has no run to lose, and is quicker without a worker
             return
 
-    from stereolint.batch.journal import open_journal, states
+    from stereolint.batch.journal import open_journal
     from stereolint.batch.pool import available_cores, local_pool, map_in_order
     from stereolint.batch.worker import Assignment
 
@@ -110,7 +111,7 @@ def run_job(
     with ExitStack() as stack:
         journal = None
         if record:
-            recipe, products = f"{Path.cwd()} {job!r} {states(also_read)}", partial(_products, outputs.report)
+            recipe, products = f"{Path.cwd()} {job!r} {stamp(also_read)}", partial(_products, outputs.report)
             journal = stack.enter_context(open_journal(record, recipe, products, resume=workers.resume))
         stack.enter_context(terminal.progress(total))
         for result in map_in_order(stack.enter_context(pool), sources, journal):
@@ -141,7 +142,7 @@ def _journal_path(outputs: Outputs) -> Path | None:
 
 def _products(report: Path | None, result: Result) -> list[str]:
     """The files that a job wrote for a result."""
-    written = [*result.extra.get("outputs", []), result.extra.get("disparity_file")]
+    written = [*(result.adjusted.outputs if result.adjusted else []), result.disparity_file]
     return [*filter(None, written), *(f"{report}/{file}" for file in pictures_of(result))]
 
 

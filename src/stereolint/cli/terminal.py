@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import typer
 
 from stereolint.cli.streams import echo
+from stereolint.core.result import Result
+from stereolint.core.text import printable
 from stereolint.report.describe import details
-from stereolint.result import Result
-from stereolint.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

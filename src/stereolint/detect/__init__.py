@@ -1,18 +1,5 @@
-"""The default detector: one file a check. Importing this package loads neither numpy nor the network."""
+"""Judging a picture or a video, and the default detector."""
 
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-from stereolint.detect.model import model_id
-
-if TYPE_CHECKING:
-    from stereolint.detect.judging import judge
-
-__all__ = ["judge", "model_id"]
-
-
-def __getattr__(name: str) -> Any:
-    if name != "judge":
-        raise AttributeError(f"module 'stereolint.detect' has no attribute {name!r}")
-    from stereolint.detect.judging import judge
-
-    return judge
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
+from stereolint.core.judgement import Evidence
 from stereolint.detect.subject import Subject
-from stereolint.geometry.alignment import cell_centres
-from stereolint.geometry.frame import CELLS, SIZE, remap, resize
-from stereolint.result import Evidence
+from stereolint.geometry.alignment.model import cell_centres
+from stereolint.geometry.working_size import CELLS, SIZE, remap, resize
 
 LONGEST_SIDE_PX = 1280
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.frame import CELLS, HALF, SIZE, brightest, detail, grey, resize
-from stereolint.geometry.rows import from_other
+from stereolint.geometry.row_matching import from_other
+from stereolint.geometry.working_size import CELLS, HALF, SIZE, brightest, detail, grey, resize
 
 CHANNELS = (
     *("red", "green", "blue", "red_gap", "green_gap", "blue_gap"),

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
+from stereolint.core.boxes import EYES
+from stereolint.core.result import Finding
 from stereolint.detect.features import features
-from stereolint.detect.model import MAIN, open_session
-from stereolint.detect.outputs import EVIDENCE_THRESHOLD, VIEW_THRESHOLDS
+from stereolint.detect.network import MAIN, open_session
+from stereolint.detect.thresholds import EVIDENCE_THRESHOLD, VIEW_THRESHOLDS
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.frame import SIZE
-from stereolint.pair import EYES
-from stereolint.result import Finding
+from stereolint.geometry.working_size import SIZE
 
 Corners = Sequence[float] | np.ndarray
 """Left, top, right and bottom, in working pixels."""
@@ -95,7 +95,12 @@ class Subject:
         return sigmoid(evidence - EVIDENCE_THRESHOLD)
 
     def finding(
-        self, category: str, confidence: float, message: str, places: Sequence[Corners] = (WHOLE_EYE, WHOLE_EYE)
+        self,
+        category: str,
+        confidence: float,
+        message: str,
+        places: Sequence[Corners] = (WHOLE_EYE, WHOLE_EYE),
+        **fields: Any,
     ) -> Finding:
         """A finding at these places of the two eyes as they came."""
         pair, boxes = self.geometry.pair, {}
@@ -103,4 +108,4 @@ class Subject:
             x, width = _span(left / SIZE[0], right / SIZE[0], pair.size[0])
             y, height = _span(top / SIZE[1], bottom / SIZE[1], pair.size[1])
             boxes[eye] = pair.source_box(eye, (x, y, width, height))
-        return Finding(category, round(float(confidence), 4), boxes, message)
+        return Finding(category, round(float(confidence), 4), boxes, message, **fields)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from stereolint.errors import InputError
-from stereolint.files import PathLike
+from stereolint.core.errors import InputError
+from stereolint.core.files import PathLike
+from stereolint.core.tables import Row, read_table
 from stereolint.media.sources import Source, discover
-from stereolint.tables import Row, read_table
 
 
 @dataclass(frozen=True)

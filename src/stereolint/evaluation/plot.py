@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from stereolint.errors import UsageError, needs_extra
+from stereolint.core.errors import UsageError, needs_extra
+from stereolint.core.files import atomic, ensure_writable
+from stereolint.core.text import printable
 from stereolint.evaluation import metrics
 from stereolint.evaluation.labels import Label
 from stereolint.evaluation.scoring import Outcome, figures, truth_and_scores
-from stereolint.files import atomic, ensure_writable
-from stereolint.text import printable
 
 with needs_extra("eval"):
     from matplotlib.figure import Figure

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from stereolint.categories import FAMILY
+from stereolint.core.categories import FAMILY
+from stereolint.core.result import Finding, Result
 from stereolint.evaluation import metrics
 from stereolint.evaluation.labels import Label
 from stereolint.evaluation.metrics import share
-from stereolint.result import Finding, Result
 
 LOCAL_AREA = 0.10
 """A fault that is smaller than this share of an eye must also be located."""

@@ -6,14 +6,14 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from stereolint.displays import Display, Headset
-from stereolint.geometry.aligning import Aligned, Aligner, straight_valid
-from stereolint.geometry.alignment import Alignment
-from stereolint.geometry.frame import CELLS, HALF, WIDTH, grey, resize
-from stereolint.geometry.matches import Points
-from stereolint.geometry.rows import STRIP, RowMatch, Search, from_other, match_rows, search_range, strip_of
-from stereolint.geometry.valid import valid_cells
-from stereolint.pair import StereoPair
+from stereolint.core.displays import Display, Headset
+from stereolint.core.pair import StereoPair
+from stereolint.geometry.alignment.model import Alignment
+from stereolint.geometry.alignment.search import Aligned, Aligner, straight_valid
+from stereolint.geometry.mask import valid_cells
+from stereolint.geometry.row_matching import STRIP, RowMatch, Search, from_other, match_rows, search_range, strip_of
+from stereolint.geometry.sparse_matching import Points
+from stereolint.geometry.working_size import CELLS, HALF, WIDTH, grey, resize
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,8 @@ class Geometry:
 
     pair: StereoPair
     display: Display | None = None
+    clip_alignment: Alignment | None = None
+    """For a frame of a video: how the eyes line up in the whole clip. It holds unless the frame plainly differs."""
 
     @cached_property
     def eyes(self) -> list[np.ndarray]:
@@ -54,7 +56,7 @@ class Geometry:
     def aligned(self) -> Aligned:
         width, height = self.pair.size
         level = Alignment(height / (width * self.pair.pixel_aspect))
-        return Aligner(self.halves, self.valid).align(self.pair.rig or level)
+        return Aligner(self.halves, self.valid).align(self.clip_alignment or level)
 
     @property
     def alignment(self) -> Alignment:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import PurePath
 from typing import Literal
 
-from stereolint.errors import UsageError
+from stereolint.core.errors import UsageError
 
 Packing = Literal["sbs", "tb", "interlaced"]
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from stereolint.media.edges import window
+from stereolint.core.pair import StereoPair
+from stereolint.media.eyes.edges import window
+from stereolint.media.eyes.splits import halves
 from stereolint.media.layouts import Layout, layout_of, parse_layout
 from stereolint.media.pictures import to_depth
-from stereolint.media.splits import halves
-from stereolint.pair import StereoPair
 
 ANAGLYPH = "anaglyph"
 # Dubois's least-squares projection for red-cyan glasses: from the left RGB and the right RGB to the output's.

@@ -13,8 +13,8 @@ import numpy as np
 import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from stereolint.errors import InputError, StereolintError
-from stereolint.pair import Picture
+from stereolint.core.errors import InputError, StereolintError
+from stereolint.core.pair import Picture
 
 MAX_PIXELS = 160_000_000
 """Two eyes of 8192×8192 have 134 million, and two of 7680×4320 have 66 million."""

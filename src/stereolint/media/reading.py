@@ -6,17 +6,46 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from stereolint.errors import InputError, NotStereoError, UsageError
-from stereolint.files import PathLike
-from stereolint.media.containers import Contents, image_contents, read_contents
+from stereolint import media
+from stereolint.core.boxes import Box
+from stereolint.core.errors import InputError, NotStereoError, UsageError
+from stereolint.core.files import PathLike
+from stereolint.core.pair import StereoPair
+from stereolint.media.cutting import Clues, plan_cutting
+from stereolint.media.formats.containers import Contents, image_contents, read_contents
 from stereolint.media.layouts import Layout, layout_in_name, parse_layout
 from stereolint.media.pictures import decoding, from_array
-from stereolint.media.plans import Clues, make_plan
 from stereolint.media.sources import Source
-from stereolint.pair import Box, StereoPair
 
 PictureLike = PathLike | np.ndarray | Image.Image
 PairLike = PictureLike | Source | StereoPair
+
+
+def read(
+    source: PairLike, right: PictureLike | None = None, *, layout: str = "auto", crop: Box | None = None
+) -> "StereoPair | media.Video":
+    """Open any input: a video, or whatever `read_pair` takes."""
+    files = as_source(source, right)
+    if files and files.is_video:
+        return media.Video(files, layout, crop)  # only now is FFmpeg loaded
+    return read_pair(source, right, layout=layout, crop=crop)
+
+
+def as_source(source: PairLike, right: PictureLike | None) -> Source | None:
+    """The files that a public call was given, if files are all that it was given."""
+    if isinstance(source, str | os.PathLike) and isinstance(right, str | os.PathLike | None):
+        return Source.of(source, *([] if right is None else [right]))
+    return source if isinstance(source, Source) else None
+
+
+def files_behind(source: PairLike, right: PictureLike | None) -> list[PathLike]:
+    """Every file that the arguments name or were read from, and that must so never be written over."""
+    if files := as_source(source, right):
+        return list(files.paths)
+    names = (
+        part.source if isinstance(part, StereoPair) else getattr(part, "filename", part) for part in (source, right)
+    )
+    return [name for name in names if isinstance(name, str | os.PathLike) and name]
 
 
 def read_pair(
@@ -29,8 +58,7 @@ def read_pair(
     if isinstance(source, StereoPair):
         return source
     asked = parse_layout(layout)
-    if isinstance(source, str | os.PathLike) and isinstance(right, str | os.PathLike | None):
-        source, right = Source.of(source, *([] if right is None else [right])), None
+    source = as_source(source, right) or source
     if isinstance(source, Source):
         name, named = source.name, layout_in_name(source.paths[0])
         parts: list[Any] = list(source.readable_paths())
@@ -47,7 +75,7 @@ def read_pair(
     if contents.container:
         fields["layout"] = contents.container
     clues = Clues(asked, contents.tag.layout, named, crop, contents.projection, gap_px=contents.tag.gap_px)
-    plan = make_plan([picture.rgb for picture in contents.pictures], clues)
+    plan = plan_cutting([picture.rgb for picture in contents.pictures], clues)
     return plan.cut(contents.pictures, assumed=plan.assumed + contents.assumed, **fields)
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from stereolint.errors import InputError, UsageError
-from stereolint.files import PathLike
+from stereolint.core.errors import InputError, UsageError
+from stereolint.core.files import PathLike
 
 PICTURE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".bmp", ".tif", ".tiff", ".tga", ".avif"}

@@ -11,17 +11,18 @@ import cv2
 import numpy as np
 from PIL import Image, PngImagePlugin
 
-from stereolint.displays import Headset
-from stereolint.errors import OutputError, UsageError
-from stereolint.files import PathLike, atomic
-from stereolint.media import mpo, vr_photo
-from stereolint.media.containers import SPATIAL_HEIC, VR180
-from stereolint.media.layout_tags import PNG_HEADER_BYTES, with_jps_descriptor, with_ster_chunk
+from stereolint.core.boxes import EYES
+from stereolint.core.displays import Headset
+from stereolint.core.errors import OutputError, UsageError
+from stereolint.core.files import PathLike, atomic
+from stereolint.core.pair import Picture, StereoPair
+from stereolint.media.formats import mpo, vr_photo
+from stereolint.media.formats.capture_record import RIG_KEY, CaptureRecord
+from stereolint.media.formats.containers import SPATIAL_HEIC, VR180
+from stereolint.media.formats.layout_tags import PNG_HEADER_BYTES, with_jps_descriptor, with_ster_chunk
 from stereolint.media.layouts import Layout, layout_in_name
 from stereolint.media.packing import ANAGLYPH, output_layout, pack, stretch
 from stereolint.media.pictures import to_depth
-from stereolint.media.rig import RIG_KEY, Record
-from stereolint.pair import EYES, Picture, StereoPair
 
 TWO_FILES = "two-files"
 _FORMATS = {
@@ -64,7 +65,7 @@ def save_capture(
 
     Without `fills`, the eyes are looked for as in any screenshot.
     """
-    record = Record(layout, fills and layout != "auto", display, notes)
+    record = CaptureRecord(layout, fills and layout != "auto", display, notes)
     _store({Path(path): _encode(rgb, "PNG", Picture(rgb), pnginfo=_rig_chunk(record))})
 
 
@@ -105,7 +106,7 @@ def write_pair(
         outer, inner = apart()
         files = [vr_photo.with_tags(outer, _xmp_tags(pair), inner)]
     elif container == (SPATIAL_HEIC, "HEIF"):
-        from stereolint.media import heif
+        from stereolint.media.formats import heif
 
         with _encoding(kind):
             files = [heif.encode_spatial((left, sources[0]), (right, sources[1]), baseline_scale, shift_px != 0)]
@@ -135,7 +136,7 @@ def _encode_packed(pixels: np.ndarray, path: Path, pair: StereoPair, layout: str
     headset = pair.display if isinstance(pair.display, Headset) else None
     padding_px = _ster_padding(pair, pixels, packed)
     recorded = headset or pair.notes or (needs_tag and (padding_px is None or pair.projection))
-    record = Record(packed.name, _fills(pair, pixels), headset, pair.notes)
+    record = CaptureRecord(packed.name, _fills(pair, pixels), headset, pair.notes)
     png = _encode(pixels, kind, source, pnginfo=_rig_chunk(record) if recorded else None)
     return with_ster_chunk(png, packed) if padding_px or (needs_tag and padding_px == 0) else png
 
@@ -157,7 +158,7 @@ def _fills(pair: StereoPair, pixels: np.ndarray) -> bool:
     return repacked or pixels.shape[0] * pixels.shape[1] == 2 * pair.size[0] * pair.size[1]
 
 
-def _rig_chunk(record: Record) -> PngImagePlugin.PngInfo:
+def _rig_chunk(record: CaptureRecord) -> PngImagePlugin.PngInfo:
     chunks = PngImagePlugin.PngInfo()
     chunks.add_text(RIG_KEY, record.to_text())
     return chunks
@@ -186,7 +187,7 @@ def _encode(pixels: np.ndarray, kind: str, source: Picture, **options: Any) -> b
         if kind == "PNG":
             return _encode_png(pixels, options)
         if kind == "HEIF":
-            from stereolint.media import heif
+            from stereolint.media.formats import heif
 
             return heif.encode((pixels, source))
         if kind == "TIFF" and pixels.dtype == np.uint16:  # Pillow writes no 16-bit colour

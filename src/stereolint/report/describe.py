@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
+from stereolint.core.result import Finding, Result
+from stereolint.core.text import counted
 from stereolint.report.spool import Spool
-from stereolint.result import Finding, Result
-from stereolint.text import counted
 
 ASSUMPTIONS_SHOWN = 5
 
@@ -24,16 +23,20 @@ def describe_place(finding: Finding) -> str:
 
 
 def notes(result: Result) -> Iterator[str]:
-    """What `comfort` and `adjust` say of an input."""
-    extra: dict[str, Any] = result.extra
-    if "comfort" in extra:
-        yield f"comfort {extra['comfort']['score']:.1f} of 5"
-    if "after" in extra:
-        scores = f"{extra['before']['score']:.1f} -> {extra['after']['score']:.1f} of 5"
-        yield f"comfort {scores}, baseline x{extra['baseline_scale']:.2f}"
-    yield from extra.get("comfort", extra.get("after", {})).get("reasons", [])
-    if "summary" in extra:
-        yield extra["summary"]
+    """What `comfort`, `adjust` and `capture` say of an input."""
+    if result.comfort:
+        yield f"comfort {result.comfort.score:.1f} of 5"
+    if (adjusted := result.adjusted) and adjusted.before and adjusted.after:
+        scores = f"{adjusted.before.score:.1f} -> {adjusted.after.score:.1f} of 5"
+        yield f"comfort {scores}, baseline x{adjusted.baseline_scale:.2f}"
+    if result.final_comfort:
+        yield from result.final_comfort.reasons
+    if result.captured and result.captured.second_look_at:
+        yield f"second look at {result.captured.second_look_at}"
+    if result.captured and result.captured.replay_of:
+        yield f"replay of {result.captured.replay_of}"
+    if result.summary:
+        yield result.summary
 
 
 def details(result: Result) -> Iterator[str]:

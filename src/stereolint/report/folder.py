@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Container, Iterator
 from contextlib import suppress
+from dataclasses import astuple
 from pathlib import Path
 
-from stereolint.errors import UsageError
-from stereolint.files import ensure_writable, writing
+from stereolint.core.errors import UsageError
+from stereolint.core.files import ensure_writable, writing
+from stereolint.core.result import Result
 from stereolint.media.sources import OUTPUT_MARK
-from stereolint.result import Result
 
 PAGE = "index.html"
 PICTURES = "stereolint-pictures"
@@ -52,7 +53,7 @@ def clear_pictures(folder: Path, keep: Container[str] = ()) -> None:
 
 def pictures_of(result: Result) -> Iterator[str]:
     """The files that show a result, relative to the report's folder."""
-    for picture in result.extra.get("pictures", []):
-        yield picture["file"]
+    for picture in result.pictures:
+        yield picture.file
     for finding in result.findings + result.ignored:
-        yield from finding.extra.get("pictures", {}).values()
+        yield from astuple(finding.pictures) if finding.pictures else ()

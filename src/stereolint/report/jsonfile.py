@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from stereolint.files import PathLike, read_versioned, write_text
-from stereolint.result import Result
+from stereolint.core.files import PathLike, read_versioned, write_text
+from stereolint.core.result import Result
 
 SCHEMA = 1
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from html import escape
 from itertools import chain
 
-from stereolint.files import PathLike, write_text
+from stereolint.core.files import PathLike, write_text
+from stereolint.core.result import Result
+from stereolint.core.text import printable
 from stereolint.report.describe import describe_finding, details
 from stereolint.report.spool import Spool
-from stereolint.result import Result
-from stereolint.text import printable
 
 
 def write_junit(path: PathLike, spool: Spool) -> None:
@@ -27,7 +27,7 @@ def _case(result: Result) -> Iterator[str]:
         body = "\n".join(lines)
         yield f'<{tag} type="{_text(kind)}" message="{next(iter(lines), "")}">{body}</{tag}>'
         lines = []
-    lines += [_text(f"ignored ({finding.extra['reason']}): {describe_finding(finding)}") for finding in result.ignored]
+    lines += [_text(f"ignored ({finding.reason}): {describe_finding(finding)}") for finding in result.ignored]
     if lines:
         yield "<system-out>" + "\n".join(lines) + "</system-out>"
     yield "</testcase>\n"

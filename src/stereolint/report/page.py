@@ -11,12 +11,12 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from stereolint import __version__
-from stereolint.files import PathLike, write_text
+from stereolint.core.files import PathLike, write_text
+from stereolint.core.result import Result
+from stereolint.core.text import printable
 from stereolint.report.describe import describe_place, notes
 from stereolint.report.folder import PAGE, SIGNATURE
 from stereolint.report.repeats import Repeats
-from stereolint.result import Result
-from stereolint.text import printable
 
 
 def write_page(folder: PathLike, results: Iterable[Result]) -> Path:
@@ -42,7 +42,7 @@ def _for_page(results: Iterable[Result]) -> Iterator[dict[str, Any]]:
             for finding in result.findings + result.ignored
         ]
         name = os.path.basename(result.source)  # noqa: PTH119 (keeps the path as typed)
-        comfort = result.extra.get("comfort", result.extra.get("after", {}))
+        comfort = result.final_comfort
         yield {
             "folder": printable(result.source.removesuffix(name)),
             "name": printable(name),
@@ -50,5 +50,7 @@ def _for_page(results: Iterable[Result]) -> Iterator[dict[str, Any]]:
             "error": result.error and printable(result.error),
             "findings": findings,
             "notes": list(notes(result)),
-            "comfort": comfort.get("score"),
-        } | {key: result.extra[key] for key in ("assumed", "pictures", "frame_count") if result.extra.get(key)}
+            "comfort": comfort and comfort.score,
+        } | {
+            key: value for key, value in result.extra.items() if key in ("assumed", "pictures", "frame_count") and value
+        }

@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict
 
-from stereolint.accepted import SAME_PLACE, wording
-from stereolint.boxes import overlap
-from stereolint.result import Finding
+from stereolint.core.boxes import overlap
+from stereolint.core.result import Finding
+from stereolint.triage.accepted import SAME_PLACE, wording
 
 SAME_COLOUR = 36
 """The RGB distance within which two findings look like the same thing. Higher makes fewer groups."""
@@ -35,6 +35,6 @@ class Repeats:
 
 
 def _alike(a: Finding, b: Finding) -> bool:
-    if "colour" in a.extra and "colour" in b.extra and math.dist(a.extra["colour"], b.extra["colour"]) <= SAME_COLOUR:
+    if a.colour and b.colour and math.dist(a.colour, b.colour) <= SAME_COLOUR:
         return True
     return overlap(a.boxes["left"], b.boxes["left"]) >= SAME_PLACE

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from stereolint.files import writing
-from stereolint.result import Result
+from stereolint.core.files import writing
+from stereolint.core.result import Result
 
 IN_MEMORY_BYTES = 1 << 20
 MOST_ASSUMPTIONS = 100
@@ -32,8 +32,8 @@ class Spool:
         for finding in result.findings:
             self.categories[finding.category] += 1
         for finding in result.ignored:
-            self.ignored[finding.extra["reason"]] += 1
-        for sentence in result.extra.get("assumed", []):
+            self.ignored[finding.reason or ""] += 1
+        for sentence in result.assumed or []:
             if sentence in self.assumed or len(self.assumed) < MOST_ASSUMPTIONS:
                 self.assumed[sentence] += 1
 

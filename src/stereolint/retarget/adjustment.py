@@ -2,35 +2,36 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from stereolint import media
-from stereolint.displays import Display
-from stereolint.errors import InputError
-from stereolint.files import PathLike, refuse_overwrite
+from stereolint.core.comfort import Adjusted, CameraMove, Comfort
+from stereolint.core.displays import Display
+from stereolint.core.errors import InputError
+from stereolint.core.files import PathLike, refuse_overwrite
+from stereolint.core.pair import StereoPair
+from stereolint.core.result import Result
 from stereolint.media.writing import output_paths
-from stereolint.pair import StereoPair
-from stereolint.retarget.methods import Goal, Plan
+from stereolint.retarget.clip import Course, plan_course, render_clip
+from stereolint.retarget.goal import Goal, Plan, Planner
+from stereolint.retarget.mending import Mend
 from stereolint.retarget.render import render, stored_eyes
-from stereolint.viewing.reasons import Comfort, explain
+from stereolint.viewing.clip import Survey, survey
+from stereolint.viewing.reasons import explain
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.solver import MAX_SCALE
 
-if TYPE_CHECKING:
-    from stereolint.retarget.align import Mend
-    from stereolint.retarget.clip import Course
-    from stereolint.viewing.clip import Survey
-
 TOLERANCE = 0.3
 """How near to the target a score must come to have reached it, as in the VCA-RL paper."""
+_AS_ON_A_SCREEN = "No display is given, so the whole disparity is scaled, as for a screen, and nothing is scored."
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Adjustment(ABC):
     """The outcome of `adjust`. Nothing is written until `save`."""
 
@@ -44,7 +45,15 @@ class Adjustment(ABC):
     goal: Goal
     mended: tuple[str, ...] = ()
     """What `align` did, in sentences."""
-    extra: dict[str, Any] = field(default_factory=dict)
+    pair: StereoPair
+    """The input: in a video, its first frame."""
+    trace: list[CameraMove] | None = None
+    summary: str | None = None
+    """How the method came to its plan."""
+    baseline_range: tuple[float, float] | None = None
+    unchanged_frames: int | None = None
+    left_out: list[str] | None = None
+    """What the output could not hold. Like `unchanged_frames`, it is known after `save`."""
 
     @property
     def reached(self) -> bool | None:
@@ -76,14 +85,44 @@ class Adjustment(ABC):
         `quality` are for video.
         """
 
-    def to_json(self) -> dict[str, Any]:
-        scores = {"before": self.before.to_json(), "after": self.after.to_json()} if self.before and self.after else {}
-        fields = {"baseline_scale": self.baseline_scale, "shift_px": round(self.shift_px, 2)}
-        aim = {} if self.reached is None else {"target": self.goal.target, "reached": self.reached}
-        return scores | fields | aim | ({"mended": list(self.mended)} if self.goal.align else {}) | self.extra
+    def result(self, source: str, written: list[Path]) -> Result:
+        """What the command says of this, once it is saved."""
+        after, files = self.after, [str(file) for file in written]
+        adjusted = Adjusted(
+            self.baseline_scale,
+            round(self.shift_px, 2),
+            self.before,
+            after,
+            target=None if self.reached is None else self.goal.target,
+            reached=self.reached,
+            mended=list(self.mended) if self.goal.align else None,
+            trace=self.trace,
+            baseline_range=self.baseline_range,
+            unchanged_frames=self.unchanged_frames,
+            left_out=self.left_out,
+            output=files[0],
+            outputs=files,
+        )
+        sentences = [*self.mended, self.summary, self.shortfall, f"Wrote {' and '.join(files)}"]
+        if self.unchanged_frames:
+            sentences.insert(0, f"{self.unchanged_frames} of the frames could not be matched, and are as they were.")
+        if self.left_out:
+            sentences.insert(0, f"The output lacks {' and '.join(self.left_out)}.")
+        # Too flat to reach the target is no fault; still hurting is.
+        hurts = after and self.reached is False and after.score < self.goal.target
+        return Result(
+            source,
+            "fault" if hurts else "ok",
+            after.rank if after else 0.0,
+            layout=self.pair.layout,
+            assumed=[*self.pair.assumed, *([] if after else [_AS_ON_A_SCREEN])],
+            summary=" ".join(filter(None, sentences)),
+            display=after.display if after else None,
+            adjusted=adjusted,
+        )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class PictureAdjustment(Adjustment):
     left: np.ndarray
     right: np.ndarray
@@ -101,7 +140,7 @@ class PictureAdjustment(Adjustment):
         return media.write_pair(path, self.scene.pair, self.left, self.right, layout=layout, **change)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class VideoAdjustment(Adjustment):
     video: "media.Video"
     display: Display | None
@@ -112,7 +151,6 @@ class VideoAdjustment(Adjustment):
     def save(
         self, path: PathLike, *, layout: str | None = None, codec: str | None = None, quality: int | None = None
     ) -> list[Path]:
-        from stereolint.retarget.clip import render_clip
 
         frames = changed = 0
         with media.write_video(path, self.video, codec=codec, quality=quality, layout=layout) as writer:
@@ -121,18 +159,20 @@ class VideoAdjustment(Adjustment):
                 frames, changed = frames + 1, changed + done
             if not changed:
                 raise InputError("the eyes cannot be matched in any frame")
-        self.extra["unchanged_frames"] = frames - changed
-        self.extra["left_out"] = writer.left_out
+        self.unchanged_frames = frames - changed
+        self.left_out = writer.left_out
         return [Path(path)]
 
 
-def adjust_picture(scene: Scene, goal: Goal, mend: "Mend | None", inputs: Iterable[PathLike]) -> PictureAdjustment:
+def adjust_picture(
+    scene: Scene, goal: Goal, planner: Planner, mend: "Mend | None", inputs: Iterable[PathLike]
+) -> PictureAdjustment:
     """Plan and render. The new eye is rendered once, from the original."""
     scored = scene.display is not None or goal.baseline_scale is None
     before = explain(scene.profile) if scored else None
     if mend and mend.notes:
         scene = replace(scene, pair=mend(scene.pair))
-    plan = goal.plan(scene)
+    plan = goal.plan(scene, planner)
     return PictureAdjustment(
         before=before,
         after=explain(scene.profile.moved(plan.scale, plan.shift)) if scored else None,
@@ -140,7 +180,9 @@ def adjust_picture(scene: Scene, goal: Goal, mend: "Mend | None", inputs: Iterab
         shift_px=plan.shift * scene.pair.size[0],
         goal=goal,
         mended=mend.notes if mend else (),
-        extra=plan.extra,
+        pair=scene.pair,
+        trace=plan.trace,
+        summary=plan.summary,
         left=render(scene, plan),
         right=stored_eyes(scene.pair)[1],
         scene=scene,
@@ -153,10 +195,8 @@ def adjust_video(
     video: "media.Video", first: StereoPair, display: Display | None, goal: Goal, mend: "Mend | None"
 ) -> VideoAdjustment:
     """Measure the whole video and plan its course. `save` reads it a second time to render."""
-    from stereolint.retarget.clip import Course, plan_course
-    from stereolint.viewing.clip import survey
 
-    fields: dict[str, Any] = {"goal": goal, "video": video, "display": display, "mend": mend}
+    fields: dict[str, Any] = {"goal": goal, "video": video, "display": display, "mend": mend, "pair": first}
     fields["mended"] = mend.notes if mend else ()
     course = Course({}, Plan(1.0 if goal.baseline_scale is None else goal.baseline_scale))
     if display is None:
@@ -184,14 +224,13 @@ def adjust_video(
     plan = course.at(worst.shot, worst.time_s)
     after = found.comfort(moved, scene.profile.moved(plan.scale, plan.shift))
     scales = {sample.frame: round(plan.scale, 4) for sample, plan in zip(found.samples, plans, strict=True)}
-    for point in after.extra["timeline"]:
-        point["baseline_scale"] = scales[point["frame"]]
+    timeline = [replace(point, baseline_scale=scales[point.frame]) for point in after.timeline or []]
     return VideoAdjustment(
         before=original.comfort(),
-        after=after,
+        after=replace(after, timeline=timeline),
         baseline_scale=median(scales.values()),
         shift_px=median(plan.shift for plan in plans) * first.size[0],
-        extra={"baseline_range": [min(scales.values()), max(scales.values())]},
+        baseline_range=(min(scales.values()), max(scales.values())),
         course=course,
         survey=found,
         **fields,

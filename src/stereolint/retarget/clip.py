@@ -9,17 +9,17 @@ from itertools import groupby
 import cv2
 import numpy as np
 
-from stereolint.displays import Display
-from stereolint.errors import InputError
-from stereolint.geometry.dense import Both, Budget
-from stereolint.geometry.dense_threads import map_ahead
-from stereolint.geometry.frame import grey
-from stereolint.geometry.warp_rows import partner_columns, sample_rows
+from stereolint.core.displays import Display
+from stereolint.core.errors import InputError
+from stereolint.core.pair import StereoPair
+from stereolint.geometry.dense.matching import Both, Budget
+from stereolint.geometry.threads import map_ahead
+from stereolint.geometry.warp.rows import partner_columns, sample_rows
+from stereolint.geometry.working_size import grey
 from stereolint.media import Frame, Video
-from stereolint.pair import StereoPair
-from stereolint.retarget.methods import Plan
+from stereolint.retarget.goal import Plan
 from stereolint.retarget.render import render, stored_eyes
-from stereolint.viewing.clip import Sample, SceneMaker, in_shots
+from stereolint.viewing.clip import Measurement, SceneMaker, in_shots
 from stereolint.viewing.lens import Lens
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.solver import best_scale, best_shift
@@ -50,7 +50,7 @@ class Course:
         return Plan(float(np.interp(time_s, times_s, scales)), float(np.interp(time_s, times_s, shifts)))
 
 
-def plan_course(samples: list[Sample], target: float, *, converge: bool) -> Course:
+def plan_course(samples: list[Measurement], target: float, *, converge: bool) -> Course:
     """The baseline narrows ahead of a deep moment and widens slowly after it. It changes at once only at a cut."""
     shots = {}
     for shot, group in groupby(samples, lambda sample: sample.shot):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stereolint.geometry.dense import Both
-from stereolint.geometry.warp import Pivot, render_left
-from stereolint.pair import StereoPair
-from stereolint.retarget.methods import Plan
+from stereolint.core.pair import StereoPair
+from stereolint.geometry.dense.matching import Both
+from stereolint.geometry.warp.view import Pivot, render_left
+from stereolint.retarget.goal import Plan
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.zone import Zone
 

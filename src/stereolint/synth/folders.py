@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from stereolint.displays import Headset
-from stereolint.errors import UsageError
-from stereolint.files import atomic
+from stereolint.core.displays import Headset
+from stereolint.core.errors import UsageError
+from stereolint.core.files import atomic
+from stereolint.core.pair import StereoPair
 from stereolint.media import save_picture
-from stereolint.pair import StereoPair
+from stereolint.synth.faults.views import FRAMES_A_SECOND
 from stereolint.synth.rigs import Rig
 from stereolint.synth.samples import Sample, render, render_clip
-from stereolint.synth.view_faults import FRAMES_A_SECOND
 
 COLUMNS = (
     "file",

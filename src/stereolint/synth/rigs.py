@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from stereolint.displays import HEADSETS, Headset
-from stereolint.pair import Eye
-from stereolint.synth.meshes import pose
+from stereolint.core.boxes import Eye
+from stereolint.core.displays import HEADSETS, Headset
+from stereolint.synth.scenery.meshes import pose
 
 NEAR_M, FAR_M = 0.08, 20_000
 SYMMETRIC = Headset("custom", -1.2, 1.2, -1.35, 1.35)

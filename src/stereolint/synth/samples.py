@@ -9,15 +9,15 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from stereolint.categories import CATEGORIES
-from stereolint.errors import UsageError
-from stereolint.pair import EYES, Eye, StereoPair
-from stereolint.synth import object_faults, view_faults  # noqa: F401 (these register the causes)
-from stereolint.synth.faults import CAUSES, Fault
+from stereolint.core.boxes import EYES, Eye
+from stereolint.core.categories import CATEGORIES
+from stereolint.core.errors import UsageError
+from stereolint.core.pair import StereoPair
+from stereolint.synth.eye_view import EyeView
+from stereolint.synth.faults.registry import CAUSES, Fault
+from stereolint.synth.faults.views import FRAMES_A_SECOND
 from stereolint.synth.rigs import Rig, random_rig
-from stereolint.synth.shots import Shot
-from stereolint.synth.view_faults import FRAMES_A_SECOND
-from stereolint.synth.worlds import make_scene
+from stereolint.synth.scenery.worlds import make_scene
 
 MIN_AREA = 0.0015
 """The smallest share of an eye that a fault changes."""
@@ -37,7 +37,7 @@ class Planted(NamedTuple):
 class Take:
     """Both eyes' correct shots of one moment. The pictures are drawn on first use, left eye first."""
 
-    shots: tuple[Shot, Shot]
+    shots: tuple[EyeView, EyeView]
 
     @property
     def rig(self) -> Rig:
@@ -174,7 +174,7 @@ def make_take(
 ) -> Take:
     scene, drawn = make_scene(rng, world), random_rig(rng)
     rig = (rig or drawn).resized(size) if size else rig or drawn
-    return Take((Shot(scene, rig, "left", baseline_scale), Shot(scene, rig, "right", baseline_scale)))
+    return Take((EyeView(scene, rig, "left", baseline_scale), EyeView(scene, rig, "right", baseline_scale)))
 
 
 def render(

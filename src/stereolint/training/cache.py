@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from stereolint.files import atomic, write_text
+from stereolint.core.files import atomic, write_text
 from stereolint.media.sources import OUTPUT_MARK
 from stereolint.training.options import Options
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from stereolint.displays import DISPLAYS, SCREENS, Display, Headset, Screen, find_display
-from stereolint.errors import UsageError
+from stereolint.core.displays import DISPLAYS, SCREENS, Display, Headset, Screen, find_display
+from stereolint.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from stereolint.pair import StereoPair
+    from stereolint.core.pair import StereoPair
 
 ASK_FOR_DISPLAY = (
     f"nothing in this input says which display it is for; add --display with one of {', '.join(DISPLAYS)}, "

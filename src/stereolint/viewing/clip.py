@@ -6,20 +6,21 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from stereolint.displays import Display
-from stereolint.errors import InputError
-from stereolint.geometry.dense import Budget, NoDetailError, shrink
-from stereolint.geometry.dense_threads import map_ahead
+from stereolint.core.comfort import Comfort, DepthJump, TimelinePoint, WorstMoment
+from stereolint.core.displays import Display
+from stereolint.core.errors import InputError
+from stereolint.core.pair import StereoPair
+from stereolint.geometry.dense.matching import Budget, NoDetailError, shrink
+from stereolint.geometry.motion import is_cut, thumbnail
+from stereolint.geometry.threads import map_ahead
 from stereolint.media import Frame, Video
-from stereolint.pair import StereoPair
-from stereolint.timeline.shots import is_cut, thumbnail
 from stereolint.viewing.framing import Framing
 from stereolint.viewing.lens import Lens
-from stereolint.viewing.reasons import Comfort, explain
+from stereolint.viewing.reasons import explain
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.score import EDGE_OF_COMFORT, Depth, DepthProfile
 
@@ -32,14 +33,14 @@ _SAMPLE_PIXELS, _SAMPLE_BUDGET = 512 * 576, Budget(256 * 288, 6_000_000)
 _MAX_TIMELINE, _MAX_WORST, _MAX_JUMPS = 1000, 5, 100
 
 
-class Sample(NamedTuple):
+class Measurement(NamedTuple):
     frame: int
     time_s: float
     shot: int
     depth: Depth
 
 
-_Outcome = tuple[Sample, Scene] | str | None
+_Outcome = tuple[Measurement, Scene] | str | None
 """What was measured in a frame, or why its eyes could not be matched, or None if it shows nothing."""
 
 
@@ -88,7 +89,7 @@ class SceneMaker:
 class Survey:
     """What was measured along a video. Of its pictures, it keeps only the worst moment's."""
 
-    samples: list[Sample] = field(default_factory=list)
+    samples: list[Measurement] = field(default_factory=list)
     frames: int = 0
     cuts: set[int] = field(default_factory=set)
     lens: Lens | None = None
@@ -96,37 +97,38 @@ class Survey:
     """How many samples had detail and could not be matched."""
     error: InputError | None = None
     """Why the video could not be read to its end."""
-    worst: tuple[Sample, Scene] | None = None
+    worst: tuple[Measurement, Scene] | None = None
 
-    def comfort(self, samples: list[Sample] | None = None, profile: DepthProfile | None = None) -> Comfort:
+    def comfort(self, samples: list[Measurement] | None = None, profile: DepthProfile | None = None) -> Comfort:
         """The clip's score, which is that of its worst moment. The arguments stand in for what was measured."""
         assert self.worst
         samples = samples or self.samples
         scores = _steady([sample.depth.score() for sample in samples])
-        worst, jumps = _worst_moments(samples, scores), _jumps(samples)
+        timeline, worst, jumps = _timeline(samples, scores), _worst_moments(samples, scores), _jumps(samples)
         moment = explain(profile or self.worst[1].profile)
         below = np.interp(np.arange(self.frames), [sample.frame for sample in samples], scores) < EDGE_OF_COMFORT - 0.3
         reasons = [
-            f"The worst moment is at {worst[0]['time_s']:.2f} s (frame {worst[0]['frame']}). The median score is "
+            f"The worst moment is at {worst[0].time_s:.2f} s (frame {worst[0].frame}). The median score is "
             f"{np.median(scores):.1f}, and {below.mean():.0%} of the video is clearly uncomfortable.",
             *moment.reasons,
         ]
         if jumps:
-            largest = max(jumps, key=lambda jump: abs(jump["change_deg"]))
-            how = f"{largest['change_deg']:+.1f}° at {largest['time_s']:.2f} s"
+            largest = max(jumps, key=lambda jump: abs(jump.change_deg))
+            how = f"{largest.change_deg:+.1f}° at {largest.time_s:.2f} s"
             reasons.append(f"Jumps in depth: {len(jumps)}, the largest by {how}.")
         if self.unmatched:
             reasons.append(
                 f"The eyes could not be matched in {self.unmatched} of the frames tried, which are left out."
             )
-        extra = {"timeline": _timeline(samples, scores), "worst": worst, "jumps": jumps}
-        return replace(moment, score=round(float(scores.min()), 3), reasons=reasons, extra=extra)
+        return replace(
+            moment, score=round(float(scores.min()), 3), reasons=reasons, timeline=timeline, worst=worst, jumps=jumps
+        )
 
 
 def survey(video: Video, display: Display, mend: Callable[[StereoPair], StereoPair] | None = None) -> Survey:
     """Measure a video's depth. Raises InputError if that fails in every frame."""
     found, make_scene = Survey(), SceneMaker(display, _SAMPLE_BUDGET, seeks_lens=True)
-    recent: deque[tuple[Sample, Scene]] = deque(maxlen=3)
+    recent: deque[tuple[Measurement, Scene]] = deque(maxlen=3)
     failure: InputError = NoDetailError("the video shows too little detail to measure its depth")
 
     def mended(frame: Frame) -> StereoPair:
@@ -161,7 +163,7 @@ def survey(video: Video, display: Display, mend: Callable[[StereoPair], StereoPa
 
 def _measure(frame: Frame, shot: int, scene: Scene) -> _Outcome:
     try:
-        return Sample(frame.index, frame.time_s, shot, scene.profile.brief), scene
+        return Measurement(frame.index, frame.time_s, shot, scene.profile.brief), scene
     except NoDetailError:
         return None
     except InputError as error:
@@ -196,7 +198,7 @@ def _shrunken(pair: StereoPair) -> StereoPair:
     return replace(pair, left=shrink(pair.left, zoom), right=shrink(pair.right, zoom), deep=None, pictures=())
 
 
-def _score(moment: tuple[Sample, Scene]) -> float:
+def _score(moment: tuple[Measurement, Scene]) -> float:
     return moment[0].depth.score()
 
 
@@ -216,16 +218,16 @@ def _steady(values: list[float]) -> np.ndarray:
     return np.pad(np.median([values[:-2], values[1:-1], values[2:]], axis=0), 1, mode="edge")
 
 
-def _point(sample: Sample, **values: Any) -> dict[str, Any]:
-    return {"frame": sample.frame, "time_s": round(sample.time_s, 3)} | values
+def _when(sample: Measurement) -> tuple[int, float]:
+    return sample.frame, round(sample.time_s, 3)
 
 
-def _timeline(samples: list[Sample], scores: np.ndarray) -> list[dict[str, Any]]:
+def _timeline(samples: list[Measurement], scores: np.ndarray) -> list[TimelinePoint]:
     """In a long video, each point is the worst of its stretch."""
     stretches = np.array_split(np.arange(len(samples)), min(len(samples), _MAX_TIMELINE))
     return [
-        _point(
-            samples[index],
+        TimelinePoint(
+            *_when(samples[index]),
             score=round(float(scores[index]), 3),
             near_deg=round(samples[index].depth.near_deg, 3),
             far_deg=round(samples[index].depth.far_deg, 3),
@@ -234,7 +236,7 @@ def _timeline(samples: list[Sample], scores: np.ndarray) -> list[dict[str, Any]]
     ]
 
 
-def _worst_moments(samples: list[Sample], scores: np.ndarray) -> list[dict[str, Any]]:
+def _worst_moments(samples: list[Measurement], scores: np.ndarray) -> list[WorstMoment]:
     """The uncomfortable stretches, worst first, or else the one that comes closest."""
     limit = max(EDGE_OF_COMFORT, scores.min() + 0.05)
     moments = []
@@ -242,19 +244,19 @@ def _worst_moments(samples: list[Sample], scores: np.ndarray) -> list[dict[str, 
         if is_low:
             run = list(group)
             low = run[scores[run].argmin()]
-            frames = [samples[run[0]].frame, samples[run[-1]].frame]
-            moments.append(_point(samples[low], score=round(float(scores[low]), 3), frames=frames))
-    return sorted(moments, key=lambda moment: moment["score"])[: _MAX_WORST if limit == EDGE_OF_COMFORT else 1]
+            frames = samples[run[0]].frame, samples[run[-1]].frame
+            moments.append(WorstMoment(*_when(samples[low]), score=round(float(scores[low]), 3), frames=frames))
+    return sorted(moments, key=lambda moment: moment.score)[: _MAX_WORST if limit == EDGE_OF_COMFORT else 1]
 
 
-def _jumps(samples: list[Sample]) -> list[dict[str, Any]]:
+def _jumps(samples: list[Measurement]) -> list[DepthJump]:
     """Positive is towards the viewer. A change across a fade or a blank is no jump, as the eyes have time for it."""
     near = np.diff(_steady([sample.depth.near_deg for sample in samples]))
     far = np.diff(_steady([sample.depth.far_deg for sample in samples]))
     jumps = [
-        _point(after, change_deg=round(float(change), 2), cut=after.shot != before.shot)
+        DepthJump(*_when(after), change_deg=round(float(change), 2), cut=after.shot != before.shot)
         for (before, after), change in zip(pairwise(samples), np.where(abs(near) > abs(far), near, far), strict=True)
         if abs(change) > _jump_deg(after.depth) and after.frame == before.frame + 1
     ]
-    largest = sorted(jumps, key=lambda jump: -abs(jump["change_deg"]))[:_MAX_JUMPS]
-    return sorted(largest, key=lambda jump: jump["frame"])
+    largest = sorted(jumps, key=lambda jump: -abs(jump.change_deg))[:_MAX_JUMPS]
+    return sorted(largest, key=lambda jump: jump.frame)

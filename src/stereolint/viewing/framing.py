@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from stereolint.geometry.alignment import Alignment, fit_alignment
+from stereolint.geometry.alignment.model import Alignment, fit_alignment
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.dense import Both, quantiles, row_mismatch
-from stereolint.geometry.frame import HEIGHT, SIZE
+from stereolint.geometry.dense.matching import Both, quantiles, row_mismatch
+from stereolint.geometry.working_size import HEIGHT, SIZE
 from stereolint.viewing.lens import require_upright
 from stereolint.viewing.score import Misalignment
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from stereolint.displays import Headset
-from stereolint.errors import InputError
-from stereolint.geometry.alignment import Terms
+from stereolint.core.displays import Headset
+from stereolint.core.errors import InputError
+from stereolint.geometry.alignment.model import Terms
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.frame import WIDTH, brightest
-from stereolint.geometry.valid import BLACK
+from stereolint.geometry.mask import BLACK
+from stereolint.geometry.working_size import WIDTH, brightest
 from stereolint.viewing.choice import PANORAMA
 
 MAX_ROLL_DEG = 12

@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from stereolint.errors import UsageError
-from stereolint.files import PathLike, atomic
+from stereolint.core.errors import UsageError
+from stereolint.core.files import PathLike, atomic
 
 MapLike = PathLike | np.ndarray
 

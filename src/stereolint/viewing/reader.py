@@ -1,20 +1,28 @@
 """All that `comfort` and `adjust` need to turn an input into a scene, in a form that can travel to a worker."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from stereolint import media
-from stereolint.displays import Display
-from stereolint.errors import UsageError
+from stereolint.core.displays import Display
+from stereolint.core.errors import UsageError
 from stereolint.viewing.choice import DisplayChoice
 
 if TYPE_CHECKING:
+    from stereolint.core.boxes import Box
+    from stereolint.core.pair import StereoPair
     from stereolint.media.reading import PairLike, PictureLike
-    from stereolint.pair import Box, StereoPair
     from stereolint.viewing.maps import MapLike
     from stereolint.viewing.scene import Scene
+
+
+class Clip(NamedTuple):
+    """A video on a display."""
+
+    video: "media.Video"
+    first: "StereoPair"
+    display: Display | None
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,10 @@ class SceneReader:
     saliency: "MapLike | None" = None
     disparity: "MapLike | None" = None
     report: Path | None = None
+
+    def read(self, source: "PairLike", right: "PictureLike | None" = None) -> "Scene | Clip":
+        files = media.as_source(source, right)
+        return self.video(files) if files and files.is_video else self.picture(source, right)
 
     def picture(self, source: "PairLike", right: "PictureLike | None" = None) -> "Scene":
         """The scene of a picture. What was assumed of its display is added to `pair.assumed`."""
@@ -42,20 +54,12 @@ class SceneReader:
             wants_pictures=self.report is not None,
         )
 
-    def video(self, source: "media.Source") -> tuple["media.Video", "StereoPair", Display | None]:
-        """A video, the pair of its first frame, and its display."""
+    def video(self, source: "media.Source") -> Clip:
         if self.saliency is not None or self.disparity is not None:
             raise UsageError("--saliency and --disparity describe one picture, not a video")
         video = media.Video(source, self.layout, self.crop)
-        return video, *self._with_display(next(iter(video)).pair)
+        return Clip(video, *self._with_display(next(iter(video)).pair))
 
     def _with_display(self, pair: "StereoPair") -> tuple["StereoPair", Display | None]:
         display, assumed = self.choice.resolve(pair)
         return replace(pair, assumed=pair.assumed + assumed), display
-
-
-def as_source(source: "PairLike", right: "PictureLike | None") -> "media.Source | None":
-    """The files behind a public call's arguments, if files are all that they are."""
-    if isinstance(source, str | os.PathLike) and isinstance(right, str | os.PathLike | None):
-        return media.Source.of(source, *([] if right is None else [right]))
-    return source if isinstance(source, media.Source) else None

@@ -1,12 +1,11 @@
 """A score with its reasons, in users' units."""
 
 import math
-from dataclasses import asdict, dataclass, field
-from typing import Any
 
 import numpy as np
 
-from stereolint.displays import Screen
+from stereolint.core.comfort import Comfort
+from stereolint.core.displays import Screen
 from stereolint.viewing.score import EDGE_OF_COMFORT, GRADIENT_LIMIT, LEVELS, DepthProfile, Misalignment
 from stereolint.viewing.solver import MAX_SCALE, solve
 from stereolint.viewing.zone import Zone
@@ -16,41 +15,6 @@ FLAT_DEG = 0.3
 _FAR_AWAY_M = 100.0
 """Where disparity stops telling distances apart."""
 _WINDOW_DEG = 0.25
-
-
-@dataclass(frozen=True)
-class Comfort:
-    """How comfortable a pair's depth is on a display. Ranges run from the farthest 1% to the nearest 1%."""
-
-    score: float
-    """5 is no strain, 3 the edge of comfort for what draws the eye, and 1 cannot be fused."""
-    reasons: list[str]
-    display: str
-    range_deg: tuple[float, float]
-    """Positive in front of a screen; in a headset, counted from infinity."""
-    range_percent: tuple[float, float]
-    """The same as disparity in percent of the width, without the frustum offset."""
-    nearest_m: float | None
-    """In a headset, the distance of the nearest 1% of the picture, and at most 100."""
-    outside_share: float
-    divergent_share: float
-    steep_share: float
-    window_violation_share: float
-    """The share of a screen's side edges that cuts off something in front of it."""
-    vertical_percent: float
-    """How much lower the right eye is, in percent of the height."""
-    nearly_flat: bool
-    pad_deg: float
-    padd: float
-    """With `pad_deg`, the means of PADD and PAD over the mean of importance. Plain areas hardly count in PAD."""
-    recommended_baseline_scale: float
-    """The baseline, over the present one, that would score 3 with nothing else changed."""
-    extra: dict[str, Any] = field(default_factory=dict)
-    """Further fields, such as a video's timeline, which stand beside the others in JSON."""
-
-    def to_json(self) -> dict[str, Any]:
-        fields = asdict(self)
-        return {name: value for name, value in (fields.pop("extra") | fields).items() if value is not None}
 
 
 def explain(profile: DepthProfile) -> Comfort:

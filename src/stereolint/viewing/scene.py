@@ -9,14 +9,23 @@ import cv2
 import numpy as np
 
 from stereolint import media
-from stereolint.displays import Display
-from stereolint.errors import InputError, UsageError
+from stereolint.core.displays import Display
+from stereolint.core.errors import InputError, UsageError
+from stereolint.core.pair import StereoPair
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.dense import ANY_RANGE, FINE, Both, Budget, DenseMatch, match_reduced, refine, require_size
-from stereolint.geometry.dense_threads import once
-from stereolint.geometry.frame import resize
-from stereolint.geometry.warp_rows import partner_columns, sample_rows
-from stereolint.pair import StereoPair
+from stereolint.geometry.dense.matching import (
+    ANY_RANGE,
+    FINE,
+    Both,
+    Budget,
+    DenseMatch,
+    match_reduced,
+    refine,
+    require_size,
+)
+from stereolint.geometry.threads import once
+from stereolint.geometry.warp.rows import partner_columns, sample_rows
+from stereolint.geometry.working_size import resize
 from stereolint.viewing.choice import ASK_FOR_DISPLAY
 from stereolint.viewing.framing import Framing, find_framing
 from stereolint.viewing.lens import Lens, find_lens, lit_area
@@ -102,7 +111,7 @@ class Scene:
         # The outline is magnified most, so the areas draw back from it along the rows beforehand.
         inner = (cv2.erode(255 * lit_area(self._geometry, side), np.ones((1, 3))) for side in (0, 1))
         areas = (self.lens.undistort(area, side) // 255 for side, area in enumerate(inner))
-        pair = replace(self.pair, left=left, right=right, deep=None, rig=None)
+        pair = replace(self.pair, left=left, right=right, deep=None)
         framing = replace(find_framing(Geometry(pair)), areas=(next(areas), next(areas)))
         saliency = None if self.saliency is None else self.lens.undistort(self.saliency, 0)
         return replace(self, pair=pair, saliency=saliency, known_framing=framing, find_lens=lambda _: None)

@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from stereolint.displays import Display
-from stereolint.geometry.dense import quantiles
+from stereolint.core.displays import Display
+from stereolint.geometry.dense.matching import quantiles
 from stereolint.viewing.importance import gradient, importance, padd, saliency
 from stereolint.viewing.zone import Zone
 

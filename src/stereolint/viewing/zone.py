@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stereolint.displays import Display, Headset, Screen
+from stereolint.core.displays import Display, Headset, Screen
 
 ONE_DEGREE = 1.0
 """The parallax that is comfortable on either side of a screen (the one-degree rule)."""

@@ -15,7 +15,6 @@ def lasting_name(name: str) -> str:
     return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 
-def stamp(folder: Path) -> str:
-    """Changes whenever a model in `folder` is written. It is empty if there is none."""
-    found = ((file.name, file.stat()) for file in sorted(folder.glob("*.safetensors")))
-    return "".join(f"{name} {status.st_size} {status.st_mtime_ns}\n" for name, status in found)
+def weights_in(folder: Path) -> list[Path]:
+    """The weights of a model that is given as a folder. A Hugging Face name has none."""
+    return sorted(path for kind in ("*.onnx", "*.safetensors") for path in folder.glob(kind))

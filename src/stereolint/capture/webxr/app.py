@@ -14,11 +14,11 @@ import cv2
 import numpy as np
 from playwright.async_api import Browser, Error, Frame, Locator, Page, Request, async_playwright
 
+from stereolint.capture.steps import Step
 from stereolint.capture.webxr.browser import first_line, launch
 from stereolint.capture.webxr.server import served
 from stereolint.capture.webxr.setup import Setup
-from stereolint.capture.webxr.steps import Step
-from stereolint.errors import InputError
+from stereolint.core.errors import InputError
 
 T = TypeVar("T")
 

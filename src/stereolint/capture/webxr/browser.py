@@ -7,7 +7,7 @@ from typing import Any
 
 from playwright.async_api import Browser, Error, Playwright
 
-from stereolint.errors import UsageError
+from stereolint.core.errors import UsageError
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
 # Where none is on PATH, as on Windows and macOS, Playwright knows where each of these is installed.

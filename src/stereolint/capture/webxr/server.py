@@ -11,7 +11,7 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import quote
 
-from stereolint.errors import InputError
+from stereolint.core.errors import InputError
 
 # Browsers refuse modules and WebAssembly of another type, and the Windows registry often calls .js plain text.
 TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".wasm": "application/wasm"}

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from stereolint.displays import HEADSETS, Headset
+from stereolint.core.displays import HEADSETS, Headset
 
 
 @dataclass(frozen=True)

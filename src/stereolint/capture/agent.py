@@ -1,0 +1,119 @@
+"""The agent: where to stand, what to look at and what to press next."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from stereolint.capture.steps import BUTTONS, Hand, Pose, Step
+
+START = Pose((0.013, 1.6, 0.021), 0.4, -3.0)
+"""Not quite round: with a vertex exactly in the eyes' plane, the software renderer smears its triangles."""
+CANDIDATES = 24
+STRIDE_M = 1.0
+HEIGHT_M = (1.2, 1.8)
+PITCH_DEG = (-45.0, 25.0)
+UNSEEN_M = 2.0
+"""Standing this far from an earlier view is as new as turning 60° from it."""
+CLEARANCE_M = 0.7
+"""With a surface nearer than this the eyes see very different things, and one may be inside it."""
+OBSTACLE_POINTS = 3
+"""Fewer points than this may be false matches."""
+REMEMBERED_VIEWS = 40
+HAND_REACH_M = 0.25
+BLANKS_BEFORE_RETURN = 2
+BUTTON_CHANCES = (0.4, 0.24, 0.12, 0.12, 0.12)
+
+
+class Agent:
+    """Plans steps from a seed and from what it has seen. It knows nothing of the app."""
+
+    def __init__(self, seed: int, *, roam_m: float = 3.0, buttons: bool = True) -> None:
+        self._rng = np.random.default_rng(seed)
+        self._roam_m = roam_m
+        self._buttons = buttons
+        self._visited: list[np.ndarray] = []
+        self._surfaces: deque[np.ndarray] = deque(maxlen=REMEMBERED_VIEWS)
+        self._head = self._last_sight = START
+        self._blanks = 0
+
+    def explore(self) -> Step:
+        """The next step: first the view that the app starts with, and then the least familiar one in reach."""
+        if not self._visited:
+            return self._with_hands(START, active=False)
+        if self._blanks >= BLANKS_BEFORE_RETURN:
+            # Most of a sparse scene is void, so new views alone might never find it again.
+            return self._with_hands(self._jitter(self._last_sight, 0.3, 20), active=True)
+        heads = [self._wander() for _ in range(CANDIDATES)]
+        turns = [replace(head, position_m=self._head.position_m) for head in heads[:4]]
+        return self._with_hands(max(self._clearest(heads + turns), key=self._novelty), active=True)
+
+    def look_again(self, step: Step) -> Step:
+        """The same scene from nearby. The hands stay as they are, but for the sticks, which would move the player."""
+        head = self._clearest([self._jitter(step.head, 0.15, 6) for _ in range(CANDIDATES)])[0]
+        return Step(head, replace(step.left, stick=(0.0, 0.0)), replace(step.right, stick=(0.0, 0.0)))
+
+    def observe(self, step: Step, points_m: np.ndarray | None) -> None:
+        """Learn what a step showed: points on surfaces, given from the head, or None if it showed nothing."""
+        self._head = step.head
+        self._visited.append(_view(step.head))
+        self._blanks = self._blanks + 1 if points_m is None else 0
+        if points_m is not None:
+            self._last_sight = step.head
+            points_m = step.head.to_room(points_m)
+            for hand in (step.left, step.right):
+                points_m = points_m[np.linalg.norm(points_m - hand.pose.position_m, axis=1) > HAND_REACH_M]
+            self._surfaces.append(points_m)
+
+    def _wander(self) -> Pose:
+        """A pose within a stride, towards where the last view showed the way."""
+        rng = self._rng
+        heading = Pose(self._head.position_m, self._head.yaw_deg + rng.uniform(-50, 50))
+        x, _, z = heading.to_room([0, 0, -rng.uniform(0, STRIDE_M)])
+        x, z = np.array([x, z]) * min(1, self._roam_m / max(np.hypot(x, z), 1e-9))
+        # Most of what an app shows is near the horizon.
+        pitch_deg = rng.triangular(PITCH_DEG[0], -8, PITCH_DEG[1])
+        return Pose.rounded((x, rng.uniform(*HEIGHT_M), z), rng.uniform(-180, 180), pitch_deg, rng.normal(0, 3))
+
+    def _jitter(self, head: Pose, shift_m: float, turn_deg: float) -> Pose:
+        shift = self._rng.uniform(-1, 1, 3) * (shift_m, shift_m / 3, shift_m)
+        yaw_deg, pitch_deg = self._rng.uniform(-1, 1, 2) * (turn_deg, turn_deg / 2) + (head.yaw_deg, head.pitch_deg)
+        return Pose.rounded(head.position_m + shift, yaw_deg, np.clip(pitch_deg, *PITCH_DEG), head.roll_deg)
+
+    def _clearest(self, heads: list[Pose]) -> list[Pose]:
+        """The poses that keep clear of what has been seen or, failing that, the one that keeps furthest."""
+        points_m = np.concatenate([np.full((OBSTACLE_POINTS, 3), np.inf), *self._surfaces])
+
+        def room_m(head: Pose) -> float:
+            distances_m = np.linalg.norm(points_m - head.position_m, axis=1)
+            return min(CLEARANCE_M, np.partition(distances_m, OBSTACLE_POINTS - 1)[OBSTACLE_POINTS - 1])
+
+        rooms_m = [room_m(head) for head in heads]
+        return [head for head, room in zip(heads, rooms_m, strict=True) if room == max(rooms_m)]
+
+    def _novelty(self, head: Pose) -> float:
+        return float(np.linalg.norm(np.array(self._visited) - _view(head), axis=1).min())
+
+    def _with_hands(self, head: Pose, *, active: bool) -> Step:
+        return Step(head, self._hand(head, -1, active), self._hand(head, 1, active))
+
+    def _hand(self, head: Pose, side: int, active: bool) -> Hand:
+        """A hand that points at something in view or, half of the time, hangs down out of sight."""
+        rng = self._rng
+        if not active or rng.random() < 0.5:
+            hanging_m = Pose(head.position_m, head.yaw_deg).to_room([side * 0.25, -0.75, 0.2])
+            return Hand(Pose.rounded(hanging_m, head.yaw_deg, -80))
+        held_m = head.to_room(rng.uniform((0.1, -0.35, -0.6), (0.3, -0.15, -0.4)) * (side, 1, 1))
+        pose = Pose.rounded(held_m, head.yaw_deg + rng.normal(0, 20), head.pitch_deg + rng.normal(0, 15))
+        action = rng.random() if self._buttons else 1.0
+        if action < 0.4:
+            return Hand(pose, buttons=(str(rng.choice(BUTTONS, p=BUTTON_CHANCES)),))
+        if action < 0.6:
+            x, y = rng.choice([(0.0, -1.0), (0.0, -1.0), (0.0, 1.0), (1.0, 0.0), (-1.0, 0.0)]).tolist()
+            return Hand(pose, stick=(x, y))
+        return Hand(pose)
+
+
+def _view(head: Pose) -> np.ndarray:
+    """A view as a point, so that similar views lie close together."""
+    return np.concatenate([np.divide(head.position_m, UNSEEN_M), head.rotation[:, 2]])

@@ -1,0 +1,91 @@
+"""`stereolint adjust`."""
+
+import os
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from stereolint import media
+from stereolint.api import Adjuster
+from stereolint.cli.commands.comfort import Viewing
+from stereolint.cli.options import Inputs, Outputs, Workers
+from stereolint.cli.running import run_batch
+from stereolint.core.errors import UsageError
+from stereolint.core.files import ensure_writable, write_text
+from stereolint.media.destinations import Mirror, refuse_clashes
+from stereolint.media.layouts import parse_layout
+from stereolint.media.sources import OUTPUT_MARK, PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from stereolint.methods import Method
+from stereolint.retarget.goal import Goal
+
+
+def adjust(
+    inputs: Inputs,
+    output: Annotated[str, Option("--output", "-o", metavar="OUT", help="The file, or for many inputs the folder.")],
+    viewing: Viewing,
+    outputs: Outputs,
+    workers: Workers,
+    target: Annotated[float, Option(metavar="SCORE", help="The comfort to reach. Higher leaves less depth.")] = 3.0,
+    converge: Annotated[bool, Option(help="On a screen, first move the screen plane into the scene.")] = True,
+    baseline_scale: Annotated[
+        float | None, Option(metavar="S", help="Make the baseline S times the original, and do nothing else.")
+    ] = None,
+    align: Annotated[
+        bool, Option("--align", help="First mend vertical shift, rotation, size, colour and eye order.")
+    ] = False,
+    method: Annotated[str, Option(metavar="NAME", help="solver, or agent for the paper's method.")] = "solver",
+    out_layout: Annotated[
+        str | None,
+        Option(metavar="NAME", show_default="the input's", help="sbs, tb, two-files, anaglyph, or another --layout."),
+    ] = None,
+    codec: Annotated[str | None, Option(metavar="NAME", help="For video: h264, hevc, vp9 or ffv1.")] = None,
+    quality: Annotated[
+        int | None, Option(metavar="CRF", show_default="visually lossless", help="For video: 0 (best) to 51.")
+    ] = None,
+) -> int:
+    """Re-render the left eye so that the depth is as great as is comfortable."""
+
+    if out_layout not in (None, "two-files", "anaglyph"):
+        parse_layout(out_layout or "")
+    goal = Goal(target, converge, baseline_scale, align, method)
+    destination = _destination(inputs, output)
+    adjuster = Adjuster(
+        viewing.reader(inputs, outputs),
+        Method("adjust", method, viewing.model),
+        goal,
+        destination,
+        out_layout,
+        codec,
+        quality,
+    )
+    refuse_clashes(
+        inputs.sources(), lambda source: media.output_paths(adjuster.output_path(source), out_layout), viewing.files
+    )
+    if not isinstance(destination, Path):
+        _keep_out_of_inputs(destination)
+        ensure_writable(destination.folder, folder=True)
+    return run_batch(adjuster, inputs, outputs, workers, also_read=viewing.files)
+
+
+def _destination(inputs: Inputs, output: str) -> Path | Mirror:
+
+    path, roots = Path(output), tuple(map(Path, inputs.paths or ()))
+    many = any(map(os.path.isdir, roots)) or len(list(islice(inputs.sources(), 2))) > 1
+    if output.endswith(("/", os.sep)) or os.path.isdir(path):  # noqa: PTH112 (Path raises on long names)
+        return Mirror(path, roots)
+    if many and path.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES:
+        raise UsageError(f"a folder or several inputs need a folder for -o, and {output} is named like a file")
+    return Mirror(path, roots) if many else path
+
+
+def _keep_out_of_inputs(mirror: Mirror) -> None:
+    """Inputs are found as the run goes, so an output folder among them would be adjusted again."""
+
+    folder = Path(os.path.realpath(mirror.folder))
+    for root in (Path(os.path.realpath(root)) for root in mirror.roots):
+        if folder == root:
+            raise UsageError(f"{mirror.folder} is an input folder; give -o another")
+        if folder.is_relative_to(root):
+            write_text(folder / OUTPUT_MARK, ["stereolint skips this folder when it reads the one around it.\n"])

@@ -1,0 +1,1 @@
+"""`stereolint train` and `stereolint reproduce`."""

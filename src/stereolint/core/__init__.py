@@ -1,0 +1,1 @@
+"""What every part shares: the pair, displays, results, categories, boxes, errors and files."""

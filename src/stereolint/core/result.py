@@ -1,0 +1,127 @@
+"""What is said of one input. docs/results.md describes each field for users."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+from stereolint.core.boxes import Box, Eye
+from stereolint.core.captured import Captured
+from stereolint.core.comfort import Adjusted, Comfort
+from stereolint.core.records import ALWAYS, BESIDE, Record
+
+Verdict = Literal["ok", "fault", "error"]
+
+
+@dataclass(frozen=True)
+class PaintingError:
+    """How far StereoID's painted right eye is from the real one, in all and by each measure."""
+
+    distance: float
+    l1: float | None = None
+    l2: float | None = None
+    ssim: float | None = None
+
+
+@dataclass(frozen=True)
+class FindingPictures:
+    """The files that show a finding, relative to the report's folder."""
+
+    eyes: str
+    left: str
+    aligned: str
+    heat: str
+    zoom: str
+
+
+@dataclass(frozen=True)
+class Finding(Record):
+    """One disagreement between the eyes."""
+
+    BASIC_FIELDS = ("category", "confidence", "boxes", "message", "frames")
+
+    category: str
+    confidence: float
+    boxes: dict[Eye, Box]
+    """A box for each eye, in the pixels of the picture that the eye came from."""
+    message: str
+    """For people. No code reads it."""
+    frames: tuple[int, int] | None = None
+    """In a video, the first and last frame, counted from 0."""
+    times_s: tuple[float, float] | None = None
+    best_frame: int | None = None
+    """The frame that the boxes belong to."""
+    quantity: str | None = None
+    """What was measured, if anything: a key of `categories.QUANTITIES`."""
+    size: float | None = None
+    """How large the quantity is, with its sign."""
+    lag_frames: int | None = None
+    late_eye: Eye | None = None
+    painting_error: PaintingError | None = field(default=None, metadata=BESIDE)
+    pictures: FindingPictures | None = None
+    place: tuple[float, float, float, float] | None = None
+    """The left box, as shares of the eye."""
+    colour: tuple[int, int, int] | None = None
+    """The colour of the thing, in the eye where it stands out more."""
+    reason: str | None = None
+    """Why the finding was set aside, if it was."""
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        # `eval --results` also takes other tools' findings, whose boxes need not be in whole pixels.
+        boxes = {eye: [round(number) for number in box] for eye, box in data["boxes"].items()}
+        return super().from_json(data | {"boxes": boxes})
+
+
+@dataclass(frozen=True)
+class Illustration:
+    """A picture of a whole result, relative to the report's folder."""
+
+    title: str
+    file: str
+
+
+@dataclass(frozen=True)
+class Result(Record):
+    """The outcome for one input."""
+
+    BASIC_FIELDS = ("source", "verdict", "score", "findings", "error", "ignored")
+
+    source: str
+    verdict: Verdict
+    score: float | None = None
+    findings: list[Finding] = field(default_factory=list, metadata=ALWAYS)
+    error: str | None = None
+    ignored: list[Finding] = field(default_factory=list)
+    """Findings that settings or `stereolint accept` set aside, each with its `reason`."""
+    layout: str | None = None
+    assumed: list[str] | None = None
+    """What had to be assumed to read the input, in sentences."""
+    frame_count: int | None = None
+    fps: float | None = None
+    summary: str | None = None
+    """What else there is to say, in sentences."""
+    pictures: list[Illustration] = field(default_factory=list)
+
+    # From `comfort`, `adjust` and `capture`.
+    comfort: Comfort | None = None
+    display: str | None = None
+    nearest_m: float | None = None
+    disparity_file: str | None = None
+    adjusted: Adjusted | None = field(default=None, metadata=BESIDE)
+    captured: Captured | None = field(default=None, metadata=BESIDE)
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict == "ok"
+
+    @property
+    def final_comfort(self) -> Comfort | None:
+        """The score that `comfort` gave, or that `adjust` ended with."""
+        return self.adjusted.after if self.adjusted else self.comfort
+
+    def with_summary(self, sentence: str) -> Self:
+        return replace(self, summary=f"{self.summary} {sentence}" if self.summary else sentence)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        findings, ignored = ([*map(Finding.from_json, data.get(name, []))] for name in ("findings", "ignored"))
+        return replace(super().from_json(data | {"findings": [], "ignored": []}), findings=findings, ignored=ignored)

@@ -1,0 +1,2 @@
+from .examining import examine as examine
+from .pipeline import judge as judge

@@ -1,0 +1,1 @@
+"""One file a check. Each takes a `Subject` and gives its candidate findings."""

@@ -1,0 +1,37 @@
+"""One eye shows nothing."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from stereolint.core.boxes import EYES
+from stereolint.core.result import Finding
+from stereolint.detect.subject import Subject
+from stereolint.geometry.working_size import CELLS
+
+FLAT_LEVELS = 5
+_MIDDLE = cv2.ellipse(np.zeros(CELLS[::-1], np.uint8), (np.divide(CELLS, 2), np.multiply(CELLS, 0.85), 0), 1, -1)
+
+
+def near_colour(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """Where a picture has that colour, up to compression."""
+    return cv2.inRange(picture, colour - float(FLAT_LEVELS), colour + float(FLAT_LEVELS)) > 0
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    geometry = subject.geometry
+    inside = [cv2.erode(area, np.ones((9, 9))) & _MIDDLE for area in geometry.valid]
+    for side in sorted((0, 1), key=lambda side: sum(cv2.mean(geometry.cells[side]))):
+        sampled = np.sort(geometry.cells[side][::7, ::7][inside[side][::7, ::7] > 0], 0)
+        colour = sampled[len(sampled) // 2].astype(float)
+        own, other = (
+            cv2.mean(near_colour(geometry.cells[eye], colour).view(np.uint8), inside[eye])[0]
+            for eye in (side, 1 - side)
+        )
+        # A HUD or a pointer may still be drawn over the blank.
+        if (own > 0.998 and other < 0.9) or (own > 0.9 and other < 0.4):
+            shows = "black" if colour.max() < 16 else "one flat colour"
+            message = f"The {EYES[side]} eye is {shows}, while the {EYES[1 - side]} eye shows something else."
+            yield subject.finding("monocular_blindness", 1.0, message)
+            return

@@ -1,0 +1,22 @@
+"""What the networks say, in the order in which they say it, and the logits at which that counts as a fault."""
+
+from stereolint.core.categories import FAMILIES
+
+LOCAL_CATEGORIES = (*FAMILIES["presence"], *FAMILIES["shape"], *FAMILIES["appearance"][:-1])
+"""Named for each place. One more channel after them says whether this eye holds the thing that the other lacks."""
+
+EVIDENCE_THRESHOLD = 2.0
+"""Raising a threshold gives fewer false alarms and more misses. docs/accuracy.md says how these were set."""
+NEARNESS_THRESHOLD = 4.0
+VIEW_THRESHOLDS = {
+    "swapped_eyes": 5.0,
+    "warped_view": 1.5,
+    "temporal_lag": 2.0,
+    "post_processing": 1.5,
+}
+VIEW_CATEGORIES = tuple(VIEW_THRESHOLDS)
+"""Judged for the pair as a whole."""
+ORDER_GAP = 7.0
+"""How much more swapped a pair must look than the same pair with its eyes exchanged."""
+SLOPE_WEIGHT = 3.5
+"""What a floor that slopes wholly the wrong way adds to that, and one that slopes the right way takes off."""

@@ -1,0 +1,1 @@
+"""Finding the frames in which one eye runs behind the other."""

@@ -1,0 +1,121 @@
+"""The frames in which one eye runs behind the other, from the events of `lag_events` and the fits of `lag_fit`."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from stereolint.detect.video.lag import fit
+from stereolint.detect.video.lag.events import REPEAT_RATIO, LagEvents
+from stereolint.detect.video.lag.fit import MAX_LAG_FRAMES
+from stereolint.geometry.motion import Motion
+
+STRETCH_FRAMES = 90
+"""How many frames are fitted at once."""
+SAMPLE_EVERY = 4
+JOIN_FRAMES = 10
+"""Lags this close together are one fault, as when the eyes are drawn in turn."""
+
+
+@dataclass
+class Lag:
+    """A run of frames with a late eye."""
+
+    first: int
+    last: int
+    sizes: Counter[int] = field(default_factory=Counter)
+    """How many frames had each lag, which is positive for a late right eye."""
+
+    @classmethod
+    def steady(cls, first: int, last: int, frames: int) -> "Lag":
+        return cls(first, last, Counter({frames: last - first + 1}))
+
+    @property
+    def frames(self) -> int:
+        return max(self.sizes, key=lambda size: (self.sizes[size], abs(size)))
+
+
+class LagWatch:
+    """Takes every frame in which something changed."""
+
+    def __init__(self) -> None:
+        self._events = LagEvents()
+        self._counted: list[Lag] = []
+        self._fitted: list[Lag] = []
+        self._run: Lag | None = None
+        self._proof = 0.0
+        """The step that the late eye has still to take, to show that it stalled and did not merely see little."""
+        self._samples_start = self._rhythm_start = 0
+        self._samples: list[fit.MovingPoints] = []
+        self._earlier: deque[tuple[int, tuple[Motion, Motion]]] = deque(maxlen=3)
+        self._rhythm: dict[int, np.ndarray] = {}
+
+    def add(self, index: int, steps: tuple[Motion, Motion]) -> None:
+        now, is_first = self._events.add(index, steps), not (self._rhythm or self._rhythm_start)
+        if now.lag:
+            late_step = now.steps[int(now.lag > 0)]
+            if is_first:
+                self._proof = max(late_step / REPEAT_RATIO, now.steps.max() / 2)
+            self._proof *= bool(late_step < self._proof)
+            self._run = self._run or Lag(index, index)
+            self._run.sizes[int(np.clip(now.lag, -MAX_LAG_FRAMES - 1, MAX_LAG_FRAMES + 1))] += 1
+        else:
+            self._end_run(index)
+
+        if now.lag or now.jumps or steps[0].is_cut or index - self._samples_start >= STRETCH_FRAMES:
+            self._fit_samples(index)
+        elif steps[0].is_moving and (index % SAMPLE_EVERY == 0 or len(self._samples) < fit.MIN_SAMPLES):
+            self._sample(index, steps)
+        self._earlier.append((index, steps))
+        if index - self._rhythm_start >= STRETCH_FRAMES:
+            self._fit_rhythm(index)
+        self._rhythm[index] = now.steps
+
+    def finish(self, frame_count: int) -> list[Lag]:
+        self._end_run(frame_count)
+        self._fit_samples(frame_count)
+        self._fit_rhythm(frame_count)
+        # The count starts from 0, so it goes astray where the lag was there before anything showed it.
+        counted = [
+            lag
+            for lag in self._counted
+            if not any(other.first <= lag.first <= other.last and other.frames != lag.frames for other in self._fitted)
+        ]
+        joined: list[Lag] = []
+        for lag in sorted(self._fitted + counted, key=lambda lag: lag.first):
+            if joined and lag.first - joined[-1].last <= JOIN_FRAMES:
+                joined[-1].last = max(joined[-1].last, lag.last)
+                joined[-1].sizes += lag.sizes
+            else:
+                joined.append(lag)
+        return joined
+
+    def _sample(self, index: int, steps: tuple[Motion, Motion]) -> None:
+        """Slow motion is measured over several frames, since noise in a velocity shortens the fitted lag."""
+        frames = 1
+        if self._earlier and self._earlier[0][0] > self._samples_start and np.abs(steps[0].flow[::8, ::8]).mean() < 2:
+            start, (left, right) = self._earlier[0]
+            frames, steps = (
+                index - start + 1,
+                (Motion(left.before, steps[0].after), Motion(right.before, steps[1].after)),
+            )
+        self._samples += filter(None, [fit.sample(*steps, frames)])
+
+    def _end_run(self, index: int) -> None:
+        if self._run and not self._proof:
+            self._run.last = index - 1
+            self._counted.append(self._run)
+        self._run, self._proof = None, 0.0
+
+    def _fit_samples(self, index: int) -> None:
+        frames = fit.from_heights(self._samples)
+        if 0 < abs(frames) < index - self._samples_start:  # a few frames can fit a long lag by chance
+            self._fitted.append(Lag.steady(self._samples_start, index - 1, frames))
+        self._samples_start, self._samples = index, []
+
+    def _fit_rhythm(self, index: int) -> None:
+        start = self._rhythm_start
+        steps = [self._rhythm.get(at, (0, 0)) for at in range(max(start, 1), min(index, start + STRETCH_FRAMES))]
+        if frames := fit.from_rhythm(np.array(steps)):
+            self._fitted.append(Lag.steady(start, index - 1, frames))
+        self._rhythm_start, self._rhythm = index, {}

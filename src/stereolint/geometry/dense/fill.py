@@ -1,0 +1,150 @@
+"""Telling which matches hold, and giving a disparity to the pixels that have none."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from stereolint.geometry.dense.jit import compiled
+from stereolint.geometry.dense.search import contrast, is_plain
+from stereolint.geometry.warp.rows import fill_rows
+from stereolint.geometry.working_size import brightest
+
+_ISLAND_SHARE, _REGION_SHARE = 1 / 2500, 1 / 800
+_EDGE_CONTRAST, _SURE_COST = 8, 14
+_DROPPED = -32768
+_SAMPLES = 200
+_TRIOS = np.arange(32 * 3).reshape(32, 3) ** 2 * 7919 % 1009 % _SAMPLES
+"""Which samples each trial plane goes through: scattered, and the same on every run."""
+# The length of a step along and across rows, in the units of a colour difference.
+_STEP_ALONG, _STEP_ACROSS, _UNREACHED = 2, 8, 1 << 30
+
+
+def consistent(disparity: np.ndarray, other: np.ndarray, valid: np.ndarray, other_valid: np.ndarray) -> np.ndarray:
+    """The pixels whose partner, at x - disparity in the other eye, points back at them, less small islands."""
+    eighths = np.empty(disparity.shape, np.int16)
+    _agree(disparity, other, valid, other_valid, eighths)
+    cv2.filterSpeckles(eighths, _DROPPED, max(8, int(_ISLAND_SHARE * disparity.size)), 10)
+    return eighths != _DROPPED
+
+
+@compiled
+def _agree(
+    disparity: np.ndarray, other: np.ndarray, valid: np.ndarray, other_valid: np.ndarray, eighths: np.ndarray
+) -> None:
+    height, width = disparity.shape
+    for y in range(height):
+        for x in range(width):
+            own = disparity[y, x]
+            partner = int(np.rint(x - own))
+            seen = 0 <= partner < width and valid[y, x] and other_valid[y, partner]
+            eighths[y, x] = int(own * 8) if seen and abs(other[y, partner] - own) < 1 else _DROPPED
+
+
+def complete(
+    disparity: np.ndarray, cost: np.ndarray, matched: np.ndarray, picture: np.ndarray, other: np.ndarray
+) -> np.ndarray:
+    """A disparity for every pixel, given the `other` eye's.
+
+    A pixel without a match takes the plane of its plain surface, else the disparity of the matched pixel that it
+    can reach across the least change of colour, else that of the background.
+    """
+    if not matched.any():
+        return disparity
+    low, high, *_ = cv2.minMaxLoc(disparity, matched.view(np.uint8))
+    # A plain pixel also takes the plane if it matched only noise, or had nothing at all to match.
+    contrasts = contrast(picture, 5)
+    unsure = is_plain(contrasts) & ((cv2.blur(cost, (7, 7)) > _SURE_COST) | (contrasts < 2))
+    planed, known = disparity.copy(), matched.copy()
+    _take_planes(*_planes(disparity, matched, picture), low, high, unsure, other, planed, known)
+    # The last match before a gap leans towards the surface beyond it, so the gap takes the farthest of the last few.
+    seeds = cv2.erode(cv2.copyTo(planed, known.view(np.uint8), np.full_like(planed, high)), np.ones((1, 5), np.uint8))
+    filled = fill_rows(seeds, known)
+    _spread(filled, ~known * np.int32(_UNREACHED), cv2.GaussianBlur(picture, (5, 5), 1), other)
+    return cv2.copyTo(planed, known.view(np.uint8), filled)
+
+
+@compiled
+def _take_planes(
+    regions: np.ndarray,
+    planes: np.ndarray,
+    low: float,
+    high: float,
+    unsure: np.ndarray,
+    other: np.ndarray,
+    disparity: np.ndarray,
+    known: np.ndarray,
+) -> None:
+    height, width = disparity.shape
+    for y in range(height):
+        for x in range(width):
+            region = regions[y, x]
+            if (known[y, x] and not unsure[y, x]) or np.isnan(planes[region, 2]):
+                continue
+            plane = min(max(planes[region, 0] * x + planes[region, 1] * y + planes[region, 2], low), high)
+            partner = int(np.rint(x - plane))
+            # A surface cannot lie in front of what the other eye sees through it.
+            possible = not 0 <= partner < width or other[y, partner] > plane - 2
+            if possible and (not known[y, x] or abs(plane - disparity[y, x]) > 1.5):
+                disparity[y, x], known[y, x] = plane, True
+
+
+@compiled
+def _spread(disparity: np.ndarray, distance: np.ndarray, picture: np.ndarray, other: np.ndarray) -> None:
+    """Carry disparities from each corner in turn to the pixels that they reach by a shorter way than `distance`."""
+    height, width = disparity.shape
+
+    def offer(y: Any, x: Any, v: Any, u: Any, step: int) -> None:
+        way = distance[v, u] + step
+        if way < distance[y, x]:
+            for channel in range(3):
+                way += abs(np.int32(picture[y, x, channel]) - np.int32(picture[v, u, channel]))
+            offered = disparity[v, u]
+            partner = int(np.int64(x) - offered + 0.5)
+            if way < distance[y, x] and (not 0 <= partner < width or other[y, partner] > offered - 1):
+                distance[y, x], disparity[y, x] = way, offered
+
+    for dy, dx in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
+        for row in range(1, height):
+            y = row if dy > 0 else height - 1 - row
+            for column in range(1, width):
+                x = column if dx > 0 else width - 1 - column
+                v, u = np.uint64(y), np.uint64(x)
+                if distance[v, u]:
+                    offer(v, u, np.uint64(y - dy), u, _STEP_ACROSS)
+                    offer(v, u, v, np.uint64(x - dx), _STEP_ALONG)
+
+
+def _planes(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The number of each pixel's region without edges, and the plane through each region's matches, or NaN."""
+    edges = brightest(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+    count, regions = cv2.connectedComponents(cv2.compare(edges, _EDGE_CONTRAST, cv2.CMP_LT), connectivity=4)
+    planes = np.full((count, 3), np.nan, np.float32)
+    # One pixel in four is enough to measure a region by.
+    sparse = regions[::2, ::2].ravel()
+    places = np.flatnonzero(matched[::2, ::2].ravel() & (sparse > 0))
+    areas, matches = (np.bincount(numbers, minlength=count) for numbers in (sparse, sparse[places]))
+    chosen = (4 * areas >= max(200, _REGION_SHARE * disparity.size)) & (matches >= 0.15 * areas)
+    places = places[chosen[sparse[places]]]
+    places, sizes = places[np.argsort(sparse[places], kind="stable")], matches[chosen, None]
+    picked = places[np.cumsum(sizes, axis=0) - sizes + np.arange(_SAMPLES) * sizes // _SAMPLES]
+    y, x = 2 * np.array(np.unravel_index(picked, regions[::2, ::2].shape))
+    planes[chosen] = _fit_planes(np.stack([x, y, np.ones(x.shape)], axis=1), disparity[y, x][:, None])
+    return regions, planes
+
+
+def _fit_planes(points: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """For each region, (a, b, c) such that most z lie within a pixel of ax + by + c, or NaN.
+
+    `points` has the rows x, y and 1, so the shapes are (regions, 3, samples) and (regions, 1, samples).
+    """
+
+    def fit(points: np.ndarray, z: np.ndarray, pull: np.ndarray | float) -> np.ndarray:
+        # A little pull towards the level plane keeps a thin region from tilting freely.
+        return np.linalg.solve(points @ points.mT + pull * np.diag([1, 1, 0]) + 1e-9 * np.eye(3), points @ z.mT)[..., 0]
+
+    trials = fit(points[..., _TRIOS].swapaxes(1, 2), z[..., _TRIOS].swapaxes(1, 2), 0.01)
+    errors = np.abs(trials @ points - z)
+    near = errors[np.arange(len(z)), np.minimum(errors, 1.5).sum(axis=2).argmin(axis=1), None] < 1
+    planes = fit(points * near, z, 4 * near.sum(axis=2, keepdims=True))
+    return np.where(near.mean(axis=2) >= 0.5, planes, np.nan)

@@ -1,0 +1,184 @@
+"""Correspondence along the rows of two straightened eyes, in both directions, at the speed that checking needs.
+
+It works on strips: an eye at half the working width and a quarter of its height. The right eye is mirrored, which
+makes it a left eye, so that one piece of code serves both. Disparities here are in strip pixels.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from stereolint.geometry.working_size import CELLS, WIDTH, grey, remap
+
+STRIP = (WIDTH // 2, CELLS[1])
+_Y, _X = np.indices(STRIP[::-1], np.float32)
+_MIRRORED_X = STRIP[0] - 1 - _X
+_COLUMNS = np.arange(STRIP[0], dtype=np.int16)
+_ROW_STARTS = np.arange(STRIP[1] // 2)[:, None] * STRIP[0]
+
+
+class Search(NamedTuple):
+    """The disparities to try. The number of steps is a multiple of 16."""
+
+    low: int
+    steps: int
+
+
+@dataclass(frozen=True)
+class RowMatch:
+    """One eye's correspondence. A map has the shape of a strip unless it says otherwise."""
+
+    disparity: np.ndarray
+    """Smooth and dense: where the two directions disagree, that of the farther neighbour on the row."""
+    agreed: np.ndarray
+    """Where the two directions agree."""
+    best_disparity: np.ndarray
+    """Where on the row a small patch matches best, whatever its neighbours do."""
+    best_cost: np.ndarray
+    """The colour difference of that match, for each cell."""
+    wide_cost: np.ndarray
+    """The same for a large patch, for each two by two cells."""
+
+    @property
+    def sure(self) -> np.ndarray:
+        """Where the two directions and the best patch all agree."""
+        return self.agreed & (np.abs(self.disparity - self.best_disparity) <= 1)
+
+
+def strip_of(half: np.ndarray) -> np.ndarray:
+    """From an eye at half the working size."""
+    return cv2.addWeighted(half[::2], 0.5, half[1::2], 0.5, 0)
+
+
+def search_range(disparities_px: np.ndarray) -> Search:
+    """The range to search, from the disparities of sparse matches in working pixels.
+
+    It reaches from a little beyond the farthest match to what a hand at 18 cm would have.
+    """
+    if len(disparities_px) < 3:
+        return Search(-24, 112)
+    ordered = np.sort(disparities_px) / 2
+    # A repeating texture gives matches that are a whole period off, so keep to the fullest stretch.
+    ends = np.searchsorted(ordered, ordered + 56)
+    start = int((ends - np.arange(len(ordered))).argmax())
+    ordered = ordered[start : ends[start]]
+    stray = len(ordered) // 60 + (len(ordered) > 12)
+    far, near = ordered[stray], ordered[-1 - stray]
+    low = int(np.floor(far)) - (8 if len(ordered) > 40 else 24)
+    return Search(low, 16 * int(np.ceil(max(far + 38 - low, near + 8 - low) / 16)))
+
+
+def from_other(other: np.ndarray, disparity: np.ndarray | float, *, nearest: bool = False) -> np.ndarray:
+    """Rows of the other eye's strip (mirrored, as all are kept), read at each pixel's match."""
+    mode, rows = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR, len(other)
+    return remap(other, _MIRRORED_X[:rows] + disparity, _Y[:rows], mode, cv2.BORDER_REPLICATE)
+
+
+def match_rows(left: np.ndarray, mirrored_right: np.ndarray, search: Search) -> tuple[RowMatch, RowMatch]:
+    """Match two RGB strips. The costly smooth matching runs on the even rows, and the odd ones borrow from them."""
+    greys = grey(left), grey(mirrored_right)
+    raw = [_semi_global(greys[side][::2], cv2.flip(greys[1 - side][::2], 1), search) for side in (0, 1)]
+    patches = best_patches(left, cv2.flip(mirrored_right, 1), search)
+    matches = []
+    for side in (0, 1):
+        agreed = np.abs(raw[side] - from_other(raw[1 - side], raw[side], nearest=True)) <= 1
+        agreed &= (raw[side] >= search.low) & (raw[side] <= _X[::2]) & (_X[::2] - raw[side] < STRIP[0])
+        smooth = _with_odd_rows(_fill(raw[side], agreed), agreed, greys[side][1::2], greys[1 - side][1::2])
+        matches.append(RowMatch(*smooth, *patches[side]))
+    return matches[0], matches[1]
+
+
+def _shifted(picture: np.ndarray, by: int, before: int, after: int = 0) -> np.ndarray:
+    """The picture moved `by` to the right, with extra columns before and after it that repeat its edge."""
+    margin = abs(by) + before + after
+    padded = cv2.copyMakeBorder(picture, 0, 0, margin, margin, cv2.BORDER_REPLICATE)
+    return padded[:, margin - by - before : margin - by + picture.shape[1] + after]
+
+
+def _semi_global(own: np.ndarray, other: np.ndarray, search: Search) -> np.ndarray:
+    matcher = cv2.StereoSGBM_create(0, search.steps, 3, 40, 220, 999, 31, mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY)
+    sixteenths = matcher.compute(_shifted(own, 0, search.steps), _shifted(other, search.low, search.steps))
+    return sixteenths[:, search.steps :] * np.float32(1 / 16) + search.low
+
+
+def _fill(disparity: np.ndarray, agreed: np.ndarray) -> np.ndarray:
+    # Specks of chance agreement inside a gap would otherwise decide how it is filled.
+    firm = cv2.morphologyEx(agreed.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 3), np.uint8), anchor=(1, 0)) & agreed
+    known = np.where(firm, disparity, np.float32(np.inf)).ravel()
+    before = np.maximum.accumulate(firm * _COLUMNS, 1)
+    after = STRIP[0] - 1 - np.maximum.accumulate(firm[:, ::-1] * _COLUMNS, 1)[:, ::-1]
+    farther = np.minimum(known.take(before + _ROW_STARTS), known.take(after + _ROW_STARTS))
+    return np.where(np.isinf(farther), disparity, farther)
+
+
+def _with_odd_rows(
+    disparity: np.ndarray, agreed: np.ndarray, own: np.ndarray, other: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """On a slope, an odd row lies between its neighbours. At an edge, it takes the one that matches it better."""
+    below, agreed_below = (np.concatenate([even[1:], even[-1:]]) for even in (disparity, agreed))
+    costs = [
+        cv2.boxFilter(cv2.absdiff(own, from_other(other, d)), cv2.CV_16U, (9, 1), normalize=False)
+        for d in (disparity, below)
+    ]
+    is_lower = costs[1] < costs[0]
+    odd = np.where(cv2.absdiff(disparity, below) < 1.5, (disparity + below) / 2, np.where(is_lower, below, disparity))
+    odd_agreed = (agreed_below & is_lower) | (agreed & ~is_lower)
+    return np.hstack([disparity, odd]).reshape(STRIP[::-1]), np.hstack([agreed, odd_agreed]).reshape(STRIP[::-1])
+
+
+def best_patches(
+    left: np.ndarray, right: np.ndarray, search: Search
+) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For the left eye and the mirrored right: the best disparity of a small patch, its cost, and a large patch's.
+
+    One volume of colour differences, taken on a chessboard's black squares, serves both eyes.
+    """
+    (width, height), (low, count) = CELLS, search
+    own = _sheared_planes(left)[:, ::2].copy()
+    other = _shifted(_sheared_planes(right), low, count)
+    phases = other[:, ::2].copy(), other[:, 1::2].copy()
+    volume = np.empty((count * height, width), np.uint8)
+    for step, layer in enumerate(volume.reshape(count, height, width)):
+        start, phase = divmod(count - step, 2)
+        red, green, blue = cv2.absdiff(own, phases[phase][:, start : start + width]).reshape(3, height, width)
+        cv2.add(cv2.add(red, green), blue, layer)
+    small = cv2.blur(volume, (3, 3))
+    large = cv2.blur(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), (3, 3))
+    # With the step in the low byte, one minimum gives both the cost and where it lies.
+    packed = cv2.merge([_steps(count), small]).view("<u2")
+    found = []
+    for least, wide in zip(_least(packed, search), _least(large, search), strict=True):
+        disparity = np.minimum(least & 255, count).astype(np.float32) + low
+        found.append((disparity.repeat(2, 1), (least >> 8).astype(np.uint8), wide))
+    return found
+
+
+def _sheared_planes(strip: np.ndarray) -> np.ndarray:
+    """The colour planes above each other, with every second row moved by a pixel, which leaves disparities alone."""
+    planes = np.concatenate(cv2.split(strip))
+    planes[1::2, :-1] = planes[1::2, 1:]
+    return planes
+
+
+@cache
+def _steps(count: int) -> np.ndarray:
+    return np.repeat(np.arange(count, dtype=np.uint8), CELLS[0] * CELLS[1]).reshape(-1, CELLS[0])
+
+
+def _least(volume: np.ndarray, search: Search) -> tuple[np.ndarray, np.ndarray]:
+    """The least over a volume's steps, for the left eye and the mirrored right, which reads along the diagonals."""
+    width = volume.shape[1]
+    in_column = STRIP[0] // width  # the steps that move a match by one of the volume's columns
+    layers = volume.reshape(search.steps // in_column, in_column, -1, width).min(1)
+    count, height, _ = layers.shape
+    low = round((search.low + (in_column - 1) / 2) / in_column)
+    flat = cv2.copyMakeBorder(
+        layers.reshape(-1, width), 0, 0, max(-low, 0), max(low + count, 0), cv2.BORDER_CONSTANT, value=65535
+    )
+    row, item = flat.strides
+    diagonals = as_strided(flat[:, max(low, 0) :], layers.shape, (height * row + item, row, item))
+    return layers.min(0), cv2.flip(diagonals.min(0), 1)

@@ -1,0 +1,1 @@
+"""Rendering an eye from another place on the baseline."""

@@ -1,0 +1,1 @@
+"""Finding the two eyes in a screenshot."""

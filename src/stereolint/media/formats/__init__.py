@@ -1,0 +1,1 @@
+"""The file formats that hold two eyes, and their tags: one file a format."""

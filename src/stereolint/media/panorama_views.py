@@ -1,0 +1,143 @@
+"""The views through which an equirectangular panorama is seen."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from stereolint.core.boxes import Box
+from stereolint.core.errors import InputError
+from stereolint.core.pair import Panorama, StereoPair
+
+FOV_DEG = 90.0
+REACH_DEG = 60.0
+"""How far up and down the level views reach."""
+CAP_DEG = 35.0, 85.0
+"""Where a cap's views begin and end. Nearer the pole, a point may lie between the eyes, and then has no one place."""
+MAX_VIEW_PX = 768
+
+
+@dataclass(frozen=True)
+class View:
+    """A camera at the centre of a panorama.
+
+    Its rows are bent onto the lines along which the eyes differ, or near things would seem to differ in height:
+    circles of latitude for a full turn, and great circles through the baseline for a pair of fixed cameras.
+    """
+
+    panorama: Panorama
+    eye_size: tuple[int, int]
+    yaw_deg: float
+    half_width: float
+    top: float
+    bottom: float
+    """These three are tangents."""
+    size: tuple[int, int]
+    pitch: float = 0
+    mercator: bool = False
+    """Whether the three are longitude and height on Mercator's map instead, which keeps shapes near a pole."""
+
+    def to_panorama(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where points of the view lie in the eye. Both count from the picture's corner, and x may pass its edge."""
+        across = (2 * x / self.size[0] - 1) * self.half_width
+        up = self.top + (self.bottom - self.top) * y / self.size[1]
+        turn = math.radians(self.yaw_deg) + (across if self.mercator else np.arctan(across))
+        rise = self.pitch + np.arctan(np.sinh(up) if self.mercator else up)
+        if self.panorama.span_deg == 180:
+            turn, rise = np.arctan2(np.tan(turn), np.cos(rise)), np.arcsin(np.cos(turn) * np.sin(rise))
+        (west, east, south, north), (width, height) = self.panorama, self.eye_size
+        return (np.degrees(turn) - west) / (east - west) * width, (north - np.degrees(rise)) / (north - south) * height
+
+    def look(self, pair: StereoPair) -> StereoPair:
+        """What the camera sees of each eye."""
+        border = cv2.BORDER_WRAP if _is_closed(self.panorama) else cv2.BORDER_CONSTANT
+        left, right = (cv2.remap(eye, *_maps(self), cv2.INTER_LINEAR, borderMode=border) for eye in pair.eyes)
+        return StereoPair(left, right, pair.source, pair.layout)
+
+    def box(self, box: Box) -> Box:
+        """The box in the eye around a box of the view. One that crosses the back seam keeps its larger part."""
+        x, y, width, height = box
+        xs, ys = self.to_panorama(*np.meshgrid(np.linspace(x, x + width, 9), np.linspace(y, y + height, 9)))
+        xs -= np.floor(xs.mean() / self.eye_size[0]) * self.eye_size[0] * _is_closed(self.panorama)
+        x0, x1 = np.clip([xs.min(), xs.max()], 0, self.eye_size[0] - 1).astype(int).tolist()
+        y0, y1 = np.clip([ys.min(), ys.max()], 0, self.eye_size[1] - 1).astype(int).tolist()
+        return x0, y0, x1 - x0 + 1, y1 - y0 + 1
+
+    def paint(self, heat: np.ndarray, onto: np.ndarray) -> None:
+        """Raise a small heat map of the panorama to this view's."""
+        spots = (np.arange(256) + 0.5) / 256
+        x, y = self.to_panorama(*np.meshgrid(spots * self.size[0], spots * self.size[1]))
+        rows = np.clip(y / self.eye_size[1] * onto.shape[0], 0, onto.shape[0] - 1).astype(int)
+        columns = np.floor(x / self.eye_size[0] * onto.shape[1]).astype(int) % onto.shape[1]
+        spread = np.zeros_like(onto)
+        np.maximum.at(spread, (rows, columns), cv2.resize(heat, (256, 256)))
+        np.maximum(onto, cv2.morphologyEx(spread, cv2.MORPH_CLOSE, np.ones((1, 7))), out=onto)  # gaps open near a pole
+
+
+def _is_closed(panorama: Panorama) -> bool:
+    return panorama.east_deg - panorama.west_deg > 359
+
+
+@lru_cache(maxsize=12)
+def _maps(view: View) -> tuple[np.ndarray, np.ndarray]:
+    x, y = view.to_panorama(*np.meshgrid(*(np.arange(side, dtype=np.float32) + 0.5 for side in view.size)))
+    return cv2.convertMaps(x - 0.5, y - 0.5, cv2.CV_16SC2)
+
+
+def level_views(pair: StereoPair, panorama: Panorama) -> list[View]:
+    """Views all round the horizon."""
+    _, _, south, north = panorama = _centred(panorama)
+    yaws, fov_deg = _yaws(panorama, FOV_DEG)
+    half_width, top, bottom = np.tan(np.radians([fov_deg / 2, min(north, REACH_DEG), max(south, -REACH_DEG)])).tolist()
+    if min(half_width, top - bottom) < 0.05:
+        raise InputError("the panorama's tags leave nothing between its edges and the poles to judge")
+    size = _size(pair, panorama, half_width, top - bottom)
+    return [View(panorama, pair.size, yaw, half_width, top, bottom, size) for yaw in yaws]
+
+
+def cap_views(pair: StereoPair, panorama: Panorama) -> list[View]:
+    """Views of what lies above and below the level ones."""
+    panorama = _centred(panorama)
+    views: list[View] = []
+    for sign, edge_deg in ((1, panorama.north_deg), (-1, -panorama.south_deg)):
+        if edge_deg <= REACH_DEG:
+            continue
+        bottom, top = np.sort(sign * np.radians([CAP_DEG[0], min(CAP_DEG[1], edge_deg)])).tolist()
+        if panorama.span_deg == 360:
+            yaws, fov_deg = _yaws(panorama, 2 * FOV_DEG)
+            half_width, top, bottom = math.radians(fov_deg / 2), math.asinh(math.tan(top)), math.asinh(math.tan(bottom))
+            size = _size(pair, panorama, half_width, top - bottom, scale=0.5)
+            views += [View(panorama, pair.size, yaw, half_width, top, bottom, size, mercator=True) for yaw in yaws]
+        else:
+            half_width, half_height = (
+                math.tan(math.radians(_yaws(panorama, FOV_DEG)[1] / 2)),
+                math.tan((top - bottom) / 2),
+            )
+            size = _size(pair, panorama, half_width, 2 * half_height)
+            views.append(View(panorama, pair.size, 0, half_width, half_height, -half_height, size, (top + bottom) / 2))
+    return views
+
+
+def _centred(panorama: Panorama) -> Panorama:
+    """Fixed cameras face the middle of their picture, wherever on the compass the tags put it."""
+    half_deg = (panorama.east_deg - panorama.west_deg) / 2
+    return panorama._replace(west_deg=-half_deg, east_deg=half_deg)
+
+
+def _yaws(panorama: Panorama, fov_deg: float) -> tuple[list[float], float]:
+    """Directions, and their views' width. These overlap by a third, so that one's edge is well inside the next."""
+    step_deg = fov_deg * 2 / 3
+    if _is_closed(panorama):
+        return np.arange(-180, 180, step_deg).tolist(), fov_deg
+    reach_deg = min(panorama.east_deg, 80 if panorama.span_deg == 180 else 180)  # beyond, one camera sees the other
+    fov_deg = min(fov_deg, 2 * reach_deg)
+    last_deg = reach_deg - fov_deg / 2
+    return np.linspace(-last_deg, last_deg, 1 + math.ceil(2 * last_deg / step_deg)).tolist(), fov_deg
+
+
+def _size(pair: StereoPair, panorama: Panorama, half_width: float, height: float, scale: float = 1) -> tuple[int, int]:
+    px_a_radian = scale * pair.size[0] / math.radians(panorama.east_deg - panorama.west_deg)
+    width = np.clip(2 * half_width * px_a_radian, 64, MAX_VIEW_PX)
+    return round(width), round(np.clip(width * height / (2 * half_width), 32, 2 * MAX_VIEW_PX))

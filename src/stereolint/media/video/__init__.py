@@ -1,0 +1,1 @@
+"""Reading a video as pairs, and writing it again."""

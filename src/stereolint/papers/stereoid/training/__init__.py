@@ -1,0 +1,1 @@
+"""Training StereoID's networks, and repeating the paper's experiments."""

@@ -1,0 +1,1 @@
+"""Training VCA-RL's networks, and repeating the paper's experiments."""

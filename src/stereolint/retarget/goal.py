@@ -1,0 +1,60 @@
+"""What the user asks of `adjust`, and the plan that a method makes of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from stereolint.core.comfort import CameraMove
+from stereolint.core.errors import UsageError
+from stereolint.viewing.choice import require_within
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from stereolint.viewing.scene import Scene
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to do to the left eye."""
+
+    scale: float
+    """The new baseline over the old."""
+    shift: float = 0.0
+    """What is then added to every disparity, as a share of the width. Negative pushes the scene back."""
+    trace: list[CameraMove] | None = None
+    summary: str | None = None
+    """How the method came to this plan."""
+    pictures: "list[tuple[str, np.ndarray]]" = field(default_factory=list)
+    """Captions and RGB pictures for the report."""
+
+    @property
+    def moves(self) -> bool:
+        return (self.scale, self.shift) != (1, 0)
+
+
+Planner = Callable[..., Plan]
+"""A method of `adjust`, called as `planner(scene, *, target, converge)`."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What the user asked of `adjust`."""
+
+    target: float = 3.0
+    converge: bool = True
+    baseline_scale: float | None = None
+    """If given, this is all that changes, and neither `target` nor `converge` applies."""
+    align: bool = False
+    method: str = "solver"
+
+    def __post_init__(self) -> None:
+        require_within("--target", self.target, 1.1, 4.9)
+        require_within("--baseline-scale", self.baseline_scale, 0, 4)
+        if self.baseline_scale is not None and (self.method, self.target) != (Goal.method, Goal.target):
+            raise UsageError("--baseline-scale fixes the baseline, so it goes with neither --target nor --method")
+
+    def plan(self, scene: "Scene", planner: Planner) -> Plan:
+        if self.baseline_scale is not None:
+            return Plan(self.baseline_scale)
+        return planner(scene, target=self.target, converge=self.converge)

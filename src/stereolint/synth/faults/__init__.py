@@ -1,0 +1,1 @@
+"""The ways to cause each category of fault."""

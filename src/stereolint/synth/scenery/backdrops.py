@@ -1,0 +1,68 @@
+"""Painted pictures that rightly have no parallax: loading screens, and skies sharper than a dome's texture."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from stereolint.synth.scenery.textures import SIDE, colour, mix, noise, paint, pick_texture
+
+_Y, _X = np.indices((SIDE, SIDE), np.float32) / SIDE
+
+
+def backdrop(rng: Generator) -> np.ndarray:
+    """A square RGB picture."""
+    picture = _title_card(rng) if rng.random() < 0.5 else _sky(rng)
+    return (picture.clip(0, 1) * 255).astype(np.uint8)
+
+
+def _sky(rng: Generator) -> np.ndarray:
+    picture = mix(colour(rng), colour(rng, 0.5), _Y * rng.uniform(0, 1.5))
+    if night := rng.random() < 0.35:
+        stars = (rng.random((SIDE, SIDE)) < 10 ** rng.uniform(-3, -1.3)) * rng.random((SIDE, SIDE)) ** 2
+        picture = 0.2 * rng.random() * picture + cv2.GaussianBlur(stars, (0, 0), rng.uniform(0.3, 1.2))[..., None] * 4
+    if rng.random() < 0.75:
+        clouds = noise(rng, rng.uniform(0.9, 2), rng.choice([1, 0.5, 0.25])) * rng.uniform(0.1, 1) + rng.normal(0, 0.3)
+        picture = mix(picture, colour(rng, 0.3) * (0.4 if night else 1.3), clouds)
+    if rng.random() < 0.3:
+        disc = np.hypot(_X - rng.random(), _Y - 0.7 * rng.random()) < 0.4 * rng.random() ** 2 + 0.02
+        picture = mix(picture, colour(rng) * (1.3 + 0.2 * rng.random() * noise(rng, 1.4))[..., None], disc)
+    for horizon in np.sort(rng.uniform(0.45, 0.95, rng.choice([0, 0, 1, 3]))):
+        ridge = horizon + rng.uniform(0, 0.06) * noise(rng, 1.8)[0] < _Y
+        picture = mix(picture, colour(rng, 0.5) * (1 + 0.15 * rng.random() * noise(rng, 1.3))[..., None], ridge)
+    return picture
+
+
+def _title_card(rng: Generator) -> np.ndarray:
+    plain = colour(rng) * rng.choice([0, 0.2, 1, 3]) * np.ones((SIDE, SIDE, 1))
+    picture = np.ascontiguousarray(_sky(rng) if rng.random() < 0.3 else plain.clip(0, 1), np.float32)
+    for _ in range(rng.integers(1, 7)):
+        width, height = (rng.uniform(0.08, 0.9, 2) * SIDE).astype(int).tolist()
+        x = (SIDE - width) // 2 if rng.random() < 0.6 else int(rng.integers(SIDE - width))
+        y, ink, kind = int(rng.integers(SIDE - height)), (colour(rng) * 1.3).tolist(), rng.integers(9)
+        if kind == 0:
+            cv2.rectangle(
+                picture, (x, y), (x + width, y + height // rng.choice([1, 10]).item()), ink, int(rng.choice([-1, 1]))
+            )
+        elif kind == 1:
+            centre, radius = (x + width // 2, y + height // 2), min(width, height) // 2
+            cv2.ellipse(
+                picture, centre, (radius, radius), 0, 0, int(rng.choice([270, 360])), ink, int(rng.choice([-1, 2, 6]))
+            )
+        elif kind < 4:
+            _emblem(picture, np.array([x + width / 2, y + height / 2]), max(width, height) / 2, rng)
+        else:
+            texture = paint(pick_texture(rng, rng.choice(["text"] * 5 + ["photo", "sprite", "foliage"])))
+            texture = np.tile(texture, (*rng.choice([1, 1, 2], 2), 1))
+            layer = cv2.resize(texture, (width, height), interpolation=cv2.INTER_AREA) / 255
+            part = picture[y : y + height, x : x + width]
+            part[:] = mix(part, layer[..., :3] if rng.random() < 0.6 else np.array(ink) * 0.5, layer[..., 3])
+    return picture
+
+
+def _emblem(picture: np.ndarray, centre: np.ndarray, radius: float, rng: Generator) -> None:
+    """A logo: flat shapes around one centre."""
+    for shrink in np.sort(rng.uniform(0.2, 1, rng.integers(1, 7)))[::-1]:
+        angles = np.linspace(0, 2 * np.pi, rng.choice([3, 4, 6, 40, 40]), endpoint=False) + rng.uniform(0, 7)
+        reach = radius * shrink * (1 + rng.choice([0, 0.3]) * np.sin(angles * rng.integers(1, 6)))
+        corners = centre + rng.normal(0, 0.4 * radius * (1 - shrink), 2) + (reach * [np.cos(angles), np.sin(angles)]).T
+        cv2.fillPoly(picture, [corners.astype(np.int32)], (colour(rng) * 1.3).tolist())

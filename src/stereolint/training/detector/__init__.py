@@ -1,0 +1,1 @@
+"""The recipe of the default detector's two networks."""
