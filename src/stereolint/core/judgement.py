@@ -19,6 +19,8 @@ class Evidence:
     """The right eye, moved onto the left, so that a blink between the two shows only what differs."""
     heat: tuple[np.ndarray, np.ndarray]
     """For each eye, how suspect each place is: float32, from 0 to 1."""
+    twin: tuple[np.ndarray, np.ndarray] | None = None
+    """From a driven app: what both eyes drew from one point, cut to where they overlap."""
 
 
 @dataclass(frozen=True)

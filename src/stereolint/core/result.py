@@ -22,6 +22,18 @@ class PaintingError:
 
 
 @dataclass(frozen=True)
+class Culprit:
+    """What a driven app drew differently in the two eyes."""
+
+    name: str
+    """The app's own name for the thing, else that of its material, shader or pass."""
+    kind: str = "object"
+    """Which of those the name is."""
+    how: str = ""
+    """How it differs, as a sentence."""
+
+
+@dataclass(frozen=True)
 class FindingPictures:
     """The files that show a finding, relative to the report's folder."""
 
@@ -53,6 +65,13 @@ class Finding(Record):
     """What was measured, if anything: a key of `categories.QUANTITIES`."""
     size: float | None = None
     """How large the quantity is, with its sign."""
+    basis: Literal["twin", "cameras", "picture"] | None = None
+    """From a driven app: what the finding rests on."""
+    culprit: Culprit | None = None
+    place_m: tuple[float, float, float] | None = None
+    """From a driven app: where it is, in the room's axes."""
+    unjudged: str | None = None
+    """What could not be judged behind this fault, if it could not be undone. Setting it aside then gives no `ok`."""
     lag_frames: int | None = None
     late_eye: Eye | None = None
     painting_error: PaintingError | None = field(default=None, metadata=BESIDE)
