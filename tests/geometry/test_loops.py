@@ -1,17 +1,14 @@
-"""The compiled loops, and the threads that run them."""
+"""The compiled loops."""
 
 import subprocess
 import sys
-import threading
 
-import cv2
 import numpy as np
 import pytest
 from layers import scene
 
 from stereolint.geometry.dense import jit, lanes
 from stereolint.geometry.dense.matching import match_dense
-from stereolint.geometry.threads import map_ahead, once
 from stereolint.geometry.warp.view import render_left
 
 
@@ -37,11 +34,6 @@ def store(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setattr(jit, "_folders", lambda: [tmp_path / "file" / "code", tmp_path / "code"])
     return tmp_path / "code"
-
-
-@pytest.fixture
-def two_threads(monkeypatch):
-    monkeypatch.setattr(cv2, "getNumThreads", lambda: 2)
 
 
 def test_vectors_compute_what_numpy_does(store):
@@ -87,23 +79,3 @@ def test_a_second_run_needs_no_numba():
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
-
-
-def test_work_done_ahead_keeps_its_order_and_holds_few_items(two_threads):
-    items = iter(range(20))
-    results = map_ahead(lambda item: -item, items)
-    assert [next(results), next(results)] == [0, -1]
-    assert next(items) == 4
-    assert list(results) == [-2, -3, *range(-5, -20, -1)]
-
-
-def test_two_objects_compute_their_property_at_the_same_time(two_threads):
-    meeting = threading.Barrier(2, timeout=20)
-
-    class Guest:
-        @once
-        def place(self):
-            return meeting.wait()
-
-    guests = [Guest(), Guest()]
-    assert sorted(map_ahead(lambda guest: guest.place, guests)) == sorted(guest.place for guest in guests) == [0, 1]
