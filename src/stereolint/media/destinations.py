@@ -11,7 +11,9 @@ from stereolint.core.files import overwrite_guard
 from stereolint.media.sources import Source
 
 _READ_ONLY_SUFFIXES = dict.fromkeys((".wmv", ".flv", ".mpg", ".mpeg", ".m2ts"), ".mkv")
+"""Formats that are read but not written, and what is written in their place."""
 _PLAIN_SUFFIXES = {".jps": ".jpg", ".mpo": ".jpg", ".pns": ".png"}
+"""Suffixes that promise a layout, and what each becomes when the layout changes."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Mirror:
     """The paths that the user gave."""
 
     def place(self, source: Source, name: str) -> Path:
+        """The file `name`, as deep below the output folder as the source lies below its input folder."""
         inside = source.paths[0].parent
         below = (inside.relative_to(root) for root in self.roots if inside.is_relative_to(root))
         return self.folder / next((part for part in below if ".." not in part.parts), "") / name

@@ -12,11 +12,19 @@ from stereolint.core.errors import InputError
 from stereolint.core.pair import Panorama, StereoPair
 
 FOV_DEG = 90.0
+"""The width of a level view."""
 REACH_DEG = 60.0
 """How far up and down the level views reach."""
 CAP_DEG = 35.0, 85.0
 """Where a cap's views begin and end. Nearer the pole, a point may lie between the eyes, and then has no one place."""
-MAX_VIEW_PX = 768
+HALF_TURN_REACH_DEG = 80
+"""How far sideways a 180° picture is judged. Beyond, one camera sees the other."""
+MIN_VIEW_PX, MAX_VIEW_PX = 64, 768
+"""Bounds on a view's width. Its height may be half the least and twice the most. Larger is slower."""
+MIN_TANGENT = 0.05
+"""A view that is narrower or lower than this holds nothing to judge."""
+HEAT_PX = 256
+"""The side of the grid on which a view's heat is carried over to the panorama."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +41,9 @@ class View:
     half_width: float
     top: float
     bottom: float
-    """These three are tangents."""
+    """`half_width`, `top` and `bottom` are tangents of the angles to the view's edges."""
     size: tuple[int, int]
-    pitch: float = 0
+    pitch_rad: float = 0
     mercator: bool = False
     """Whether the three are longitude and height on Mercator's map instead, which keeps shapes near a pole."""
 
@@ -44,7 +52,7 @@ class View:
         across = (2 * x / self.size[0] - 1) * self.half_width
         up = self.top + (self.bottom - self.top) * y / self.size[1]
         turn = math.radians(self.yaw_deg) + (across if self.mercator else np.arctan(across))
-        rise = self.pitch + np.arctan(np.sinh(up) if self.mercator else up)
+        rise = self.pitch_rad + np.arctan(np.sinh(up) if self.mercator else up)
         if self.panorama.span_deg == 180:
             turn, rise = np.arctan2(np.tan(turn), np.cos(rise)), np.arcsin(np.cos(turn) * np.sin(rise))
         (west, east, south, north), (width, height) = self.panorama, self.eye_size
@@ -66,13 +74,13 @@ class View:
         return x0, y0, x1 - x0 + 1, y1 - y0 + 1
 
     def paint(self, heat: np.ndarray, onto: np.ndarray) -> None:
-        """Raise a small heat map of the panorama to this view's."""
-        spots = (np.arange(256) + 0.5) / 256
+        """Draw this view's heat onto a small heat map of the panorama, keeping the greater value at each point."""
+        spots = (np.arange(HEAT_PX) + 0.5) / HEAT_PX
         x, y = self.to_panorama(*np.meshgrid(spots * self.size[0], spots * self.size[1]))
         rows = np.clip(y / self.eye_size[1] * onto.shape[0], 0, onto.shape[0] - 1).astype(int)
         columns = np.floor(x / self.eye_size[0] * onto.shape[1]).astype(int) % onto.shape[1]
         spread = np.zeros_like(onto)
-        np.maximum.at(spread, (rows, columns), cv2.resize(heat, (256, 256)))
+        np.maximum.at(spread, (rows, columns), cv2.resize(heat, (HEAT_PX, HEAT_PX)))
         np.maximum(onto, cv2.morphologyEx(spread, cv2.MORPH_CLOSE, np.ones((1, 7))), out=onto)  # gaps open near a pole
 
 
@@ -91,7 +99,7 @@ def level_views(pair: StereoPair, panorama: Panorama) -> list[View]:
     _, _, south, north = panorama = _centred(panorama)
     yaws, fov_deg = _yaws(panorama, FOV_DEG)
     half_width, top, bottom = np.tan(np.radians([fov_deg / 2, min(north, REACH_DEG), max(south, -REACH_DEG)])).tolist()
-    if min(half_width, top - bottom) < 0.05:
+    if min(half_width, top - bottom) < MIN_TANGENT:
         raise InputError("the panorama's tags leave nothing between its edges and the poles to judge")
     size = _size(pair, panorama, half_width, top - bottom)
     return [View(panorama, pair.size, yaw, half_width, top, bottom, size) for yaw in yaws]
@@ -111,10 +119,8 @@ def cap_views(pair: StereoPair, panorama: Panorama) -> list[View]:
             size = _size(pair, panorama, half_width, top - bottom, scale=0.5)
             views += [View(panorama, pair.size, yaw, half_width, top, bottom, size, mercator=True) for yaw in yaws]
         else:
-            half_width, half_height = (
-                math.tan(math.radians(_yaws(panorama, FOV_DEG)[1] / 2)),
-                math.tan((top - bottom) / 2),
-            )
+            _, fov_deg = _yaws(panorama, FOV_DEG)
+            half_width, half_height = math.tan(math.radians(fov_deg / 2)), math.tan((top - bottom) / 2)
             size = _size(pair, panorama, half_width, 2 * half_height)
             views.append(View(panorama, pair.size, 0, half_width, half_height, -half_height, size, (top + bottom) / 2))
     return views
@@ -131,7 +137,7 @@ def _yaws(panorama: Panorama, fov_deg: float) -> tuple[list[float], float]:
     step_deg = fov_deg * 2 / 3
     if _is_closed(panorama):
         return np.arange(-180, 180, step_deg).tolist(), fov_deg
-    reach_deg = min(panorama.east_deg, 80 if panorama.span_deg == 180 else 180)  # beyond, one camera sees the other
+    reach_deg = min(panorama.east_deg, HALF_TURN_REACH_DEG if panorama.span_deg == 180 else 180)
     fov_deg = min(fov_deg, 2 * reach_deg)
     last_deg = reach_deg - fov_deg / 2
     return np.linspace(-last_deg, last_deg, 1 + math.ceil(2 * last_deg / step_deg)).tolist(), fov_deg
@@ -139,5 +145,5 @@ def _yaws(panorama: Panorama, fov_deg: float) -> tuple[list[float], float]:
 
 def _size(pair: StereoPair, panorama: Panorama, half_width: float, height: float, scale: float = 1) -> tuple[int, int]:
     px_a_radian = scale * pair.size[0] / math.radians(panorama.east_deg - panorama.west_deg)
-    width = np.clip(2 * half_width * px_a_radian, 64, MAX_VIEW_PX)
-    return round(width), round(np.clip(width * height / (2 * half_width), 32, 2 * MAX_VIEW_PX))
+    width = np.clip(2 * half_width * px_a_radian, MIN_VIEW_PX, MAX_VIEW_PX)
+    return round(width), round(np.clip(width * height / (2 * half_width), MIN_VIEW_PX // 2, 2 * MAX_VIEW_PX))
