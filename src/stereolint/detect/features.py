@@ -1,4 +1,7 @@
-"""What the network is shown: for each cell of each eye, how well the other eye explains it."""
+"""What the network is shown: for each cell of each eye, how well the other eye explains it.
+
+The gains here only spread each measure over a byte. Trained networks depend on them, so they must not change.
+"""
 
 import cv2
 import numpy as np
@@ -22,6 +25,10 @@ _MIRRORED_X = SIZE[0] - 1 - _FULL_X
 _CELL_Y, _CELL_X = np.indices(CELLS[::-1], np.float32)
 _NEAR = np.ones((3, 5), np.uint8)
 _ALONG = np.ones((1, 3), np.uint8)
+_ON_ROW_PX = 1.5
+"""A sparse match that rises by more than this has left its row."""
+_FARTHEST_MOVE_PX = 180
+"""A sparse match that lies farther than this from its place is a mismatch, and not a moved object."""
 
 
 def _cells(strip: np.ndarray) -> np.ndarray:
@@ -109,7 +116,7 @@ def _astray(geometry: Geometry, side: int) -> np.ndarray:
     marks = np.zeros(CELLS[::-1], np.uint8)
     own, other = geometry.all_points[side], geometry.all_points[1 - side]
     rise, run = np.abs(own - other)[:, 1], np.abs((own - other)[:, 0] * (1 - 2 * side) - 2 * geometry.far)
-    off_row = (rise > 1.5) & (rise < 180) & (run < 180)
+    off_row = (rise > _ON_ROW_PX) & (rise < _FARTHEST_MOVE_PX) & (run < _FARTHEST_MOVE_PX)
     strengths = np.minimum(60 * np.log(rise[off_row]) + 20, 255)
     for centre, strength in zip((own[off_row] / 4).astype(int).tolist(), strengths.tolist(), strict=True):
         cv2.circle(marks, centre, 2, strength, -1)

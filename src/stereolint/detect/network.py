@@ -30,6 +30,7 @@ def open_session(model: Path | None = None, device: str = "cpu", name: str = MAI
     """A shipped network, or one from the folder that `train detector` wrote. It runs on one thread."""
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     weights = _file(model, name).read_bytes()

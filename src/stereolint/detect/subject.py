@@ -14,15 +14,13 @@ from stereolint.core.boxes import EYES
 from stereolint.core.result import Finding
 from stereolint.detect.features import features
 from stereolint.detect.network import MAIN, open_session
-from stereolint.detect.thresholds import EVIDENCE_THRESHOLD, VIEW_THRESHOLDS
+from stereolint.detect.thresholds import DOUBT_LOGITS, EVIDENCE_THRESHOLD, VIEW_THRESHOLDS
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.working_size import SIZE
 
 Corners = Sequence[float] | np.ndarray
 """Left, top, right and bottom, in working pixels."""
 WHOLE_EYE = (0, 0, *SIZE)
-DOUBT = 5.0
-"""Evidence within this many logits of the threshold earns a second look."""
 
 
 class Prediction(NamedTuple):
@@ -86,7 +84,7 @@ class Subject:
         matching seldom does.
         """
         evidence = self.prediction.evidence
-        if abs(evidence.max() - EVIDENCE_THRESHOLD) < DOUBT:
+        if abs(evidence.max() - EVIDENCE_THRESHOLD) < DOUBT_LOGITS:
             planes, columns = (np.flip(each, -2).copy() for each in features(self.geometry.nudged()))
             second = self.run(MAIN, planes=planes, columns=columns)[1][:, ::-1]
             # The two looks may peak in neighbouring cells.

@@ -7,7 +7,10 @@ LOCAL_CATEGORIES = (*FAMILIES["presence"], *FAMILIES["shape"], *FAMILIES["appear
 
 EVIDENCE_THRESHOLD = 2.0
 """Raising a threshold gives fewer false alarms and more misses. docs/accuracy.md says how these were set."""
+DOUBT_LOGITS = 5.0
+"""Evidence this near to its threshold earns a second look. More makes `check` slower and its verdicts steadier."""
 NEARNESS_THRESHOLD = 4.0
+"""Above this, a view looks near enough to need parallax. Raising it lets more flat pairs pass."""
 VIEW_THRESHOLDS = {
     "swapped_eyes": 5.0,
     "warped_view": 1.5,

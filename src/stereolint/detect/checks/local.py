@@ -81,6 +81,13 @@ def _as_it_came(subject: Subject, side: int, box: np.ndarray) -> np.ndarray:
     return np.r_[corners.min((0, 1)), corners.max((0, 1))].round(2)
 
 
+def _plainest_quarter(detail: np.ndarray) -> float:
+    """How much detail the plainest quarter of a box holds, for the box's size. An empty box gives 0."""
+    ordered = np.sort(detail, None)
+    quarter = ordered[: len(ordered) // 4 + 1]
+    return quarter.sum() / (len(ordered) + 1)
+
+
 def _name(subject: Subject, side: int, region: np.ndarray, boxes: np.ndarray) -> tuple[str, str]:
     prediction, logits = subject.prediction, []
     for eye, (left, top, right, bottom) in enumerate((boxes // _STRIDE).astype(int).clip(0)):
@@ -97,11 +104,8 @@ def _name(subject: Subject, side: int, region: np.ndarray, boxes: np.ndarray) ->
         # A flat shape's outline is detail too, so what counts is how plain its plainest part is.
         fine = subject.features[0][:, CHANNELS.index("fine")]
         corners = (boxes // 4).astype(int).clip(0)
-        inside = [
-            np.sort(eye[top:bottom, left:right], None)
-            for eye, (left, top, right, bottom) in zip(fine, corners, strict=True)
-        ]
-        more = int(np.argmax([levels[: len(levels) // 4 + 1].sum() / (len(levels) + 1) for levels in inside]))
+        inside = [eye[top:bottom, left:right] for eye, (left, top, right, bottom) in zip(fine, corners, strict=True)]
+        more = int(np.argmax([_plainest_quarter(detail) for detail in inside]))
     elif category in _TELLTALE:
         gap = subject.features[0][side, CHANNELS.index(_TELLTALE[category]), ::2, ::2][region].mean()
         more = side if gap > 128 else 1 - side
