@@ -14,7 +14,7 @@ from stereolint.core.errors import InputError
 from stereolint.core.pair import StereoPair
 from stereolint.detect import judge
 from stereolint.detect.checks.no_stereo import has_no_parallax
-from stereolint.geometry import analyse
+from stereolint.geometry.analysis import Geometry
 
 BLACK = cv2.BORDER_CONSTANT
 
@@ -58,8 +58,8 @@ def test_stars_at_infinity_do_not_hide_the_parallax_of_plain_ground():
     sky = np.uint8(255) * (np.random.default_rng(0).random((200, 256, 1)) < 0.05).repeat(2, 0).repeat(2, 1).repeat(3, 2)
     ground = cv2.GaussianBlur(texture(520, 176), (0, 0), 6)
     left, right = np.vstack([sky, ground[:, :512]]), np.vstack([sky, ground[:, 8:]])
-    assert has_no_parallax(analyse(StereoPair(left, left)))
-    assert not has_no_parallax(analyse(StereoPair(left, right)))
+    assert has_no_parallax(Geometry(StereoPair(left, left)))
+    assert not has_no_parallax(Geometry(StereoPair(left, right)))
 
 
 def test_a_stored_rig_says_that_nothing_lies_beyond_infinity():

@@ -4,8 +4,8 @@ from eye_edits import moved, oval
 from planted import eyes, texture
 
 from stereolint.core.pair import StereoPair
-from stereolint.geometry import analyse
 from stereolint.geometry.alignment.model import Alignment, Terms
+from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.mask import valid_areas
 
 
@@ -22,7 +22,7 @@ def test_restoring_undoes_straightening(seed):
 def test_a_planted_misalignment_is_recovered(clean, seed):
     down, roll_deg, growth = np.random.default_rng(seed).uniform(-1, 1, 3) * (0.03, 3, 0.04)
     right = moved(clean.right, down=down, clockwise_deg=roll_deg, scale=(1 + growth,) * 2)
-    alignment = analyse(StereoPair(clean.left, right)).alignment
+    alignment = Geometry(StereoPair(clean.left, right)).alignment
     assert alignment.terms.drop / alignment.aspect == pytest.approx(down, abs=0.002)
     assert np.degrees(alignment.terms.roll) == pytest.approx(roll_deg, abs=0.1)
     assert np.expm1(alignment.terms.stretch) == pytest.approx(growth, abs=0.003)
@@ -33,7 +33,7 @@ def test_rows_match_at_any_frustum_offset_and_the_occlusion_is_found(offset_px):
     left, right = eyes(512, 576, offset_px)
     x = 230 + offset_px // 2
     left[200:320, x : x + 80] = right[200:320, x - offset_px - 24 : x - offset_px + 56] = texture(80, 120, 5) // 2
-    geometry = analyse(StereoPair(left, right))
+    geometry = Geometry(StereoPair(left, right))
     match = geometry.rows[0]
     assert 2 * geometry.far == pytest.approx(offset_px, abs=1)
     assert 2 * np.median(match.disparity[55:75, x // 2 + 5 : x // 2 + 35]) == pytest.approx(offset_px + 24, abs=1)

@@ -5,8 +5,8 @@ from planted import eyes, write_clip
 
 import stereolint
 from stereolint.core.pair import StereoPair
-from stereolint.geometry import analyse
 from stereolint.geometry.alignment.clip import settle_alignment
+from stereolint.geometry.analysis import Geometry
 
 
 def on_panels(left, right, degrees=21):
@@ -24,7 +24,7 @@ def roll_deg(alignment):
 
 @pytest.mark.parametrize("degrees", [-21, 21, 12])
 def test_turned_panels_are_recovered(degrees):
-    assert roll_deg(analyse(on_panels(*scene(0), degrees)).alignment) == pytest.approx(-2 * degrees, abs=0.3)
+    assert roll_deg(Geometry(on_panels(*scene(0), degrees)).alignment) == pytest.approx(-2 * degrees, abs=0.3)
 
 
 def test_the_rig_is_what_most_samples_show():
@@ -44,8 +44,8 @@ def test_a_frame_keeps_the_rig_unless_it_plainly_differs():
     rig = settle_alignment([on_panels(*scene(0))])
     bare = on_panels(*np.full((2, 288, 256, 3), 90, np.uint8))
     for pair in (on_panels(*scene(1)), bare):
-        assert analyse(pair, clip_alignment=rig).alignment is rig
-    assert roll_deg(analyse(on_panels(*scene(1), 19), clip_alignment=rig).alignment) == pytest.approx(-38, abs=0.3)
+        assert Geometry(pair, clip_alignment=rig).alignment is rig
+    assert roll_deg(Geometry(on_panels(*scene(1), 19), clip_alignment=rig).alignment) == pytest.approx(-38, abs=0.3)
 
 
 def test_a_misalignment_throughout_a_clip_becomes_its_rig_and_is_still_reported(clean, tmp_path):

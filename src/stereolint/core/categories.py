@@ -20,7 +20,7 @@ QUANTITIES = {
     "yaw_deg": "How far the eyes look apart",
     "height_change": "How much taller the right eye's view is, as a share",
     "width_change": "How much wider the right eye's view is, as a share",
-    "undrawn_share": "The share of an eye's width that is not drawn",
+    "undrawn_share": "The share of the right eye that is not drawn, or of the left if it is negative",
     "brightness_change": "How much brighter the right eye is, or the left if it is negative, as a share",
     "colour_change": "The same for the colour that differs most",
     "detail_change": "The same for fine detail",

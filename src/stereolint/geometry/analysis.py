@@ -18,7 +18,7 @@ from stereolint.geometry.working_size import CELLS, HALF, WIDTH, grey, resize
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
-    """Lists hold the left eye and then the right. Pictures have the working size of `frame`."""
+    """Lists hold the left eye and then the right. Pictures have the size of `working_size.SIZE`."""
 
     pair: StereoPair
     display: Display | None = None
@@ -90,9 +90,9 @@ class Geometry:
 
     def redrawn(self, straight: list[np.ndarray]) -> "Geometry":
         """The same pair and alignment, with other pictures for `straight`, to be matched afresh."""
-        twin = Geometry(self.pair, self.display)
-        vars(twin).update(_valid=self._valid, aligned=self.aligned, straight=straight)  # fills the cached properties
-        return twin
+        copy = Geometry(self.pair, self.display)
+        vars(copy).update(_valid=self._valid, aligned=self.aligned, straight=straight)  # fills the cached properties
+        return copy
 
     def nudged(self) -> "Geometry":
         """Sampled a pixel or two aside, so that matching makes other mistakes."""

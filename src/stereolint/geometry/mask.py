@@ -6,6 +6,7 @@ import numpy as np
 from stereolint.geometry.working_size import CELLS, brightest, resize
 
 BLACK = 9
+"""The brightest level that a compressed mask has. Raising it takes dark scenes for masks."""
 _SQUARE = np.ones((3, 3), np.uint8)
 _OVAL = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, CELLS)
 _CORNERS = np.ix_([1, -2], [1, -2])

@@ -1,5 +1,8 @@
 """Correspondence along the rows of two straightened eyes, in both directions, at the speed that checking needs.
 
+Unlike `sparse_matching` it gives a match for every place. Unlike `dense`, which wants the true depth, it is coarse,
+and also says how badly each place matches, since a fault is what no depth explains.
+
 It works on strips: an eye at half the working width and a quarter of its height. The right eye is mirrored, which
 makes it a left eye, so that one piece of code serves both. Disparities here are in strip pixels.
 """
@@ -19,6 +22,18 @@ _Y, _X = np.indices(STRIP[::-1], np.float32)
 _MIRRORED_X = STRIP[0] - 1 - _X
 _COLUMNS = np.arange(STRIP[0], dtype=np.int16)
 _ROW_STARTS = np.arange(STRIP[1] // 2)[:, None] * STRIP[0]
+_SEMI_GLOBAL = {
+    "blockSize": 3,
+    "P1": 40,  # the cost of a step of one pixel in disparity, as on a slope
+    "P2": 220,  # the cost of a larger step. Raising it smooths thin things away
+    "disp12MaxDiff": 999,  # no left-right check, since `match_rows` makes its own
+    "preFilterCap": 31,  # gradients are clipped here, so that one strong edge does not decide a whole block
+    "mode": cv2.STEREO_SGBM_MODE_SGBM_3WAY,
+}
+_SCENE_RANGE = 56
+"""The widest range of disparity, in strip pixels, that is believed of one scene."""
+_HAND_RANGE = 38
+"""The disparity of a hand at 18 cm, beyond that of the farthest match."""
 
 
 class Search(NamedTuple):
@@ -63,13 +78,13 @@ def search_range(disparities_px: np.ndarray) -> Search:
         return Search(-24, 112)
     ordered = np.sort(disparities_px) / 2
     # A repeating texture gives matches that are a whole period off, so keep to the fullest stretch.
-    ends = np.searchsorted(ordered, ordered + 56)
+    ends = np.searchsorted(ordered, ordered + _SCENE_RANGE)
     start = int((ends - np.arange(len(ordered))).argmax())
     ordered = ordered[start : ends[start]]
     stray = len(ordered) // 60 + (len(ordered) > 12)
     far, near = ordered[stray], ordered[-1 - stray]
     low = int(np.floor(far)) - (8 if len(ordered) > 40 else 24)
-    return Search(low, 16 * int(np.ceil(max(far + 38 - low, near + 8 - low) / 16)))
+    return Search(low, 16 * int(np.ceil(max(far + _HAND_RANGE - low, near + 8 - low) / 16)))
 
 
 def from_other(other: np.ndarray, disparity: np.ndarray | float, *, nearest: bool = False) -> np.ndarray:
@@ -100,7 +115,7 @@ def _shifted(picture: np.ndarray, by: int, before: int, after: int = 0) -> np.nd
 
 
 def _semi_global(own: np.ndarray, other: np.ndarray, search: Search) -> np.ndarray:
-    matcher = cv2.StereoSGBM_create(0, search.steps, 3, 40, 220, 999, 31, mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY)
+    matcher = cv2.StereoSGBM_create(minDisparity=0, numDisparities=search.steps, **_SEMI_GLOBAL)
     sixteenths = matcher.compute(_shifted(own, 0, search.steps), _shifted(other, search.low, search.steps))
     return sixteenths[:, search.steps :] * np.float32(1 / 16) + search.low
 

@@ -1,12 +1,21 @@
-"""Points that can be told apart and found in both eyes, with no assumption about how the eyes line up."""
+"""Points that can be told apart and found in both eyes, with no assumption about how the eyes line up.
+
+This is the first of three matchers. It gives a few hundred points, anywhere in either eye, from which the alignment is
+fitted. `row_matching` then gives a coarse map for `check`, and `dense` an accurate one for `comfort` and `adjust`.
+"""
 
 import cv2
 import numpy as np
 
 from stereolint.geometry.working_size import HALF, HEIGHT, SIZE, WIDTH, even_contrast, grey, resize
 
-_MOST_POINTS, _FAINTEST = 500, 25
-_RATIO, _LEAST_ALIKE = 0.8, 0.6
+_MOST_POINTS = 500
+_FAINTEST = 25
+"""The least determinant of the Hessian at a point. Lowering it takes points from noise."""
+_RATIO = 0.8
+"""Lowe's ratio of the best match's distance to the second best's. Lowering it keeps fewer and surer matches."""
+_LEAST_ALIKE = 0.6
+"""The least correlation between the descriptions of two points that match."""
 _TAPS = np.arange(-7, 8, 2)
 _PATCH = (_TAPS[:, None] * HALF[0] + _TAPS).ravel()
 _INSIDE = np.pad(np.ones((HALF[1] - 16, HALF[0] - 16), bool), 8)

@@ -8,10 +8,6 @@ HALF = (WIDTH // 2, HEIGHT // 2)
 CELLS = (WIDTH // 4, HEIGHT // 4)
 """The grid on which masks and evidence are kept."""
 
-# Once it has freed a block this large, glibc keeps smaller ones. Else it hands each pair's arrays back to the system
-# and faults them in again, which costs an eighth of `check`. The block is never touched.
-np.empty(30 << 20, np.uint8)
-
 
 def resize(picture: np.ndarray, size: tuple[int, int] = SIZE) -> np.ndarray:
     """A picture at another size, averaged so that thin things fade and do not vanish."""

@@ -25,7 +25,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     usable = resize(geometry.shared * np.uint8(255), _BLOCKS) > 128
     left, right = (resize(eye, _BLOCKS)[usable] + 4.0 for eye in (left, from_other(right, match.disparity)))
     candidates = [
-        (subject.prediction.view["post_processing"], "An effect over the whole picture differs between the eyes.")
+        (subject.prediction.view["post_processing"], "An effect over the whole picture differs between the eyes.", {})
     ]
     lit, detailed = np.maximum(left, right)[:, :3].max(1) > 20, np.maximum(left, right)[:, 3] > 50
     # Medians, so that one large faulty object does not pass for a fault of the whole eye.
@@ -35,16 +35,24 @@ def check(subject: Subject) -> Iterator[Finding]:
         cast = gains - gains.mean()
         channel = int(np.abs(cast).argmax())
         candidates += [
-            _measured(brightness, BRIGHTNESS_LIMIT, "is {:.0%} brighter"),
-            _measured(np.ptp(gains) * np.sign(cast[channel]), COLOUR_LIMIT, "has {:.0%} more " + CHANNELS[channel]),
+            _measured(brightness, BRIGHTNESS_LIMIT, "is {:.0%} brighter", "brightness_change"),
+            _measured(
+                np.ptp(gains) * np.sign(cast[channel]),
+                COLOUR_LIMIT,
+                "has {:.0%} more " + CHANNELS[channel],
+                "colour_change",
+            ),
         ]
     if detailed.sum() > 0.1 * usable.size:
         sharpness = 2 * np.median(np.log(right / left)[detailed, 3])  # the feature is a square root
-        candidates.append(_measured(sharpness, SHARPNESS_LIMIT, "has {:.0%} more fine detail"))
-    strongest, measured = max(candidates), max(candidates[1:], default=(0.0, ""))
-    yield subject.finding("post_processing", strongest[0], (measured if measured[0] > 0.3 else strongest)[1])
+        candidates.append(_measured(sharpness, SHARPNESS_LIMIT, "has {:.0%} more fine detail", "detail_change"))
+    strongest, measured = max(candidates, key=lambda each: each[:2]), max(candidates[1:], default=(0.0, "", {}))
+    _, message, fields = measured if measured[0] > 0.3 else strongest
+    yield subject.finding("post_processing", strongest[0], message, **fields)
 
 
-def _measured(log_ratio: float, limit: float, words: str) -> tuple[float, str]:
+def _measured(log_ratio: float, limit: float, words: str, quantity: str) -> tuple[float, str, dict]:
     more, less = ("right", "left") if log_ratio > 0 else ("left", "right")
-    return beyond(abs(log_ratio), limit), f"The {more} eye {words.format(np.expm1(abs(log_ratio)))} than the {less}."
+    share = float(np.expm1(abs(log_ratio)))
+    fields = {"quantity": quantity, "size": round(share if log_ratio > 0 else -share, 4)}
+    return beyond(abs(log_ratio), limit), f"The {more} eye {words.format(share)} than the {less}.", fields

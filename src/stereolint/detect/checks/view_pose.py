@@ -52,28 +52,32 @@ def check(subject: Subject) -> Iterator[Finding]:
             sure.drop / aspect / (VERTICAL_LIMIT * slack),
             "asymmetric_angle" if pitched else "view_misalignment",
             f"{vertical}, as if its camera were tilted." if pitched else f"{vertical}.",
+            ("vertical_shift", terms.drop / aspect),
         ),
         (
             0 if panels else math.degrees(sure.roll) / ROLL_LIMIT_DEG,
             "asymmetric_angle",
             f"The right eye is rotated {abs(math.degrees(terms.roll)):.1f}° "
             f"{'clockwise' if terms.roll > 0 else 'anticlockwise'} against the left.",
+            ("roll_deg", math.degrees(terms.roll)),
         ),
         (
             sure.stretch / (SIZE_LIMIT * slack),
             "warped_view",
             f"The right eye's view is {abs(math.expm1(terms.stretch)):.1%} "
             f"{'taller' if terms.stretch > 0 else 'shorter'} than the left's.",
+            ("height_change", math.expm1(terms.stretch)),
         ),
         (
             (max(sure.yaw, 0) / (outward_limit if terms.yaw > 0 else INWARD_LIMIT) / slack) ** 2,
             "asymmetric_angle",
             f"The eyes look {'apart' if terms.yaw > 0 else 'toward each other'} "
             f"by about {math.degrees(abs(terms.yaw) * focal):.0f}°.",
+            ("yaw_deg", math.degrees(terms.yaw * focal)),
         ),
     ]
-    excess, category, message = max(candidates)
-    yield subject.finding(category, beyond(excess, 1), message)
+    excess, category, message, (quantity, size) = max(candidates)
+    yield subject.finding(category, beyond(excess, 1), message, quantity=quantity, size=round(size, 4))
 
 
 def check_unmeasured(subject: Subject) -> Iterator[Finding]:
@@ -85,9 +89,11 @@ def check_unmeasured(subject: Subject) -> Iterator[Finding]:
         return
     left, right = (points[:, 0] for points in subject.geometry.points)
     message = "One eye's view is stretched sideways."
+    measured = {}
     if len(left) > 10 and left.std() > 1:
         wider = right.std() / left.std() - 1
+        measured = {"quantity": "width_change", "size": round(float(wider), 4)}
         message = (
             f"The right eye's view is about {abs(wider):.0%} {'wider' if wider > 0 else 'narrower'} than the left's."
         )
-    yield subject.finding("warped_view", view["warped_view"], message)
+    yield subject.finding("warped_view", view["warped_view"], message, **measured)

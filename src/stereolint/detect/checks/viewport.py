@@ -41,7 +41,9 @@ def check(subject: Subject) -> Iterator[Finding]:
                 message = (
                     f"The {EYES[side]} eye is shifted sideways: {share:.0%} of it, at its {edge} edge, is not drawn."
                 )
-                yield subject.finding("view_misalignment", beyond(share, STRIP_LIMIT), message)
+                size = round(share if side else -share, 4)
+                confidence = beyond(share, STRIP_LIMIT)
+                yield subject.finding("view_misalignment", confidence, message, quantity="undrawn_share", size=size)
 
 
 def _strip_width(of_colour: np.ndarray) -> int:

@@ -43,9 +43,9 @@ class Jolts:
         self._edges: list[_Edge] = []
         self._drifts: deque[np.ndarray] = deque([np.zeros(2)], maxlen=3)
 
-    def add(self, steps: tuple[Motion, Motion] | None) -> None:
+    def add(self, motions: tuple[Motion, Motion] | None) -> None:
         """Take the frame that was last added to the changes. It tells whether the one before was a jolt."""
-        self._drifts.append(np.array([step.drift_px for step in steps]) if steps else np.zeros(2))
+        self._drifts.append(np.array([motion.drift_px for motion in motions]) if motions else np.zeros(2))
         index = self._changes.count - 2
         if (changes := self._changes.at(index)) is None:
             return

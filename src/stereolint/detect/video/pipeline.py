@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -18,6 +16,7 @@ from stereolint.core.result import Finding, Result
 from stereolint.detect.panorama import judge_views
 from stereolint.detect.video.watch import Watch
 from stereolint.geometry.alignment.clip import settle_alignment
+from stereolint.geometry.threads import map_ahead, usable_threads
 
 if TYPE_CHECKING:
     from stereolint.media import Frame, Video
@@ -33,7 +32,7 @@ def examine_video(video: Video, judge: Judge, *, sensitivity: float = 0.5, threa
     watch, error = Watch(), None
     judge = partial(judge, clip_alignment=settle_alignment(video.samples()))
     try:
-        for frame, judgement in _judged(video, judge, min(threads or cv2.getNumThreads(), MAX_THREADS)):
+        for frame, judgement in _judged(video, judge, threads or usable_threads(MAX_THREADS)):
             watch.add(frame, judgement)
     except InputError as problem:
         if not watch.frame_count:
@@ -56,24 +55,20 @@ def examine_video(video: Video, judge: Judge, *, sensitivity: float = 0.5, threa
 
 def _judged(video: Video, judge: Judge, threads: int) -> Iterator[tuple[Frame, Judgement | None]]:
     """The frames in order, each with its judgement unless it repeats the last one judged."""
-    waiting: deque[tuple[Frame, Future[Judgement] | None]] = deque()
+
+    def work(item: tuple[Frame, bool]) -> tuple[Frame, Judgement | None]:
+        frame, is_new = item
+        return frame, judge_views(frame.pair, judge) if is_new else None
+
+    return map_ahead(work, _with_novelty(video), threads=threads)
+
+
+def _with_novelty(video: Video) -> Iterator[tuple[Frame, bool]]:
     last = None
-
-    def done(keep: int) -> Iterator[tuple[Frame, Judgement | None]]:
-        while len(waiting) > keep:
-            frame, judging = waiting.popleft()
-            yield frame, judging.result() if judging else None
-
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            for frame in video:
-                last = frame.pair if last is None or _differ(frame.pair, last) else last
-                waiting.append((frame, pool.submit(judge_views, last, judge) if last is frame.pair else None))
-                yield from done(keep=2 * (threads - 1))
-        except InputError:  # the frames before the damage still count
-            yield from done(keep=0)
-            raise
-        yield from done(keep=0)
+    for frame in video:
+        if last is None or _differ(frame.pair, last):
+            last = frame.pair
+        yield frame, last is frame.pair
 
 
 def _differ(first: StereoPair, second: StereoPair) -> bool:

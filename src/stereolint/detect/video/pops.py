@@ -11,14 +11,16 @@ from stereolint.core.result import Finding
 from stereolint.geometry.motion import GRID
 
 MEMORY_FRAMES = 20
+"""How far back a pop can be looked for."""
 NOISE_LEVELS = 0.5
+"""The change that compression alone makes. Raising it weakens the pops of faint faults."""
 MOTION_NOISE = 0.02
 """The share of a place's usual change that may pass for a pop by chance."""
 DRIFT_CELLS = 3
 """How far a box may move in a frame."""
 
 Cells = tuple[tuple[int, int, int, int], ...]
-"""A finding's box in each eye, on the grid of `shots`."""
+"""A finding's box in each eye, on `motion.GRID`."""
 
 
 def cells_of(finding: Finding, pair: StereoPair) -> Cells:

@@ -56,18 +56,18 @@ class Watch:
 
     def add(self, frame: "Frame", judgement: Judgement | None) -> None:
         """Take a frame and its judgement, which is None if nothing has changed."""
-        steps = None
+        motions = None
         if judgement:
             self._judgement = judgement
             self.pair = frame.pair
             before, self._thumbnails = self._thumbnails, [thumbnail(eye) for eye in frame.pair.eyes]
             if before:
-                steps = Motion(before[0], self._thumbnails[0]), Motion(before[1], self._thumbnails[1])
-                self._lag.add(frame.index, steps)
+                motions = Motion(before[0], self._thumbnails[0]), Motion(before[1], self._thumbnails[1])
+                self._lag.add(frame.index, motions)
         findings = self._judgement.findings
-        self._changes.add(np.stack([step.changes for step in steps]) if steps else None)
-        self._jolts.add(steps)
-        is_cut = steps is not None and all(step.is_cut for step in steps)
+        self._changes.add(np.stack([motion.changes for motion in motions]) if motions else None)
+        self._jolts.add(motions)
+        is_cut = motions is not None and all(motion.is_cut for motion in motions)
         self._tracker.add([(finding, cells_of(finding, self.pair)) for finding in findings], is_cut=is_cut)
         self._times_s.append(frame.time_s)
         self._quiet_sum += self._judgement.score / (2 if findings else 1)
@@ -93,7 +93,8 @@ class Watch:
         size = min(abs(lag.frames), MAX_LAG_FRAMES)
         amount = "more than " * (abs(lag.frames) > size) + counted(size, "frame")
         message = f"The {late} eye is {amount} behind the {early}."
-        return Finding("temporal_lag", SURE, _whole_eyes(self.pair), message, lag_frames=size, late_eye=late)
+        finding = Finding("temporal_lag", SURE, _whole_eyes(self.pair), message, lag_frames=size, late_eye=late)
+        return replace(finding, quantity="lag_frames", size=size if late == "right" else -size)
 
 
 def _frames_of(faults: list[Episode], lags: list[Lag]) -> list[range]:

@@ -14,6 +14,7 @@ from stereolint.geometry.sparse_matching import Points
 from stereolint.geometry.working_size import CELLS, HEIGHT, SIZE, WIDTH, remap
 
 ROW_TOLERANCE_PX = 1.0
+"""How far apart in height, in working pixels, a match may lie and still be on one row."""
 _KNOT_PX = 8
 
 

@@ -15,6 +15,9 @@ from stereolint.geometry.sparse_matching import Points, quick_matches, thorough_
 from stereolint.geometry.working_size import detail, grey
 
 MIN_MATCHES = 12
+"""Fewer matches than this say nothing about a pair."""
+SETTLED = 0.92
+"""The share of matches on one row at which no other model is tried. Raising it finds smaller errors, more slowly."""
 PANEL_ROLL = math.radians(42)
 """Between the Quest 3's panels, each of which is turned by half of it."""
 
@@ -56,7 +59,7 @@ class Aligner:
         """`expected`, unless another model is plainly better."""
         first = Aligned(expected, self._matches_under(expected))
         on_row = first.on_row
-        if len(on_row) >= MIN_MATCHES and on_row.mean() > 0.92:
+        if len(on_row) >= MIN_MATCHES and on_row.mean() > SETTLED:
             return first
         best = self._fitted(first.matches, expected)
         others = self._turned_matches(expected.aspect)

@@ -28,7 +28,7 @@ class MovingPoints:
 
 
 def sample(left: Motion, right: Motion, frames: int = 1) -> MovingPoints | None:
-    """The points at the end of a step that took so many frames."""
+    """The points at the end of a motion that took so many frames."""
     in_left, in_right = match_points(left.after, right.after)
     if len(in_left) < MIN_POINTS:
         return None
@@ -36,14 +36,14 @@ def sample(left: Motion, right: Motion, frames: int = 1) -> MovingPoints | None:
     return MovingPoints((in_left + in_right) / SIZE - 1, in_left - in_right, velocity)
 
 
-def from_rhythm(steps: np.ndarray) -> int:
+def from_rhythm(changes: np.ndarray) -> int:
     """By how many frames the right eye is late, negative for the left, or 0 if nothing shows a lag.
 
-    `steps` holds how much each eye changed in each frame. Jerks, stops and cuts reach a late eye later.
+    `changes` holds how much each eye changed in each frame. Jerks, stops and cuts reach a late eye later.
     """
-    if len(steps) < 2 * MIN_SAMPLES:
+    if len(changes) < 2 * MIN_SAMPLES:
         return 0
-    left, right = np.diff(np.log(steps + 1.5), axis=0).T
+    left, right = np.diff(np.log(changes + 1.5), axis=0).T
 
     def misfit(lag: int) -> float:
         early, late = (left, right) if lag >= 0 else (right, left)
@@ -51,7 +51,7 @@ def from_rhythm(steps: np.ndarray) -> int:
         energy = float(early @ early + late @ late)
         return float(np.square(early - late).sum()) / energy if energy > MIN_RHYTHM else 1
 
-    reach = min(MAX_LAG_FRAMES, len(steps) // 3)
+    reach = min(MAX_LAG_FRAMES, len(changes) // 3)
     best = min(range(-reach, reach + 1), key=lambda lag: (misfit(lag), abs(lag)))
     return best if misfit(best) < min(0.25, misfit(0) / 3) else 0
 
@@ -63,14 +63,14 @@ def from_heights(samples: list[MovingPoints]) -> int:
 
 
 def _height_slope(samples: list[MovingPoints]) -> float:
-    """A rig or a lens also sets points at different heights, but by place and depth, and the same all the time."""
+    """Cant and lenses also set points at different heights, but by place and depth, and the same all the time."""
     x, y = np.concatenate([one.place for one in samples]).T
     disparity, height = np.concatenate([one.offset_px for one in samples]).T
     rise = np.concatenate([one.velocity_px[:, 1] for one in samples])
     by_place = np.column_stack([np.ones_like(x), x, y, x * y, y * y, x * x, x * x * y, x * y * y, x**3 * y, x * y**3])
-    rig = np.column_stack([by_place, by_place[:, :4] * disparity[:, None]])
-    _, without_lag = _fit(rig, height)
-    (lag, *_), with_lag = _fit(np.column_stack([rise, rig]), height)
+    optics = np.column_stack([by_place, by_place[:, :4] * disparity[:, None]])
+    _, without_lag = _fit(optics, height)
+    (lag, *_), with_lag = _fit(np.column_stack([rise, optics]), height)
     if with_lag < 0.8 * without_lag and without_lag > MIN_EFFECT_PX / 2:
         return lag
     # Motion at one speed cannot tell a lag from a tilted camera, unless the lag comes out short and whole.

@@ -1,4 +1,4 @@
-"""The frames in which one eye runs behind the other, from the events of `lag_events` and the fits of `lag_fit`."""
+"""The frames in which one eye runs behind the other, from `events` and `fit` together."""
 
 from collections import Counter, deque
 from dataclasses import dataclass, field
@@ -43,33 +43,35 @@ class LagWatch:
         self._counted: list[Lag] = []
         self._fitted: list[Lag] = []
         self._run: Lag | None = None
-        self._proof = 0.0
-        """The step that the late eye has still to take, to show that it stalled and did not merely see little."""
+        self._change_to_confirm = 0.0
+        """In a clip's first frames, an eye that faces a bare wall looks stalled. A lag that starts there counts only
+        once that eye has changed by this many levels in one frame. It is 0 when nothing waits to be confirmed."""
         self._samples_start = self._rhythm_start = 0
         self._samples: list[fit.MovingPoints] = []
         self._earlier: deque[tuple[int, tuple[Motion, Motion]]] = deque(maxlen=3)
         self._rhythm: dict[int, np.ndarray] = {}
 
-    def add(self, index: int, steps: tuple[Motion, Motion]) -> None:
-        now, is_first = self._events.add(index, steps), not (self._rhythm or self._rhythm_start)
+    def add(self, index: int, motions: tuple[Motion, Motion]) -> None:
+        now, is_first = self._events.add(index, motions), not (self._rhythm or self._rhythm_start)
         if now.lag:
-            late_step = now.steps[int(now.lag > 0)]
+            late_change = now.changes[int(now.lag > 0)]
             if is_first:
-                self._proof = max(late_step / REPEAT_RATIO, now.steps.max() / 2)
-            self._proof *= bool(late_step < self._proof)
+                self._change_to_confirm = max(late_change / REPEAT_RATIO, now.changes.max() / 2)
+            if late_change >= self._change_to_confirm:
+                self._change_to_confirm = 0.0
             self._run = self._run or Lag(index, index)
             self._run.sizes[int(np.clip(now.lag, -MAX_LAG_FRAMES - 1, MAX_LAG_FRAMES + 1))] += 1
         else:
             self._end_run(index)
 
-        if now.lag or now.jumps or steps[0].is_cut or index - self._samples_start >= STRETCH_FRAMES:
+        if now.lag or now.jumps or motions[0].is_cut or index - self._samples_start >= STRETCH_FRAMES:
             self._fit_samples(index)
-        elif steps[0].is_moving and (index % SAMPLE_EVERY == 0 or len(self._samples) < fit.MIN_SAMPLES):
-            self._sample(index, steps)
-        self._earlier.append((index, steps))
+        elif motions[0].is_moving and (index % SAMPLE_EVERY == 0 or len(self._samples) < fit.MIN_SAMPLES):
+            self._sample(index, motions)
+        self._earlier.append((index, motions))
         if index - self._rhythm_start >= STRETCH_FRAMES:
             self._fit_rhythm(index)
-        self._rhythm[index] = now.steps
+        self._rhythm[index] = now.changes
 
     def finish(self, frame_count: int) -> list[Lag]:
         self._end_run(frame_count)
@@ -90,22 +92,22 @@ class LagWatch:
                 joined.append(lag)
         return joined
 
-    def _sample(self, index: int, steps: tuple[Motion, Motion]) -> None:
+    def _sample(self, index: int, motions: tuple[Motion, Motion]) -> None:
         """Slow motion is measured over several frames, since noise in a velocity shortens the fitted lag."""
         frames = 1
-        if self._earlier and self._earlier[0][0] > self._samples_start and np.abs(steps[0].flow[::8, ::8]).mean() < 2:
+        if self._earlier and self._earlier[0][0] > self._samples_start and np.abs(motions[0].flow[::8, ::8]).mean() < 2:
             start, (left, right) = self._earlier[0]
-            frames, steps = (
+            frames, motions = (
                 index - start + 1,
-                (Motion(left.before, steps[0].after), Motion(right.before, steps[1].after)),
+                (Motion(left.before, motions[0].after), Motion(right.before, motions[1].after)),
             )
-        self._samples += filter(None, [fit.sample(*steps, frames)])
+        self._samples += filter(None, [fit.sample(*motions, frames)])
 
     def _end_run(self, index: int) -> None:
-        if self._run and not self._proof:
+        if self._run and not self._change_to_confirm:
             self._run.last = index - 1
             self._counted.append(self._run)
-        self._run, self._proof = None, 0.0
+        self._run, self._change_to_confirm = None, 0.0
 
     def _fit_samples(self, index: int) -> None:
         frames = fit.from_heights(self._samples)
@@ -115,7 +117,7 @@ class LagWatch:
 
     def _fit_rhythm(self, index: int) -> None:
         start = self._rhythm_start
-        steps = [self._rhythm.get(at, (0, 0)) for at in range(max(start, 1), min(index, start + STRETCH_FRAMES))]
-        if frames := fit.from_rhythm(np.array(steps)):
+        changes = [self._rhythm.get(at, (0, 0)) for at in range(max(start, 1), min(index, start + STRETCH_FRAMES))]
+        if frames := fit.from_rhythm(np.array(changes)):
             self._fitted.append(Lag.steady(start, index - 1, frames))
         self._rhythm_start, self._rhythm = index, {}
