@@ -17,6 +17,7 @@ from stereolint.core.comfort import Comfort
 from stereolint.core.displays import Display, find_display
 from stereolint.core.errors import UsageError
 from stereolint.core.files import PathLike, ensure_writable
+from stereolint.core.memory import keep_freed_memory
 from stereolint.core.result import Result
 from stereolint.media.destinations import Mirror, adjusted_path
 from stereolint.methods import Method
@@ -159,6 +160,7 @@ class Checker:
         )
 
     def __call__(self, source: media.PairLike, right: media.PictureLike | None = None) -> Result:
+        keep_freed_memory()
         opened = media.read(source, right, layout=self.settings.layout, crop=self.crop)
         result, exhibits = detect.examine(opened, self.judge, sensitivity=self.settings.sensitivity)
         result = triage(result, self.settings, self.known)
@@ -209,6 +211,7 @@ class Rater:
         return result
 
     def rate(self, source: media.PairLike, right: media.PictureLike | None = None) -> viewing.Rating:
+        keep_freed_memory()
         return viewing.rate(self.reader.read(source, right), self.method.name, self.method.load())
 
     def disparity_files(self, source: media.Source) -> list[Path]:
@@ -247,6 +250,7 @@ class Adjuster:
         return result
 
     def adjust(self, source: media.PairLike, right: media.PictureLike | None = None) -> retarget.Adjustment:
+        keep_freed_memory()
         inputs = media.files_behind(source, right)
         return retarget.adjust(self.reader.read(source, right), self.goal, self.method.load(), inputs)
 

@@ -28,7 +28,7 @@ CPU = torch.device("cpu")
     [("Dinov2Model", {}), ("Dinov2ForImageClassification", {"use_swiglu_ffn": True, "qkv_bias": False})],
 )
 @torch.no_grad()
-def test_dino_equals_that_of_transformers(kind, options, tmp_path):
+def test_dino_gives_the_chosen_layers_on_the_grid_of_patches(kind, options, tmp_path):
     import transformers
 
     torch.manual_seed(0)

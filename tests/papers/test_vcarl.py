@@ -152,8 +152,8 @@ def test_the_report_shows_each_step(command, tmp_path):
     media.save_picture(tmp_path / "map.png", np.full((176, 160, 3), 200, np.uint8))
     options = "--method", "agent", "--display", "tv", "--saliency", tmp_path / "map.png", "--report", tmp_path / "r"
     status, said = command("adjust", tmp_path / "in.png", "-o", tmp_path / "o.png", "--json", tmp_path / "j", *options)
-    assert status in (0, 1), said
     (result,) = json.loads((tmp_path / "j").read_bytes())["results"]
+    assert (status, result["verdict"]) == (0, "ok"), said
     assert result["baseline_scale"] == pytest.approx(result["trace"][-1]["baseline_mm"] / 63, abs=1e-5)
     page = (tmp_path / "r" / "index.html").read_text(encoding="utf-8")
     assert len(result["trace"]) > 2

@@ -25,7 +25,7 @@ findings = st.builds(
     st.fixed_dictionaries({"left": boxes, "right": boxes}),
     texts,
     st.none() | st.tuples(st.integers(0, 9), st.integers(9, 99)),
-    st.fixed_dictionaries({"reason": texts}),
+    reason=texts,
 )
 some = st.lists(findings, max_size=2)
 verdicts = st.sampled_from(["ok", "fault", "error"])
@@ -67,8 +67,8 @@ def test_results_redirected_by_powershell_are_read(tmp_path):
         ('{"schema": 2, "results": []}', "schema 2"),
         ('{"schema": 1, "results": [{"source": "a"', "not a results file"),
         ('{"schema": 1, "results": [{"source": "a"}]}', "verdict"),
-        ('{"schema": 1, "results": [{"source": 7, "verdict": "ok"}]}', "7 is not text"),
-        ('{"schema": 1, "results": [{"findings": [{"boxes": {"left": [1, 2]}}]}]}', "not 4 numbers"),
+        ('{"schema": 1, "results": [{"source": 7, "verdict": "ok"}]}', "Expected `str`, got `int`"),
+        ('{"schema": 1, "results": [{"findings": [{"boxes": {"left": [1, 2]}}]}]}', "length 4"),
         ("[]", "not a results file"),
     ],
 )

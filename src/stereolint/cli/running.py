@@ -89,7 +89,7 @@ def run_job(
     if total == 1 and workers == Workers(workers.jobs):
         sources = list(sources)
         if not sources[0].is_video:
-            _spend_memory_for_time()
+            gc.set_threshold(500_000)  # the process ends before its garbage could matter
             yield attempt(job, sources[0])  # one picture has no run to lose, and is quicker without a worker
             return
 
@@ -126,12 +126,6 @@ def forget(outputs: Outputs, workers: Workers) -> None:
     if not workers.resume and (record := _journal_path(outputs)):
         with suppress(OSError):
             record.unlink()
-
-
-def _spend_memory_for_time() -> None:
-    """For a process that ends after one picture. Together these save a twentieth of its time."""
-    gc.set_threshold(500_000)
-    bytes(30 << 20)  # once it has freed a block this large, glibc reuses smaller ones in place of mapping new pages
 
 
 def _journal_path(outputs: Outputs) -> Path | None:

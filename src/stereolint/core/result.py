@@ -116,6 +116,7 @@ class Result(Record):
     """What had to be assumed to read the input, in sentences."""
     frame_count: int | None = None
     fps: float | None = None
+    duration_s: float | None = None
     summary: str | None = None
     """What else there is to say, in sentences."""
     pictures: list[Illustration] = field(default_factory=list)

@@ -1,6 +1,5 @@
 """Monocular depth, for each eye apart (section 3.1)."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 from stereolint.core.errors import needs_extra
+from stereolint.core.stamps import digest
 from stereolint.papers.backbones import as_batch, loading, standardised
 from stereolint.papers.dino import load_dino
 from stereolint.papers.stereoid.presets import SMALL_DEPTH
@@ -72,7 +72,7 @@ def load_estimator(name: str, device: torch.device) -> Estimator:
 
 def estimator_id(name: str) -> str:
     """A name that changes when a head is trained again."""
-    return hashlib.sha256(_file(name).read_bytes()).hexdigest() if _file(name).is_file() else name
+    return digest([_file(name)]) if _file(name).is_file() else name
 
 
 def _file(name: str) -> Path:

@@ -1,6 +1,5 @@
 """The deep Q-network, and an episode of adjusting with it."""
 
-import hashlib
 from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +11,7 @@ from torch import nn
 
 from stereolint.core.comfort import CameraMove
 from stereolint.core.errors import UsageError
+from stereolint.core.stamps import digest
 from stereolint.papers.vcarl import network as comfort
 from stereolint.papers.vcarl.environment import ETA, MOVES_MM, STOP, TARGET, BaselineEnv
 from stereolint.training.modelfile import open_weights
@@ -39,7 +39,7 @@ def q_network(state_size: int, widths: tuple[int, ...]) -> nn.Sequential:
 
 def comfort_id(folder: Path) -> str:
     """Tells one comfort network from another. An agent can read only the features of its own."""
-    return hashlib.sha256((folder / comfort.FILE).read_bytes()).hexdigest()[:12]
+    return digest([folder / comfort.FILE])[:12]
 
 
 def load_policy(folder: Path) -> Policy:

@@ -15,7 +15,7 @@ from stereolint.training.loop import Run
 
 Draw = Callable[[int], tuple[torch.Tensor, torch.Tensor]]
 """Gives so many random training crops: their nine channels, and their right eyes."""
-Step = Callable[[Draw], None]
+Update = Callable[[Draw], None]
 GAN_BETAS = (0.5, 0.999)
 
 
@@ -34,7 +34,7 @@ def gradient_penalty(
     return (slope.flatten(1).norm(dim=1) - 1).square().mean()
 
 
-def wasserstein(run: Run, painter: Translator, preset: Preset) -> Step:
+def wasserstein(run: Run, painter: Translator, preset: Preset) -> Update:
     """Equations 1 to 6."""
     critic = patch_critic(12 if painter.uses_depth else 6, preset)
     for_painter = run.add("translator", painter, Adam(painter.parameters(), preset.learning_rate, GAN_BETAS))
@@ -62,7 +62,7 @@ def wasserstein(run: Run, painter: Translator, preset: Preset) -> Step:
     return step
 
 
-def cycle(run: Run, rightward: Translator, preset: Preset) -> Step:
+def cycle(run: Run, rightward: Translator, preset: Preset) -> Update:
     """Zhu et al. 2017: unpaired eyes, least-squares critics, cycle weight 10, identity weight 5, a batch of one."""
     leftward = CycleGenerator(preset)
     generators = nn.ModuleList([rightward, leftward])
@@ -92,7 +92,7 @@ def cycle(run: Run, rightward: Translator, preset: Preset) -> Step:
 
 def regression(
     run: Run, translator: Translator, preset: Preset, *, loss: Callable[..., torch.Tensor], pace: float = 1.0
-) -> Step:
+) -> Update:
     """Descend `loss` between the painted and the real right eye, at `pace` times the preset's learning rate."""
     optimizer = run.add("translator", translator, Adam(translator.parameters(), pace * preset.learning_rate))
 
@@ -105,7 +105,7 @@ def regression(
     return step
 
 
-STEPS: dict[str, Callable[[Run, Translator, Preset], Step]] = {
+UPDATES: dict[str, Callable[[Run, Translator, Preset], Update]] = {
     "autoencoder": partial(regression, loss=mse_loss),
     "unet": partial(regression, loss=l1_loss),
     "cyclegan": cycle,

@@ -15,7 +15,7 @@ from stereolint.papers.stereoid.forest import fit_threshold
 from stereolint.papers.stereoid.model import BUILDERS, Model
 from stereolint.papers.stereoid.presets import CONTAMINATION, EQUAL, TREES, Preset, Weights
 from stereolint.papers.stereoid.training.captures import Captures
-from stereolint.papers.stereoid.training.steps import STEPS
+from stereolint.papers.stereoid.training.steps import UPDATES
 from stereolint.training.loop import Run
 from stereolint.training.options import Options
 
@@ -41,7 +41,7 @@ def train_translator(
     model = Model(name, preset, BUILDERS[name](preset), weights)
     if isinstance(model.translator, Deep3D):
         model.translator.start_from_imagenet()
-    step = STEPS[name](run, model.translator, preset)
+    step = UPDATES[name](run, model.translator, preset)
 
     def measure(files: list[Path]) -> list[Distance]:
         return [model.measure(np.load(file))[0] for file in files]
