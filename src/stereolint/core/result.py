@@ -9,6 +9,7 @@ from stereolint.core.comfort import Adjusted, Comfort
 from stereolint.core.records import ALWAYS, BESIDE, Record
 
 Verdict = Literal["ok", "fault", "error"]
+Colour = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,18 @@ class Culprit:
     """Which of those the name is."""
     how: str = ""
     """How it differs, as a sentence."""
+    only_in: Eye | None = None
+    """The eye that it is drawn for, if it is not drawn for the other at all."""
+
+
+@dataclass(frozen=True)
+class Look:
+    """The typical colour of the pixels that differ, in each eye."""
+
+    left: Colour
+    right: Colour
+    scene: list[Colour] = field(default_factory=list)
+    """The colours of the four quarters of the whole view."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,11 @@ class Finding(Record):
     culprit: Culprit | None = None
     place_m: tuple[float, float, float] | None = None
     """From a driven app: where it is, in the room's axes."""
+    radius_m: float | None = None
+    """How far it reaches from there."""
+    look: Look | None = None
+    bug: str | None = None
+    """A short id, the same for every sighting of one bug."""
     unjudged: str | None = None
     """What could not be judged behind this fault, if it could not be undone. Setting it aside then gives no `ok`."""
     lag_frames: int | None = None
@@ -78,7 +96,7 @@ class Finding(Record):
     pictures: FindingPictures | None = None
     place: tuple[float, float, float, float] | None = None
     """The left box, as shares of the eye."""
-    colour: tuple[int, int, int] | None = None
+    colour: Colour | None = None
     """The colour of the thing, in the eye where it stands out more."""
     reason: str | None = None
     """Why the finding was set aside, if it was."""
