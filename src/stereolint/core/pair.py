@@ -75,6 +75,13 @@ class StereoPair:
     """What the eyes were cut from: one picture that holds both, or one for each."""
     notes: dict[str, Any] = field(default_factory=dict)
     """What `capture` stored with the picture, such as the pose."""
+    alpha: tuple[np.ndarray, np.ndarray] | None = None
+    """Each eye's alpha, as uint8 or uint16 of shape (height, width), if the input has any."""
+    player_shift: float = 0.0
+    """What the file asks a player to add to every disparity, as a share of an eye's width.
+
+    This is Apple's disparity adjustment with our sign: Apple's is positive where it moves the scene away.
+    """
 
     @property
     def eyes(self) -> tuple[np.ndarray, np.ndarray]:

@@ -23,6 +23,8 @@ MAX_SIDE_PX = 32_766
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "TGA")
 """Pillow knows many more, and some of them it reads by running another program."""
 _TOO_LARGE = f"the limit is {MAX_PIXELS // 10**6} million pixels, and {MAX_SIDE_PX} a side"
+_MAX_OVERSHOOT = 4
+"""Renderers overshoot 1 a little. An array of floats with a higher peak is taken to hold 8-bit or 16-bit values."""
 _LOST_DATA = re.compile(r"premature end|bad huffman code", re.IGNORECASE)
 
 
@@ -132,8 +134,7 @@ def _as_unsigned(pixels: np.ndarray) -> np.ndarray:
     if pixels.dtype.kind not in "biuf" or not np.isfinite(pixels).all():
         raise InputError("a picture must hold finite numbers")
     peak = pixels.max()
-    # Renderers overshoot 1 a little, which does not make a picture one of 8-bit values.
-    white = 1 if pixels.dtype.kind in "bf" and peak <= 4 else 255 if peak < 256 else 65535
+    white = 1 if pixels.dtype.kind in "bf" and peak <= _MAX_OVERSHOOT else 255 if peak < 256 else 65535
     deep = np.rint(np.clip(pixels / np.float32(white), 0, 1) * np.float32(65535)).astype(np.uint16)
     return to_depth(deep, np.uint8) if white == 255 else deep
 

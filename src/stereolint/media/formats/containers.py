@@ -26,6 +26,7 @@ class Contents:
     projection: Panorama | None = None
     record: CaptureRecord | None = None
     assumed: tuple[str, ...] = ()
+    player_shift: float = 0.0
 
 
 def read_contents(path: Path) -> Contents:

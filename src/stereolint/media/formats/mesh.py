@@ -10,8 +10,15 @@ from stereolint.core.errors import InputError
 from stereolint.media.formats.mp4 import MAX_BOX_BYTES
 
 MAX_VERTICES = 100_000
+"""A mesh with more is taken to be damaged. Cameras write a few thousand."""
 GRID = 64
+"""The shift is given at this many places across and down. More follow a lens more closely."""
 _DEGREE = 7
+"""Of the polynomial that is fitted to a mesh. A higher one fits closer, and swings more between vertices."""
+_MAX_SHIFT = 0.2
+"""As a share of the eye. Outside a mesh the polynomial grows without bound, so the shift is clipped to this."""
+_MAX_COORDINATE = 1e6
+"""Real coordinates are near 1, so a larger one means damage."""
 
 
 def right_shift(sv3d: bytes) -> np.ndarray | None:
@@ -29,16 +36,15 @@ def right_shift(sv3d: bytes) -> np.ndarray | None:
     centres = (np.arange(GRID) + 0.5) / GRID
     grid = np.dstack(np.meshgrid(centres, centres)).reshape(-1, 2)
     shift = _interpolate(right_angles, right_places, _interpolate(left_places, left_angles, grid)) - grid
-    return shift.reshape(GRID, GRID, 2).clip(-0.2, 0.2).astype(np.float32)  # outside a mesh the fit runs wild
+    return shift.reshape(GRID, GRID, 2).clip(-_MAX_SHIFT, _MAX_SHIFT).astype(np.float32)
 
 
 def _angles_and_places(vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Directions as a fisheye lens would lay them out. The mesh looks along -z, and its v runs upward."""
     x, y, z, u, v = vertices.T
     off_axis = np.hypot(x, y) + 1e-9
-    return np.column_stack([x, y]) * (np.arctan2(off_axis, -z) / off_axis / math.pi)[:, None], np.column_stack(
-        [u, 1 - v]
-    )
+    angles = np.column_stack([x, y]) * (np.arctan2(off_axis, -z) / off_axis / math.pi)[:, None]
+    return angles, np.column_stack([u, 1 - v])
 
 
 def _interpolate(known: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -70,7 +76,7 @@ def _vertices(mesh: bytes) -> np.ndarray:
     (count,) = struct.unpack_from(">I", mesh)
     table = np.frombuffer(mesh, ">f4", count, 4)
     (vertex_count,) = struct.unpack_from(">I", mesh, 4 + 4 * count)
-    if not 0 < vertex_count <= MAX_VERTICES or not (np.abs(table) < 1e6).all():
+    if not 0 < vertex_count <= MAX_VERTICES or not (np.abs(table) < _MAX_COORDINATE).all():
         raise ValueError
     width = (2 * count - 1).bit_length()
     bits = np.unpackbits(np.frombuffer(mesh, np.uint8, -(-5 * vertex_count * width // 8), 8 + 4 * count))

@@ -4,7 +4,7 @@ import io
 import re
 import struct
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffImagePlugin
 
 from stereolint.core.pair import Picture
 from stereolint.media.formats.jpeg_segments import header_end, segments, with_segments
@@ -53,8 +53,6 @@ def _views(image: Image.Image) -> list[int]:
 
 def _viewpoint(image: Image.Image, index: int) -> int:
     """The number is among an image's attributes, which in the first image follow the index."""
-    from PIL import TiffImagePlugin
-
     image.seek(index)
     for data in segments(image, 2, b"MPF\0"):
         file, directory = io.BytesIO(data), TiffImagePlugin.ImageFileDirectory_v2(data[:8])

@@ -1,6 +1,7 @@
 """Google's XMP tags: Photo Sphere, which places a panorama, and the VR photo, which holds a right eye and sound."""
 
 import base64
+import hashlib
 import math
 import re
 import struct
@@ -23,7 +24,11 @@ _NAMESPACES = {
     "xmlns:GAudio": b"http://ns.google.com/photos/1.0/audio/",
     "xmlns:GPano": b"http://ns.google.com/photos/1.0/panorama/",
 }
-_PIECE_BYTES, _MAX_TAGS, _MAX_SHORT_BYTES = 65_000, 100, 500
+_PIECE_BYTES = 65_000
+"""A JPEG segment holds 65,533 bytes, and each piece needs a header."""
+_MAX_TAGS = 100
+_MAX_SHORT_BYTES = 500
+"""A longer value goes into the extended XMP, so that `_MAX_TAGS` short ones still fit one segment."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +76,6 @@ def with_tags(jpeg: bytes, tags: Tags, right: bytes | None = None) -> bytes:
     short = {name: value for name, value in tags.items() if len(value) <= _MAX_SHORT_BYTES}
     pieces = []
     if len(short) < len(tags):
-        import hashlib
-
         extended = _xmp({name: value for name, value in tags.items() if name not in short})
         digest = hashlib.md5(extended, usedforsecurity=False).hexdigest().upper().encode()
         short["xmpNote:HasExtendedXMP"] = digest

@@ -47,7 +47,8 @@ class Frame:
 class Video:
     """The frames of a video, all cut by one plan. Each iteration decodes them anew, and holds one at a time."""
 
-    def __init__(self, source: Source, layout: str = "auto", crop: Box | None = None) -> None:
+    def __init__(self, source: Source | PathLike, layout: str = "auto", crop: Box | None = None) -> None:
+        source = source if isinstance(source, Source) else Source.of(source)
         self.name, self.paths = source.name, source.readable_paths()
         with opened(self.paths[0]) as (container, stream):
             self.fps = float(stream.average_rate or stream.guessed_rate or 25)
@@ -161,4 +162,4 @@ def _declares_whole_frame(layout: Layout, pixel_aspect: float, frame_aspect: flo
 @contextmanager
 def open_video(source: Source | PathLike, *, layout: str = "auto", crop: Box | None = None) -> Iterator[Video]:
     """Open a video, or one for each eye, and settle its layout."""
-    yield Video(source if isinstance(source, Source) else Source.of(source), layout, crop)
+    yield Video(source, layout, crop)
