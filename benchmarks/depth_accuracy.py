@@ -141,8 +141,7 @@ def video(count: str = "12", first: str = "9000") -> None:
             write_clip(clip, (sample.pair for sample in render_clip(seed, 10, rig=rig)))
             stereolint.adjust(clip, display=rig.headset, layout="sbs", baseline_scale=0.5).save(written)
             truth = [sample.pair.left for sample in render_clip(seed, 10, rig=rig, baseline_scale=0.5)]
-            with media.open_video(written, layout="sbs") as adjusted:
-                errors = np.float32([frame.pair.left for frame in adjusted]) - truth
+            errors = np.float32([frame.pair.left for frame in media.Video(written, layout="sbs")]) - truth
             decibels.append([10 * np.log10(255**2 / np.mean(each**2)) for each in (errors, np.diff(errors, axis=0))])
     print("picture {:.2f} dB, flicker {:.2f} dB".format(*np.mean(decibels, axis=0)))
 

@@ -3,44 +3,40 @@
 import subprocess
 import sys
 
+import llvmlite.binding as llvm
+import numba
 import numpy as np
 import pytest
-from layers import scene
+from conftest import EXAMPLES
+from llvmlite import ir
 
-from stereolint.geometry.dense import jit, lanes
-from stereolint.geometry.dense.matching import match_dense
-from stereolint.geometry.warp.view import render_left
+from stereolint.geometry.dense import lanes
+from stereolint.geometry.dense.loops import compiled
 
 
-def arithmetic(a, b, blank, out, numbers):
+@numba.njit
+def arithmetic(a, b, out, numbers):
+    blank = lanes.zeros(96)
     first, second = lanes.load((a, 0), blank), lanes.load((b, 0), blank)
     lanes.store((out, 0, 0), lanes.add(first, second))
     lanes.store((out, 1, 0), lanes.subtract(first, 100))
     lanes.store((out, 2, 0), lanes.mean(first, second))
     lanes.store((out, 3, 0), lanes.distance(first, second))
     lanes.store((out, 4, 0), lanes.differing_bits(first, second))
-    lanes.store((out, 5, 0), lanes.lower_neighbour(first))
+    lanes.store((out, 5, 0), lanes.lower_neighbour(lanes.lower(first, 255)))
     numbers[0], numbers[1] = lanes.least(first), lanes.find(first, lanes.least(first))
 
 
-def count_up(values, step):
-    for index in range(len(values)):
-        values[index] = index * step
+def run_arithmetic(a, b):
+    out, numbers = np.empty((6, 96), np.uint8), np.empty(2, np.int64)
+    arithmetic(a, b, out, numbers)
+    return out, numbers
 
 
-@pytest.fixture
-def store(tmp_path, monkeypatch):
-    """Two folders for the machine code, of which the first cannot be made."""
-    (tmp_path / "file").touch()
-    monkeypatch.setattr(jit, "_folders", lambda: [tmp_path / "file" / "code", tmp_path / "code"])
-    return tmp_path / "code"
-
-
-def test_vectors_compute_what_numpy_does(store):
-    loop, out, numbers = jit.compiled(arithmetic), np.empty((6, 96), np.uint8), np.empty(2, int)
+def test_vectors_compute_what_numpy_does():
     for seed in range(50):
         a, b = np.random.default_rng(seed).integers(0, 256, (2, 96))
-        loop(np.uint8(a), np.uint8(b), lanes.Width(96), out, numbers)
+        out, numbers = run_arithmetic(np.uint8(a), np.uint8(b))
         neighbours = np.minimum([255, *a[:-1]], [*a[1:], 255])
         expected = [
             (a + b).clip(0, 255),
@@ -54,28 +50,40 @@ def test_vectors_compute_what_numpy_does(store):
         assert numbers.tolist() == [a.min(), a.argmin()]
 
 
-def test_damaged_machine_code_is_made_again(store):
-    values = np.zeros(3, np.float32)
-    jit.compiled(count_up)(values, 1.0)
-    (file,) = store.iterdir()
-    file.write_bytes(file.read_bytes()[:100])
-    jit.compiled(count_up)(values, 0.5)
-    assert values.tolist() == [0, 0.5, 1]
-    assert file.stat().st_size > 100
+def test_vectors_become_vector_instructions_on_arm():
+    module = ir.Module()
+    loop = ir.Function(module, ir.FunctionType(ir.IntType(64), [ir.IntType(8).as_pointer()] * 2), "loop")
+    builder = ir.IRBuilder(loop.append_basic_block())
+    first, second = (lanes.load(builder, place, [None] * 2) for place in loop.args)
+    for operation in (lanes.add, lanes.subtract, lanes.mean, lanes.distance, lanes.differing_bits):
+        first, second = second, operation(builder, first, second)
+    lanes.store(builder, loop.args[0], lanes.lower_neighbour(builder, second))
+    builder.ret(builder.add(lanes.least(builder, first), lanes.find(builder, first, second)))
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    machine = llvm.Target.from_triple("aarch64-linux-gnu").create_target_machine()
+    assembly = machine.emit_assembly(llvm.parse_assembly(str(module)))
+    assert {"uqadd", "uqsub", "cnt", "uminv"} <= set(assembly.split())
 
 
-def test_a_loop_refuses_an_array_with_gaps():
-    with pytest.raises(ValueError, match="contiguous"):
-        jit.compiled(count_up)(np.zeros(6)[::2], 1.0)
+def test_vectors_refuse_an_array_with_gaps():
+    with pytest.raises(TypeError, match="contiguous"):
+        run_arithmetic(*np.zeros((2, 192), np.uint8)[:, ::2])
 
 
-def test_a_second_run_needs_no_numba():
-    eyes = scene(2, 9, size=(64, 64))
-    render_left(*eyes, match_dense(*eyes).disparity, 0.5)
-    script = (
-        "import sys, numpy as np; from stereolint.geometry import dense, warp;"
-        "eye = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8);"
-        "warp.render_left(eye, eye, dense.match_dense(eye, eye).disparity, 0.5);"
-        "sys.exit('numba' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+def test_a_loop_runs_where_nothing_is_writable(monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    def double(value):
+        return 2 * value
+
+    monkeypatch.setattr("os.makedirs", refuse)
+    loop = compiled(double)
+    assert (loop(21), loop.stats.cache_path) == (42, None)
+
+
+def test_check_does_not_import_numba(tmp_path):
+    script = "import sys, stereolint; stereolint.check(sys.argv[1], report='page'); sys.exit('numba' in sys.modules)"
+    command = [sys.executable, "-c", script, EXAMPLES / "object_omission.jpg"]
+    assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 0

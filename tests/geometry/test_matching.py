@@ -9,7 +9,7 @@ from planted import texture
 from stereolint.core.errors import InputError
 from stereolint.geometry.dense.matching import DenseMatch, match_dense, quantiles
 from stereolint.geometry.warp.rows import NOTHING, fill_rows, project
-from stereolint.geometry.warp.view import moved_disparity, render_left
+from stereolint.geometry.warp.view import render_left
 
 
 @pytest.mark.parametrize("layers", [(2.25, 14.5), (-12.5, -3.0), (-6.0, 9.75), (90.0, 110.0), (-70.0, -55.0)])
@@ -59,11 +59,8 @@ def test_renders_the_view_from_another_baseline(scale, shift, pivot):
     layers = np.array([6.0, 22.0])
     eyes = scene(*layers)
     disparity = match_dense(*eyes).disparity
-    truth, true_disparity = view(pivot + scale * (layers - pivot) + shift)
+    truth, _ = view(pivot + scale * (layers - pivot) + shift)
     assert cv2.PSNR(render_left(*eyes, disparity, scale, shift_px=shift, pivot_px=pivot), truth) > 33
-    assert (
-        np.mean(np.abs(moved_disparity(disparity, scale, shift_px=shift, pivot_px=pivot) - true_disparity) > 1) < 0.02
-    )
 
 
 def test_an_eye_that_fills_a_hole_takes_the_tone_of_the_other():

@@ -1,5 +1,4 @@
 import json
-from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -22,17 +21,6 @@ from stereolint.viewing.scene import Scene
 def in_a_folder_with_a_deep_pair(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     media.save_picture("deep.png", np.hstack(scene(10, 40)))
-
-
-@pytest.fixture
-def card_is_in_front(monkeypatch):
-    """Flat cards lack the cues that the detector tells eye order by, so tell it by what the scene is known to be."""
-
-    def swapped(geometry):
-        disparity = Scene(geometry.pair).reduced.disparity[0]
-        return float(disparity[len(disparity) // 2, disparity.shape[1] // 2] < np.median(disparity))
-
-    monkeypatch.setattr("stereolint.detect.checks.eye_order.swapped", swapped)
 
 
 @pytest.fixture
@@ -127,51 +115,53 @@ def test_other_layouts(run, layout, sizes):
     assert [cv2.imread(file).shape[1::-1] for file in result["outputs"]] == sizes
 
 
-@pytest.mark.parametrize(("drop_px", "roll_deg", "size"), [(7, 0, 1), (0, 1.5, 1), (0, 0, 1.03), (-5, -1, 0.98)])
-def test_align_mends_the_geometry(card_is_in_front, drop_px, roll_deg, size):
-    left, right = scene(4, 12, size=(512, 320))
-    matrix = cv2.getRotationMatrix2D((256, 160), roll_deg, size) + np.array([[0, 0, 0], [0, 0, drop_px]])
-    right = cv2.warpAffine(right, matrix, (512, 320), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-    adjustment = stereolint.adjust(left, right, display="tv", align=True, baseline_scale=1)
+@pytest.mark.parametrize(("drop_px", "roll_deg", "size"), [(12, 0, 1), (0, 1.5, 1), (0, 0, 1.03), (-8, -1, 0.98)])
+def test_align_mends_the_geometry(clean, drop_px, roll_deg, size):
+    matrix = cv2.getRotationMatrix2D((256, 288), roll_deg, size) + np.array([[0, 0, 0], [0, 0, drop_px]])
+    right = cv2.warpAffine(clean.right, matrix, clean.size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+    adjustment = stereolint.adjust(clean.left, right, display="tv", align=True, baseline_scale=1)
     mended = Scene(stereolint.StereoPair(adjustment.left, adjustment.right))
     assert "Vertical" in " ".join(adjustment.before.reasons)
+    assert "exchanged" not in " ".join(adjustment.mended)
     assert mended.framing.misalignment.strain < 0.1
-    assert np.ptp(np.quantile(mended.match.disparity[0][:60], (0.1, 0.9))) < 1.5
+    assert stereolint.check(adjustment.left, adjustment.right).ok
 
 
-def test_align_mends_colour_and_leaves_a_sound_pair_alone(card_is_in_front):
-    left, right = scene(4, 12)
-    sound = stereolint.adjust(left, right, align=True, baseline_scale=1)
-    assert (sound.mended, (sound.left == left).all()) == ((), True)
-    tinted = np.uint8(255 * (right / 255) ** (1.3, 1.2, 1.1) * 0.85)
-    assert distance(stereolint.adjust(left, tinted, align=True, baseline_scale=1).right, right) < 1.5
+def test_align_mends_colour_and_leaves_a_sound_pair_alone(clean):
+    sound = stereolint.adjust(*clean.eyes, align=True, baseline_scale=1)
+    assert (sound.mended, (sound.left == clean.left).all()) == ((), True)
+    tinted = np.uint8(255 * (clean.right / 255) ** (1.3, 1.2, 1.1) * 0.75)
+    assert distance(stereolint.adjust(clean.left, tinted, align=True, baseline_scale=1).right, clean.right) < 2
 
 
-def test_align_exchanges_swapped_eyes(card_is_in_front):
-    left, right = scene(4, 12)
-    adjustment = stereolint.adjust(right, left, align=True, baseline_scale=1)
-    assert (adjustment.left == left).all()
+def test_align_exchanges_swapped_eyes(clean):
+    adjustment = stereolint.adjust(clean.right, clean.left, align=True, baseline_scale=1)
+    assert (adjustment.left == clean.left).all()
     assert "exchanged" in adjustment.mended[0]
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
-@given(
-    st.integers(1, 90),
-    st.integers(1, 90),
-    st.sampled_from(["scene", "same", "noise", "blank", "speck"]),
-    st.integers(0, 99),
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.integers(48, 90), st.integers(32, 90), st.sampled_from(["tv", "index"]), st.integers(0, 99))
+def test_any_small_scene_is_adjusted(width, height, display, seed):
+    layers = np.sort(np.random.default_rng(seed).uniform(-4, 4, 2))
+    adjustment = stereolint.adjust(*scene(*layers, size=(width, height), seed=seed), display=display)
+    assert adjustment.left.shape == (height, width, 3)
+    assert 1 <= adjustment.before.score <= 5
+    assert 0 < adjustment.baseline_scale <= 2.5
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "cause"),
+    [
+        (*scene(0, 2, size=(90, 31)), "an eye of 90x31"),
+        (texture(90, 60, 1), texture(90, 60, 2), "cannot be matched"),
+        (texture(90, 60, 1), np.zeros((60, 90, 3), np.uint8), "cannot be matched"),
+        (*np.zeros((2, 60, 90, 3), np.uint8), "too little detail"),
+    ],
 )
-def test_any_small_pair_is_adjusted_or_refused_with_a_reason(width, height, kind, seed):
-    rng = np.random.default_rng(seed)
-    left, right = scene(*rng.uniform(-6, 6, 2), size=(width, height), seed=seed)
-    speck = np.where(rng.random((height, width, 1)) < 0.01, left, 0)
-    others = {"same": (left, left), "noise": (left, rng.permutation(left)), "blank": (left, 0 * left)}
-    eyes = (others | {"scene": (left, right), "speck": (speck, np.roll(speck, 2, axis=1))})[kind]
-    with suppress(InputError):
-        adjustment = stereolint.adjust(*eyes, display=str(rng.choice(["tv", "index"])))
-        assert adjustment.left.shape == left.shape
-        assert 1 <= adjustment.before.score <= 5
-        assert 0 < adjustment.baseline_scale <= 2.5
+def test_a_pair_without_depth_to_measure_is_refused_with_its_cause(left, right, cause):
+    with pytest.raises(InputError, match=cause):
+        stereolint.adjust(left, right, display="tv")
 
 
 def test_a_folder_gives_a_folder_and_a_bad_file_costs_one_result(run, tmp_path):

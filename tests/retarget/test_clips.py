@@ -16,7 +16,7 @@ from stereolint.methods import Method
 from stereolint.retarget.clip import Course, plan_course, render_clip
 from stereolint.retarget.goal import Plan
 from stereolint.viewing.choice import DisplayChoice
-from stereolint.viewing.clip import Sample
+from stereolint.viewing.clip import Measurement
 from stereolint.viewing.reader import SceneReader
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.score import Depth, Misalignment
@@ -30,8 +30,7 @@ def frame(degrees, seed=0):
 
 
 def frames_of(path):
-    with media.open_video(path, layout="sbs") as video:
-        return [frame.pair for frame in video]
+    return [frame.pair for frame in media.Video(path, layout="sbs")]
 
 
 def sound_of(path):
@@ -111,7 +110,7 @@ def test_the_baseline_eases_ahead_of_a_deep_moment():
     def depth(near_deg):
         return Depth(Zone(DISPLAYS["tv"]), near_deg, 0, 0, 0, Misalignment())
 
-    samples = [Sample(index, index / 6, 0, depth(3 if 30 <= index < 42 else 1)) for index in range(72)]
+    samples = [Measurement(index, index / 6, 0, depth(3 if 30 <= index < 42 else 1)) for index in range(72)]
     course = plan_course(samples, 3, converge=False)
     scales = np.array([course.at(0, index / 30).scale for index in range(360)])
     assert scales[[0, -1]] == pytest.approx(1, abs=0.01)
@@ -124,7 +123,7 @@ def test_threads_change_no_result(clip, monkeypatch):
         monkeypatch.setattr(cv2, "getNumThreads", lambda: threads)
         adjustment = stereolint.adjust(clip, display="tv")
         rendered = render_clip(adjustment.video, adjustment.display, adjustment.course)
-        return adjustment.to_json(), [eyes[0].tobytes() for _, eyes, _ in rendered]
+        return (adjustment.before, adjustment.after), [eyes[0].tobytes() for _, eyes, _ in rendered]
 
     assert run(1) == run(3)
 
@@ -132,7 +131,6 @@ def test_threads_change_no_result(clip, monkeypatch):
 def test_a_flash_is_rendered_with_the_last_disparity_and_leaves_no_trace(tmp_path):
     flash = np.hstack([frame(3)[:, : SIZE[0]], frame(3, seed=9)[:, SIZE[0] :]])
     source = write_clip(tmp_path / "flash.mp4", [frame(3), flash, frame(3), frame(3)], crf="4")
-    with media.open_video(source, layout="sbs") as video:
-        rendered = list(render_clip(video, None, Course({}, Plan(2), cuts=set())))
+    rendered = list(render_clip(media.Video(source, layout="sbs"), None, Course({}, Plan(2), cuts=set())))
     assert all(done for *_, done in rendered)
     assert max(distance(rendered[index][1][0], frame(6)[:, : SIZE[0]]) for index in (0, 2, 3)) < 4

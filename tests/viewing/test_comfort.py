@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from layers import SIZE, scene, tv_px, view
+from planted import texture
+from room import directions
 
 import stereolint
 from stereolint.core.displays import DISPLAYS, HEADSETS, Headset
@@ -146,10 +148,17 @@ def test_a_display_comes_only_from_plain_evidence():
 
 
 def test_a_panorama_is_scored_by_its_angles():
-    eyes = scene(math.degrees(0.063 / 1.5) / 180 * 512, size=(512, 512))
+    # Two fixed cameras in a sphere with a radius of 1.5 m. The nearest place along a view's axis is its corner.
+    rays, paper = directions(180, 512), texture(512, 512, 0)
+    eyes = []
+    for side_m in (-0.0315, 0.0315):
+        reach = np.sqrt(1.5**2 - side_m**2 * (1 - rays[..., 0] ** 2)) - side_m * rays[..., 0]
+        x, y, z = np.moveaxis(rays * reach[..., None] + (side_m, 0, 0), 2, 0)
+        places = np.float32([np.arctan2(x, z), -np.arcsin(y / 1.5)]) / np.float32(np.pi) * 512 + 256
+        eyes.append(cv2.remap(paper, *places, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT))
     comfort = stereolint.comfort(np.hstack(eyes), layout="sbs-180")
     assert comfort.display == "panorama"
-    assert 0.6 < comfort.nearest_m < 1.6
+    assert comfort.nearest_m == pytest.approx(1.5 / math.sqrt(3), rel=0.1)
 
 
 @pytest.mark.parametrize("bad", [np.zeros((3, 3)), np.zeros((200, 320, 3)), np.full((200, 320), np.nan), "none.npy"])

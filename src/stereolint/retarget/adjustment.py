@@ -24,10 +24,9 @@ from stereolint.retarget.render import render, stored_eyes
 from stereolint.viewing.clip import Survey, survey
 from stereolint.viewing.reasons import explain
 from stereolint.viewing.scene import Scene
+from stereolint.viewing.score import TOLERANCE
 from stereolint.viewing.solver import MAX_SCALE
 
-TOLERANCE = 0.3
-"""How near to the target a score must come to have reached it, as in the VCA-RL paper."""
 _AS_ON_A_SCREEN = "No display is given, so the whole disparity is scaled, as for a screen, and nothing is scored."
 
 
@@ -47,6 +46,8 @@ class Adjustment(ABC):
     """What `align` did, in sentences."""
     pair: StereoPair
     """The input: in a video, its first frame."""
+    is_misaligned: bool = False
+    """Whether the output has vertical disparity that viewers notice."""
     trace: list[CameraMove] | None = None
     summary: str | None = None
     """How the method came to its plan."""
@@ -69,7 +70,7 @@ class Adjustment(ABC):
             return None
         if self.after.score > self.goal.target and self.goal.method == "solver":
             why = f"there is too little depth, even for {MAX_SCALE:g} times the baseline"
-        elif any(reason.startswith("Vertical") for reason in self.after.reasons):
+        elif self.is_misaligned:
             why = "no baseline mends vertical disparity"
         else:
             return f"The target of {self.goal.target:g} was not reached."
@@ -144,14 +145,13 @@ class PictureAdjustment(Adjustment):
 class VideoAdjustment(Adjustment):
     video: "media.Video"
     display: Display | None
-    course: "Course"
-    mend: "Mend | None"
-    survey: "Survey | None"
+    course: Course
+    mend: Mend | None
+    survey: Survey | None
 
     def save(
         self, path: PathLike, *, layout: str | None = None, codec: str | None = None, quality: int | None = None
     ) -> list[Path]:
-
         frames = changed = 0
         with media.write_video(path, self.video, codec=codec, quality=quality, layout=layout) as writer:
             for frame, eyes, done in render_clip(self.video, self.display, self.course, self.mend):
@@ -165,7 +165,7 @@ class VideoAdjustment(Adjustment):
 
 
 def adjust_picture(
-    scene: Scene, goal: Goal, planner: Planner, mend: "Mend | None", inputs: Iterable[PathLike]
+    scene: Scene, goal: Goal, planner: Planner, mend: Mend | None, inputs: Iterable[PathLike]
 ) -> PictureAdjustment:
     """Plan and render. The new eye is rendered once, from the original."""
     scored = scene.display is not None or goal.baseline_scale is None
@@ -181,6 +181,7 @@ def adjust_picture(
         goal=goal,
         mended=mend.notes if mend else (),
         pair=scene.pair,
+        is_misaligned=scored and scene.profile.misalignment.is_noticed,
         trace=plan.trace,
         summary=plan.summary,
         left=render(scene, plan),
@@ -192,10 +193,9 @@ def adjust_picture(
 
 
 def adjust_video(
-    video: "media.Video", first: StereoPair, display: Display | None, goal: Goal, mend: "Mend | None"
+    video: "media.Video", first: StereoPair, display: Display | None, goal: Goal, mend: Mend | None
 ) -> VideoAdjustment:
     """Measure the whole video and plan its course. `save` reads it a second time to render."""
-
     fields: dict[str, Any] = {"goal": goal, "video": video, "display": display, "mend": mend, "pair": first}
     fields["mended"] = mend.notes if mend else ()
     course = Course({}, Plan(1.0 if goal.baseline_scale is None else goal.baseline_scale))
@@ -230,6 +230,7 @@ def adjust_video(
         after=replace(after, timeline=timeline),
         baseline_scale=median(scales.values()),
         shift_px=median(plan.shift for plan in plans) * first.size[0],
+        is_misaligned=scene.profile.misalignment.is_noticed,
         baseline_range=(min(scales.values()), max(scales.values())),
         course=course,
         survey=found,

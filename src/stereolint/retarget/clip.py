@@ -29,7 +29,9 @@ EASE_S = 0.5
 _STEP_S = 0.05
 _FRAME_PIXELS, _FRAME_DISPARITIES, _FRAME_CELLS = 256 * 288, 64, 16_000_000
 _STILL_LEVELS = 5
+"""A pixel stands still while its grey changes by no more than this. Higher holds disparity through more noise."""
 _MAX_MISSES = 5
+"""For how many frames in a row that cannot be matched the last disparity serves."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ def plan_course(samples: list[Measurement], target: float, *, converge: bool) ->
         planes = _eased(np.interp(times_s, sampled_s, [converge * best_shift(sample.depth) for sample in own]))
         depths = (sample.depth.moved(shift=float(np.interp(sample.time_s, times_s, planes))) for sample in own)
         wanted = cv2.medianBlur(np.log([[best_scale(depth, target) for depth in depths]], dtype=np.float32), 3)
+        # Each moment takes the narrowest baseline near it, so that easing does not widen a deep one again.
         ahead = np.ones((1, 2 * round(1.5 * EASE_S / _STEP_S) + 1), np.uint8)
         scales = np.exp(_eased(cv2.erode(np.interp(times_s, sampled_s, wanted[0])[None], ahead)[0]))
         shots[shot] = np.array([times_s, scales, scales * planes])

@@ -10,19 +10,19 @@ import numpy as np
 from stereolint.core.boxes import EYES
 from stereolint.core.errors import InputError
 from stereolint.core.pair import StereoPair
-from stereolint.geometry import analyse
 from stereolint.geometry.alignment.model import Alignment, Terms
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.dense.matching import Both, Budget, match_reduced
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.media.pictures import to_depth
 from stereolint.retarget.render import stored_eyes
-from stereolint.viewing.framing import find_framing, fine_alignment, measure_misalignment
+from stereolint.viewing.framing import find_framing, fine_alignment, if_certain, measure_misalignment
 from stereolint.viewing.reasons import describe_misalignment
 
 _GRID = 65
 _TONES = np.linspace(0.01, 0.99, 15)
 _SAME_COLOUR_LEVELS = 2.0
+"""Eyes whose tones differ by less than this are left as they are."""
 _COLOUR_BUDGET = Budget(100_000, 4_000_000)
 
 
@@ -54,11 +54,11 @@ class Mend:
 
 def find_mend(pair: StereoPair, is_swapped: Callable[[Geometry], bool]) -> Mend:
     """Each step is measured on the result of those before it. Raises InputError if the eyes cannot be matched."""
-    geometry = analyse(pair)
+    geometry = Geometry(pair)
     # Turning a lens mask or a panorama would do more harm than good.
     crooked = not (geometry.masked or pair.projection) and find_framing(geometry).drops is not None
     mend = _straightening(geometry) if crooked else Mend()
-    if is_swapped(analyse(mend(pair))):
+    if is_swapped(Geometry(mend(pair))):
         mend = replace(mend, swap=True, notes=(*mend.notes, "The eyes were the wrong way round, and are exchanged."))
     return _with_colour(mend, mend(pair))
 
@@ -97,9 +97,7 @@ def _certain_terms(alignment: Alignment, geometry: Geometry) -> Terms:
     """The terms that stand clear of their error, with the drop set so that the matches are level without the rest."""
     fitted, errors = alignment.terms, alignment.errors
     names = ("roll", "stretch", "yaw", "pitch", "tilt")
-    terms = Terms(
-        **{name: getattr(fitted, name) for name in names if abs(getattr(fitted, name)) > 3 * getattr(errors, name)}
-    )
+    terms = Terms(**{name: if_certain(getattr(fitted, name), getattr(errors, name)) for name in names})
     if not len(geometry.points[0]):
         return terms
     left, right = (

@@ -22,12 +22,16 @@ from stereolint.viewing.framing import Framing
 from stereolint.viewing.lens import Lens
 from stereolint.viewing.reasons import explain
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.score import EDGE_OF_COMFORT, Depth, DepthProfile
+from stereolint.viewing.score import EDGE_OF_COMFORT, TOLERANCE, Depth, DepthProfile
 
 SAMPLE_EVERY_S = 1 / 6
 """Where two such samples differ, the frames between them are measured too."""
 JUMP_SHARE = 0.25
 """A jump is a change of more than this share of the zone from one sample to the next (our own default)."""
+_DIFFERENT_SCORE = 0.5
+"""Samples whose scores differ by more than this have the frames between them measured. Lower is slower."""
+_MAX_FRAMES_BETWEEN = 20
+"""Bounds the frames that are held between two samples, at a high frame rate."""
 _FRAMING_EVERY_S = 0.5
 _SAMPLE_PIXELS, _SAMPLE_BUDGET = 512 * 576, Budget(256 * 288, 6_000_000)
 _MAX_TIMELINE, _MAX_WORST, _MAX_JUMPS = 1000, 5, 100
@@ -106,7 +110,8 @@ class Survey:
         scores = _steady([sample.depth.score() for sample in samples])
         timeline, worst, jumps = _timeline(samples, scores), _worst_moments(samples, scores), _jumps(samples)
         moment = explain(profile or self.worst[1].profile)
-        below = np.interp(np.arange(self.frames), [sample.frame for sample in samples], scores) < EDGE_OF_COMFORT - 0.3
+        by_frame = np.interp(np.arange(self.frames), [sample.frame for sample in samples], scores)
+        below = by_frame < EDGE_OF_COMFORT - TOLERANCE
         reasons = [
             f"The worst moment is at {worst[0].time_s:.2f} s (frame {worst[0].frame}). The median score is "
             f"{np.median(scores):.1f}, and {below.mean():.0%} of the video is clearly uncomfortable.",
@@ -151,6 +156,7 @@ def survey(video: Video, display: Display, mend: Callable[[StereoPair], StereoPa
             if isinstance(outcome, tuple):
                 found.samples.append(outcome[0])
                 recent.append(outcome)
+                # The median of three samples, as in the timeline, so that one mismatch is not the worst moment.
                 middle = sorted(recent, key=_score)[len(recent) // 3]
                 found.worst = min(middle, found.worst or middle, key=_score) if len(found.samples) > 3 else middle
             elif outcome:
@@ -183,7 +189,8 @@ def _stretches(video: Video, found: Survey) -> Iterator[tuple[list[Frame], int]]
             found.frames += 1
             if 0 <= current != shot:
                 found.cuts.add(frame.index)
-            if shot != current or frame.time_s - sampled_s >= SAMPLE_EVERY_S - 1e-3 or len(waiting) >= 20:
+            is_due = frame.time_s - sampled_s >= SAMPLE_EVERY_S - 1e-3 or len(waiting) >= _MAX_FRAMES_BETWEEN
+            if shot != current or is_due:
                 yield waiting, shot
                 waiting, current, sampled_s = [], shot, frame.time_s
     except InputError as error:
@@ -208,7 +215,7 @@ def _jump_deg(depth: Depth) -> float:
 
 def _differ(before: Depth, after: Depth) -> bool:
     change_deg = max(abs(after.near_deg - before.near_deg), abs(after.far_deg - before.far_deg))
-    return change_deg > _jump_deg(after) or abs(after.score() - before.score()) > 0.5
+    return change_deg > _jump_deg(after) or abs(after.score() - before.score()) > _DIFFERENT_SCORE
 
 
 def _steady(values: list[float]) -> np.ndarray:

@@ -19,6 +19,11 @@ _MIN_POINTS = 40
 _LEVEL_PX = 0.15
 """In working pixels: rows that lie closer than this are left alone."""
 _FAR_DROP = 0.008
+"""A model that moves rows by more than this share of the height must prove itself on all pixels. Lower is slower."""
+_BETTER_FIT = 0.6
+"""A finer alignment is taken if it leaves less than this share of the gap between rows. Higher takes more."""
+_CLEAR_ERRORS = 3
+"""A term is believed when it is this many times its standard error."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +71,7 @@ def find_framing(geometry: Geometry) -> Framing:
     typical_px = np.median(geometry.points[0] - geometry.points[1], axis=0) * (1, 0)
     wanted = (np.dstack(np.meshgrid(np.arange(_GRID), np.arange(_GRID))) + 0.5) / _GRID * SIZE - 0.5
     found = wanted.copy()
+    # The model maps the right eye to the left. A few steps find the place in the right that lands on each left row.
     for _ in range(4):
         in_left = alignment.restore(alignment.straighten(found, 1) + typical_px, 0)
         found[..., 1] += (wanted - in_left)[..., 1].clip(-HEIGHT / 4, HEIGHT / 4)
@@ -88,14 +94,19 @@ def fine_alignment(geometry: Geometry) -> Alignment:
         return alignment
     fitted = fit_alignment(points, alignment.aspect, geometry.valid)
     left, right = (fitted.straighten(points[side], side) for side in (0, 1))
-    return fitted if quantiles(np.abs(left - right)[:, 1], 0.5) < 0.6 * gap_px else alignment
+    return fitted if quantiles(np.abs(left - right)[:, 1], 0.5) < _BETTER_FIT * gap_px else alignment
 
 
 def measure_misalignment(alignment: Alignment) -> Misalignment:
     """The terms that no lens or headset explains, where they stand clear of their own error."""
     terms, errors = alignment.terms, alignment.errors
     drop, roll, stretch = (
-        value if abs(value) > 3 * error else 0.0
+        if_certain(value, error)
         for value, error in ((terms.drop, errors.drop), (terms.roll, errors.roll), (terms.stretch, errors.stretch))
     )
     return Misalignment(drop / alignment.aspect, math.degrees(roll), math.expm1(stretch))
+
+
+def if_certain(term: float, error: float) -> float:
+    """The term if it stands clear of its standard error, else 0."""
+    return term if abs(term) > _CLEAR_ERRORS * error else 0.0

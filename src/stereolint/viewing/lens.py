@@ -24,11 +24,14 @@ _MIN_POINTS, _MAX_POINTS = 40, 250
 _INDEPENDENT_POINTS = 30
 """A real lens departs from the model, so all the matches together count for only so many."""
 _NOISE_PX, _MAX_GAP_PX = 0.3, 5
+"""The usual error of a match across rows, and the gap beyond which it is taken for a mismatch."""
 _BARREL, _SPREADS = 0.8, np.array([0.2, 0.03, 0.02])
 """What is expected where the rows leave it open, and how closely: the lens's strength, and x and y of its centre."""
 _TRIALS = (
     np.stack(np.meshgrid(*(np.linspace(-3, 3, steps) for steps in (11, 13, 3))), axis=-1).reshape(-1, 3) * _SPREADS
 )
+_NARROWING = 0.6 ** np.arange(11)
+"""The grid of trials is centred on the best so far, and shrinks to these sizes in turn."""
 _CLEAR = 20.0
 """By how much a lens must lower the misfit, in squared standard errors, to be believed."""
 _GRID = 64
@@ -82,13 +85,12 @@ def find_lens(geometry: Geometry) -> Lens | None:
     if to_beat < 0:
         return None
     best = expected = np.array([_BARREL, headset.offset / 2, _axis_y(headset, alignment.aspect)])
-    for reach in 0.6 ** np.arange(11):
+    for reach in _NARROWING:
         trials = (best + reach * _TRIALS).clip((0, -1, -1))
         barrel, lens_x, lens_y = trials.T[..., None]
         misfits = _misfit(turns._replace(barrel=barrel, lens_x=lens_x, lens_y=lens_y), left, right)
-        index = np.argmin(
-            misfits * _INDEPENDENT_POINTS / len(kept) + (((trials - expected) / _SPREADS) ** 2).sum(axis=1)
-        )
+        surprises = (((trials - expected) / _SPREADS) ** 2).sum(axis=1)
+        index = np.argmin(misfits * _INDEPENDENT_POINTS / len(kept) + surprises)
         best = trials[index]
     if misfits[index] > to_beat:
         return None

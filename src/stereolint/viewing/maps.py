@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from stereolint.core.errors import UsageError
 from stereolint.core.files import PathLike, atomic
@@ -51,7 +52,5 @@ def _read(source: MapLike, kind: str) -> np.ndarray:
 def _load(path: Path) -> np.ndarray:
     if path.suffix.lower() == ".npy":
         return np.load(path, mmap_mode="r")  # mapped, so that a header cannot claim more memory than the file holds
-    from PIL import Image
-
     with Image.open(path) as image:
         return np.asarray(image.convert("F"))

@@ -89,7 +89,7 @@ def _troubles(comfort: Comfort, profile: DepthProfile) -> list[str]:
     if comfort.window_violation_share >= 0.1:
         share = comfort.window_violation_share
         troubles.append(f"Window violation: {share:.0%} of the side edges cuts off things in front of the screen.")
-    if profile.misalignment.strain >= 0.25 and (how := describe_misalignment(profile.misalignment)):
+    if profile.misalignment.is_noticed and (how := describe_misalignment(profile.misalignment)):
         troubles.append(f"Vertical disparity: the right eye is {how}. `adjust --align` mends this.")
     if profile.through_lens:
         troubles.append("The picture was distorted for a lens. That is undone by an estimate, so distances are rough.")

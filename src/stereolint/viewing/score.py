@@ -17,6 +17,8 @@ from stereolint.viewing.importance import gradient, importance, padd, saliency
 from stereolint.viewing.zone import Zone
 
 EDGE_OF_COMFORT = 3.0
+TOLERANCE = 0.3
+"""How near to a score another must come to count as the same, as in the VCA-RL paper."""
 GRADIENT_LIMIT = 1.0
 """Two points whose disparities differ by more than their separation are not fused (Burt and Julesz 1980)."""
 LEVELS = np.linspace(0.0025, 0.9975, 200)
@@ -27,6 +29,13 @@ _NEAREST_DRAWING = np.linspace(0.95, 0.99, 9)
 _PLAIN_WEIGHT = 0.03
 """An area that is plain along its rows gives the eyes nothing to converge on, and its disparity is a guess."""
 _EDGE_SHARE = 0.015
+"""The strip at each side in which the frame cuts things off, as a share of the width."""
+_NOTICED_STRAIN = 0.25
+"""Misalignment is noticed from this share of what is tolerated."""
+_MIN_SURE_PIXELS = 100
+"""With fewer sure matches on the grid than this, all of the picture sets the extremes."""
+_ROW_CONTRAST = 5
+"""The change of grey over five pixels of a row that the eyes can converge on."""
 
 
 class Misalignment(NamedTuple):
@@ -42,6 +51,10 @@ class Misalignment(NamedTuple):
     def strain(self) -> float:
         """Against what viewers tolerate: 1.5% of the height, 1.1° and 2.9% (our own defaults)."""
         return math.hypot(self.drop / 0.015, self.roll_deg / 1.1, self.size / 0.029)
+
+    @property
+    def is_noticed(self) -> bool:
+        return self.strain >= _NOTICED_STRAIN
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +156,7 @@ def profile_depth(
     shown = np.ones(depth.shape, bool) if valid is None or not valid.any() else on_grid(valid) > 0
     detailed = changes_along_rows(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
     sure = shown if measured is None else shown & detailed & (on_grid(measured) > 0)
-    if sure.sum() < 100:
+    if sure.sum() < _MIN_SURE_PIXELS:
         sure = shown
     lowest, farthest_deg, highest = quantiles(depth[sure], (0.001, 0.01, 0.999)).tolist()
     # What was only inferred, such as an empty sky, is no nearer or farther than what was measured.
@@ -176,4 +189,4 @@ def profile_depth(
 
 def changes_along_rows(image: np.ndarray) -> np.ndarray:
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((1, 5), np.uint8)) >= 5
+    return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((1, 5), np.uint8)) >= _ROW_CONTRAST

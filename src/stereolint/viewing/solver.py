@@ -5,6 +5,7 @@ from stereolint.viewing.score import Depth
 MAX_SCALE = 2.5
 """Beyond this, too much of the new view is something that neither eye saw."""
 _NO_DEPTH_STRAIN = 0.02
+"""A picture with less strain than this has no depth but the errors of matching, and is not widened."""
 
 
 def best_shift(depth: Depth) -> float:
@@ -25,7 +26,6 @@ def best_shift(depth: Depth) -> float:
 def best_scale(depth: Depth, target: float) -> float:
     """The baseline, over the present one, at which depth gives `target`. Strain is proportional, so none is sought."""
     needed = depth.strain_at(target)
-    # Widening a picture without depth would magnify only the errors of matching.
     if depth.strain < min(_NO_DEPTH_STRAIN, needed):
         return 1.0
     return min(MAX_SCALE, needed / depth.strain)

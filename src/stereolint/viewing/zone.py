@@ -15,6 +15,8 @@ ONE_DEGREE = 1.0
 """The parallax that is comfortable on either side of a screen (the one-degree rule)."""
 HEADSET_DIVERGENCE_DEG = 1.0
 """Our own default: a correct rig never diverges, and this is well above the error of matching."""
+_SHORT_OF_DIVERGENCE = 0.92
+"""The share of the way to divergence that scores 3, so that the errors of matching do not carry detail beyond it."""
 
 
 def shibata_zone_m(focus_m: float) -> tuple[float, float]:
@@ -49,7 +51,7 @@ class Zone:
     @property
     def farthest_deg(self) -> float:
         """The limit for any detail at all. It stops short of divergence, so that a score of 3 has none."""
-        return 0.92 * self.divergence_deg
+        return _SHORT_OF_DIVERGENCE * self.divergence_deg
 
     @property
     def far_deg(self) -> float:

@@ -32,7 +32,6 @@ class Displaying:
     ipd: Annotated[float | None, Option(metavar="MM", show_default="63", help="The distance between the eyes.")] = None
 
     def choice(self, fallback: str | None = None) -> DisplayChoice:
-
         return DisplayChoice.create(
             self.display,
             screen_width_m=self.screen_width,
@@ -58,7 +57,6 @@ class Viewing(Displaying):
         return [*filter(None, (self.saliency, self.disparity)), *(weights_in(self.model) if self.model else [])]
 
     def reader(self, inputs: Inputs, outputs: Outputs) -> SceneReader:
-
         if (self.saliency or self.disparity) and len(list(islice(inputs.sources(), 2))) > 1:
             raise UsageError("--saliency and --disparity describe one picture, so give only one")
         choice = self.choice(inputs.settings.display)
@@ -78,7 +76,6 @@ def comfort(
     method: Annotated[str, Option(metavar="NAME", help="default, or network for the paper's method.")] = "default",
 ) -> int:
     """Score how comfortable the depth is, from 1 to 5, and say why."""
-
     mirror = Mirror(disparity_dir, tuple(map(Path, inputs.paths or ()))) if disparity_dir else None
     rater = Rater(viewing.reader(inputs, outputs), Method("comfort", method, viewing.model), min_score, mirror)
     if mirror:

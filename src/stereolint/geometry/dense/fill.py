@@ -5,26 +5,41 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.jit import compiled
+from stereolint.geometry.dense.loops import compiled
 from stereolint.geometry.dense.search import contrast, is_plain
 from stereolint.geometry.warp.rows import fill_rows
 from stereolint.geometry.working_size import brightest
 
-_ISLAND_SHARE, _REGION_SHARE = 1 / 2500, 1 / 800
-_EDGE_CONTRAST, _SURE_COST = 8, 14
+_ISLAND_SHARE = 1 / 2500
+"""Matches that form a smaller island than this share of the picture are dropped. Higher drops small things too."""
+_ISLAND_STEP_EIGHTHS = 10
+"""Neighbours belong to one island while their disparities differ by no more eighths of a pixel than this."""
+_EDGE_CONTRAST = 8
+"""A change of colour that ends a plain region. Higher lets a region, and its plane, run over faint outlines."""
+_REGION_SHARE, _MIN_REGION_PIXELS = 1 / 800, 200
+"""A plain region gets a plane only from this size on."""
+_MIN_MATCHED_SHARE, _MIN_ON_PLANE_SHARE = 0.15, 0.5
+"""How much of a region must be matched, and how many of its matches lie on one plane. Higher gives fewer planes."""
+_SURE_COST = 14
+"""A plain pixel whose match costs more than this has matched only noise."""
+_BLANK_CONTRAST = 2
+"""With less contrast than this, a pixel has nothing at all to match."""
+_OFF_PLANE_PX = 1.5
+"""An unsure match that lies farther than this from its region's plane gives way to the plane."""
 _DROPPED = -32768
 _SAMPLES = 200
 _TRIOS = np.arange(32 * 3).reshape(32, 3) ** 2 * 7919 % 1009 % _SAMPLES
 """Which samples each trial plane goes through: scattered, and the same on every run."""
-# The length of a step along and across rows, in the units of a colour difference.
-_STEP_ALONG, _STEP_ACROSS, _UNREACHED = 2, 8, 1 << 30
+_STEP_ALONG, _STEP_ACROSS = 2, 8
+"""The length of a step along and across rows, in levels of colour. Higher prefers near pixels to like ones."""
+_UNREACHED = 1 << 30
 
 
 def consistent(disparity: np.ndarray, other: np.ndarray, valid: np.ndarray, other_valid: np.ndarray) -> np.ndarray:
     """The pixels whose partner, at x - disparity in the other eye, points back at them, less small islands."""
     eighths = np.empty(disparity.shape, np.int16)
     _agree(disparity, other, valid, other_valid, eighths)
-    cv2.filterSpeckles(eighths, _DROPPED, max(8, int(_ISLAND_SHARE * disparity.size)), 10)
+    cv2.filterSpeckles(eighths, _DROPPED, max(8, int(_ISLAND_SHARE * disparity.size)), _ISLAND_STEP_EIGHTHS)
     return eighths != _DROPPED
 
 
@@ -54,9 +69,9 @@ def complete(
     low, high, *_ = cv2.minMaxLoc(disparity, matched.view(np.uint8))
     # A plain pixel also takes the plane if it matched only noise, or had nothing at all to match.
     contrasts = contrast(picture, 5)
-    unsure = is_plain(contrasts) & ((cv2.blur(cost, (7, 7)) > _SURE_COST) | (contrasts < 2))
+    unsure = is_plain(contrasts) & ((cv2.blur(cost, (7, 7)) > _SURE_COST) | (contrasts < _BLANK_CONTRAST))
     planed, known = disparity.copy(), matched.copy()
-    _take_planes(*_planes(disparity, matched, picture), low, high, unsure, other, planed, known)
+    _take_planes(*_planes(disparity, matched, picture), np.float32(low), np.float32(high), unsure, other, planed, known)
     # The last match before a gap leans towards the surface beyond it, so the gap takes the farthest of the last few.
     seeds = cv2.erode(cv2.copyTo(planed, known.view(np.uint8), np.full_like(planed, high)), np.ones((1, 5), np.uint8))
     filled = fill_rows(seeds, known)
@@ -85,7 +100,7 @@ def _take_planes(
             partner = int(np.rint(x - plane))
             # A surface cannot lie in front of what the other eye sees through it.
             possible = not 0 <= partner < width or other[y, partner] > plane - 2
-            if possible and (not known[y, x] or abs(plane - disparity[y, x]) > 1.5):
+            if possible and (not known[y, x] or abs(plane - disparity[y, x]) > _OFF_PLANE_PX):
                 disparity[y, x], known[y, x] = plane, True
 
 
@@ -124,7 +139,9 @@ def _planes(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray) -> 
     sparse = regions[::2, ::2].ravel()
     places = np.flatnonzero(matched[::2, ::2].ravel() & (sparse > 0))
     areas, matches = (np.bincount(numbers, minlength=count) for numbers in (sparse, sparse[places]))
-    chosen = (4 * areas >= max(200, _REGION_SHARE * disparity.size)) & (matches >= 0.15 * areas)
+    is_large = 4 * areas >= max(_MIN_REGION_PIXELS, _REGION_SHARE * disparity.size)
+    chosen = is_large & (matches >= _MIN_MATCHED_SHARE * areas)
+    # Sort the matches by region, and take the same number from each, evenly spaced.
     places = places[chosen[sparse[places]]]
     places, sizes = places[np.argsort(sparse[places], kind="stable")], matches[chosen, None]
     picked = places[np.cumsum(sizes, axis=0) - sizes + np.arange(_SAMPLES) * sizes // _SAMPLES]
@@ -145,6 +162,7 @@ def _fit_planes(points: np.ndarray, z: np.ndarray) -> np.ndarray:
 
     trials = fit(points[..., _TRIOS].swapaxes(1, 2), z[..., _TRIOS].swapaxes(1, 2), 0.01)
     errors = np.abs(trials @ points - z)
-    near = errors[np.arange(len(z)), np.minimum(errors, 1.5).sum(axis=2).argmin(axis=1), None] < 1
+    best = np.minimum(errors, _OFF_PLANE_PX).sum(axis=2).argmin(axis=1)
+    near = errors[np.arange(len(z)), best, None] < 1
     planes = fit(points * near, z, 4 * near.sum(axis=2, keepdims=True))
-    return np.where(near.mean(axis=2) >= 0.5, planes, np.nan)
+    return np.where(near.mean(axis=2) >= _MIN_ON_PLANE_SHARE, planes, np.nan)

@@ -15,7 +15,7 @@ import numpy as np
 from stereolint.core.errors import InputError
 from stereolint.geometry.dense.fill import complete, consistent
 from stereolint.geometry.dense.refine import enlarge, resize_mask, sharpen
-from stereolint.geometry.dense.search import LANES, MAX_COUNT, UNSEEN_COST, contrast, describe, search
+from stereolint.geometry.dense.search import LANES, MAX_COUNT, UNSEEN_COST, contrast, describe, is_plain, search
 from stereolint.geometry.threads import for_both_eyes
 from stereolint.geometry.warp.rows import NOTHING, fill_rows, partner_columns, project, sample_rows
 from stereolint.geometry.working_size import resize
@@ -28,7 +28,18 @@ MIN_SIDE_PX, MAX_SIDE_PX = 32, 8192
 _SURVEY_PIXELS, _SURVEY_WIDTH_PX = 24_000, 208
 ANY_RANGE = (-0.4, 0.6)
 """As shares of the width: a frustum offset of a third either way, and near things on top."""
-_MIN_DETAIL, _MIN_MATCHED, _WELL_MATCHED = 0.002, 0.25, 0.5
+_MIN_DETAIL = 0.002
+"""A picture with a smaller share of detail than this has no depth to measure."""
+_MIN_MATCHED, _WELL_MATCHED = 0.25, 0.5
+"""With a smaller share of its detail matched, a pair is refused; and is tried again with its exposure evened out."""
+_SURE_COST = UNSEEN_COST + 4
+"""Only matches that cost less than this set the range. Higher lets chance matches widen it."""
+_MARGIN, _MARGIN_PER_RANGE = 0.025, 0.1
+"""What is searched beyond the range found, as shares of the width and of that range. More finds small near things."""
+_OTHER_EXPOSURE_LEVELS, _OTHER_COLOUR_LEVELS = 6, 2
+"""The least difference that is evened out: between whole eyes, and between matched pixels."""
+_MAX_ENLARGEMENT = 2.5
+"""A map is enlarged by at most this in one step. More is quicker, and leaves edges less exact."""
 
 
 class Budget(NamedTuple):
@@ -114,7 +125,7 @@ def refine(match: DenseMatch, left: np.ndarray, right: np.ndarray, *, valid: Bot
     if match.size == (width, height):
         return match
     levels = [(left, right)]
-    while levels[0][0].shape[1] > 2.5 * match.size[0]:
+    while levels[0][0].shape[1] > _MAX_ENLARGEMENT * match.size[0]:
         levels.insert(0, (shrink(levels[0][0], 0.5), shrink(levels[0][1], 0.5)))
 
     def grow(view: _View) -> np.ndarray:
@@ -191,31 +202,32 @@ def _survey(eyes: Both, valid: Both, budget: Budget, within: tuple[float, float]
     """The range to search, as shares of the width, and the matrix that gives the right eye the left one's colours."""
     eyes, valid = _for_survey(eyes, valid, budget)
     inner = cv2.erode(valid[0].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
-    detailed = inner & (contrast(eyes[0]) >= 6)
+    detailed = inner & ~is_plain(contrast(eyes[0]))
     if detailed.mean() < _MIN_DETAIL or not valid[1].any():
         raise NoDetailError("the picture shows too little detail to measure its depth")
 
     def attempt(right: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
         (disparity, _), (matched, _), (cost, _) = _search_both((eyes[0], right), valid, *within)
-        sure = matched & detailed & (cv2.blur(cost, (3, 3)) < UNSEEN_COST + 4)
+        sure = matched & detailed & (cv2.blur(cost, (3, 3)) < _SURE_COST)
         return sure.sum() / detailed.sum(), disparity, matched, sure
 
     best = attempt(eyes[1])
     if best[0] < _WELL_MATCHED:
         # The eyes may differ in exposure. But they show not quite the same things, so evening them out can mislead.
-        alike = cv2.transform(eyes[1], _colour_match(eyes[0][valid[0]], eyes[1][valid[1]], least=6))
+        exposure = _colour_match(eyes[0][valid[0]], eyes[1][valid[1]], least=_OTHER_EXPOSURE_LEVELS)
+        alike = cv2.transform(eyes[1], exposure)
         best = max(best, attempt(alike), key=lambda found: found[0]) if (alike != eyes[1]).any() else best
     share, disparity, matched, sure = best
     if share < _MIN_MATCHED:
         raise InputError(f"the eyes cannot be matched: only {share:.0%} of the left eye's detail is found in the right")
     width = disparity.shape[1]
     low, high = (quantiles(disparity[sure], (0.001, 0.999)) / width).clip(*within)
-    margin = 0.025 + 0.1 * (high - low)
+    margin = _MARGIN + _MARGIN_PER_RANGE * (high - low)
     partners = sample_rows(eyes[1], partner_columns(disparity))
     return (
         max(low - margin, within[0]),
         min(high + margin, within[1]),
-        _colour_match(eyes[0][matched], partners[matched], least=2),
+        _colour_match(eyes[0][matched], partners[matched], least=_OTHER_COLOUR_LEVELS),
     )
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.jit import compiled
+from stereolint.geometry.dense.loops import compiled
 from stereolint.geometry.working_size import grey
 
 _JUMP_PX, _SMOOTH_PX = 2.0, 1.6
@@ -11,6 +11,8 @@ _JUMP_PX, _SMOOTH_PX = 2.0, 1.6
 _LIKENESS = (np.exp(-np.arange(3 * 255 + 1) / 18) + 1e-6).astype(np.float32)
 """A neighbour's weight, by the sum of its differences in colour."""
 _CELL_PX = 4
+_MAX_POLISH_PX = 0.75
+"""The most that polishing moves a value. The search is right to about this, so a larger step would be noise."""
 
 
 def spread(disparity: np.ndarray, size: int = 3) -> np.ndarray:
@@ -63,7 +65,7 @@ def _polish(disparity: np.ndarray, usable: np.ndarray, picture: np.ndarray, othe
     error, *terms = (cv2.resize(term, (columns, rows), interpolation=cv2.INTER_AREA) / _CELL_PX for term in sums)
     slope, pull, weight = (cv2.blur(term, (3, 3)) for term in terms)
     pull -= slope * cv2.blur(error, (5, 5))  # a difference in brightness is no shift
-    step = (pull / (weight + 1)).clip(-0.75, 0.75)
+    step = (pull / (weight + 1)).clip(-_MAX_POLISH_PX, _MAX_POLISH_PX)
     disparity += cv2.resize(step, None, fx=_CELL_PX, fy=_CELL_PX)[:height, :width]
     return disparity
 

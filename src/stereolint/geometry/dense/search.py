@@ -6,13 +6,15 @@ semi-global matching in which each pixel hears two neighbours, so that plain are
 Every cost fits a byte, so that one instruction handles 32 disparities. Sums stop at 255, which no winner nears.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from stereolint.geometry.dense import lanes
-from stereolint.geometry.dense.jit import compiled, helper
+from stereolint.geometry.dense.loops import compiled, helper
 from stereolint.geometry.working_size import brightest, grey
 
 LANES, MAX_COUNT = 32, 256
@@ -20,14 +22,22 @@ LANES, MAX_COUNT = 32, 256
 UNSEEN_COST = 36
 """The cost of a pixel whose partner is out of view: above a true match, below a chance one."""
 
+PLAIN_CONTRAST = 6
+"""Less contrast than this over five pixels is too little for a match to be sure. Higher trusts fewer matches."""
+
 # The planes of a description: three bytes of census, three colours, the slope along the row, 255 where not valid.
 _RED, _SLOPE, _HIDDEN = 3, 6, 7
-# Colours this close count as equal: else vignetting, which does not move, draws plain walls to disparity 0.
-_COLOUR_SLACK, _COLOUR_LIMIT, _SLOPE_LIMIT = 4, 12, 10
-# What a change of disparity between neighbours costs: by one step, by one step on a plain surface, and by any
-# amount. Two steps cost half as much again, which lets floors slope steeply.
+_COLOUR_SLACK = 4
+"""Colours this close count as equal. With less, vignetting, which does not move, draws plain walls to disparity 0."""
+_COLOUR_LIMIT, _SLOPE_LIMIT = 12, 10
+"""The most that a channel, and the slope, add to a cost. Higher makes a highlight or an outline count for more."""
 _STEP_COST, _PLAIN_STEP_COST = 12, 36
+"""The cost of one step in disparity between neighbours, with and without detail. Higher gives flatter surfaces.
+
+Two steps cost half as much again, which lets floors slope steeply.
+"""
 _JUMP_COST_BY_CONTRAST = (_STEP_COST + 170 / (1 + np.arange(256) / 6)).astype(np.uint8)
+"""The cost of any larger change, by the neighbours' difference in colour. Higher loses more thin things."""
 
 
 class Description(NamedTuple):
@@ -52,7 +62,7 @@ def contrast(picture: np.ndarray, size: int = 3) -> np.ndarray:
 
 def is_plain(contrasts: np.ndarray) -> np.ndarray:
     """Where the contrast over five pixels is too low for a match to be sure."""
-    return contrasts < 6
+    return contrasts < PLAIN_CONTRAST
 
 
 def describe(picture: np.ndarray, valid: np.ndarray) -> Description:
@@ -86,9 +96,7 @@ def search(own: Description, other: Description, low: int, count: int) -> tuple[
     first, last = np.clip((-high, width + count - high), 0, width)
     candidates[..., first + high : last + high] = other.planes[..., first:last]
     index, cost = np.empty((height, width), np.float32), np.empty((height, width), np.uint8)
-    totals, costs = np.empty((height, width, count), np.uint8), np.empty((width, count), np.uint8)
-    passed = np.empty((width, 2, count), np.uint8)
-    _search(*own, candidates, high, lanes.Width(count), costs, totals, passed, index, cost)
+    _search_over(count)(*own, candidates, high, np.empty((height, width, count), np.uint8), index, cost)
     return high - index, cost
 
 
@@ -109,35 +117,40 @@ def _census(sums: np.ndarray, planes: np.ndarray) -> None:
                 planes[y, plane, x] = bits << 2 | (above[x + at] > own) << 1 | (below[x + at] > own)
 
 
-@compiled
-def _search(
-    own: np.ndarray,
-    steps: np.ndarray,
-    jumps_x: np.ndarray,
-    jumps_y: np.ndarray,
-    other: np.ndarray,
-    zero: int,
-    blank: Any,
-    costs: np.ndarray,
-    totals: np.ndarray,
-    passed: np.ndarray,
-    index: np.ndarray,
-    cost: np.ndarray,
-) -> None:
-    """Down the picture and up again. A row is compared on both ways, which is as quick as keeping its costs."""
-    height, width, _ = totals.shape
-    for upward in range(2):
-        passed.fill(0)
-        for row in range(height):
-            y = height - 1 - row if upward else row
-            _compare(own[y], other[y], blank, costs)
-            _distrust_zero(steps[y], zero, costs)
-            if not upward:
-                for x in range(width):
-                    lanes.store((totals, y, x, 0), lanes.load((costs, x, 0), blank))
-            _sweep(costs, steps[y], jumps_x[y], jumps_y[y + upward], blank, totals[y], passed)
-            if upward:
-                _pick(totals[y], costs, blank, index[y], cost[y])
+@cache
+def _search_over(count: int) -> Callable[..., None]:
+    """The search, compiled for `count` disparities so that they fit in registers."""
+
+    def sweep_both_ways(
+        own: np.ndarray,
+        steps: np.ndarray,
+        jumps_x: np.ndarray,
+        jumps_y: np.ndarray,
+        other: np.ndarray,
+        zero: int,
+        totals: np.ndarray,
+        index: np.ndarray,
+        cost: np.ndarray,
+    ) -> None:
+        """Down the picture and up again. A row is compared on both ways, which is as quick as keeping its costs."""
+        height, width, _ = totals.shape
+        blank, costs = lanes.zeros(count), np.empty((width, count), np.uint8)
+        for upward in range(2):
+            passed = np.zeros((width, 2, count), np.uint8)
+            for row in range(height):
+                y = height - 1 - row if upward else row
+                _compare(own[y], other[y], blank, costs)
+                _distrust_zero(steps[y], zero, costs)
+                if not upward:
+                    for x in range(width):
+                        lanes.store((totals, y, x, 0), lanes.load((costs, x, 0), blank))
+                _sweep(costs, steps[y], jumps_x[y], jumps_y[y + upward], blank, totals[y], passed)
+                if upward:
+                    _pick(totals[y], costs, blank, index[y], cost[y])
+
+    # Numba names its files after this. Workers that compile for different counts at once must not share a file.
+    sweep_both_ways.__qualname__ = f"search_over_{count}"
+    return compiled(sweep_both_ways)
 
 
 @helper

@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.jit import compiled, helper
+from stereolint.geometry.dense.loops import compiled, helper
 from stereolint.geometry.warp.rows import NOTHING, sample_rows
 
 _TONE_STRIDE, _PHASES = 8, 64
@@ -35,7 +35,8 @@ def blend(
     tone = _tone((left, right), sources, depths, white, tear_px)
     picture, depth, room = np.empty_like(left), np.empty_like(depths[0]), np.empty((3, 4 * (width + 3)), np.float32)
     left_rows, right_rows, tone_rows, rows = (each.reshape(len(each), -1) for each in (left, right, tone, picture))
-    _blend(left_rows, right_rows, *sources, *depths, *leads, right_share, tone_rows, _CUBIC, white, room, rows, depth)
+    numbers = np.float32([*leads, right_share, white])
+    _blend(left_rows, right_rows, *sources, *depths, *numbers, tone_rows, _CUBIC, room, rows, depth)
     return cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB), depth
 
 
@@ -67,9 +68,9 @@ def _blend(
     least_lead: float,
     most_lead: float,
     right_share: float,
+    white: float,
     tone: np.ndarray,
     cubic: np.ndarray,
-    white: float,
     room: np.ndarray,
     picture: np.ndarray,
     depth: np.ndarray,

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.jit import compiled
+from stereolint.geometry.dense.loops import compiled
 
 NOTHING = np.float32(-1e9)
 """The disparity of a place that nothing lands on: behind everything."""
@@ -59,7 +59,7 @@ def project(
     """
     source, landed = np.zeros(valid.shape, np.float32), np.full(valid.shape, NOTHING)
     target, disparity = (np.ascontiguousarray(values, np.float32) for values in (target, disparity))
-    _project(target, disparity, np.ascontiguousarray(valid), float(tear_px), source, landed)
+    _project(target, disparity, np.ascontiguousarray(valid), np.float32(tear_px), source, landed)
     return source, landed
 
 

@@ -12,7 +12,7 @@ from stereolint.geometry.dense.matching import Both
 from stereolint.geometry.dense.refine import spread
 from stereolint.geometry.threads import for_both_eyes
 from stereolint.geometry.warp.blend import blend
-from stereolint.geometry.warp.rows import NOTHING, fill_gaps, fill_rows, partner_columns, project, sample_rows
+from stereolint.geometry.warp.rows import NOTHING, fill_gaps, partner_columns, project
 
 Pivot = float | np.ndarray
 
@@ -59,18 +59,6 @@ def render_left(
     cv2.copyTo(cv2.GaussianBlur(picture, (3, 3), 0.65, sigmaY=0.45), outlines, picture)
     kept = ~wanted | (depth == NOTHING)
     return cv2.copyTo(eyes[0], kept.view(np.uint8), picture)
-
-
-def moved_disparity(disparity: Both, scale: float, *, shift_px: float = 0.0, pivot_px: Pivot = 0.0) -> np.ndarray:
-    """The disparity map of the left eye that `render_left` gives for the same arguments."""
-    everywhere = np.ones(disparity[0].shape, bool)
-    landed = []
-    for eye, own in enumerate(disparity):
-        source, depth = _land(eye, own, everywhere, scale, shift_px, pivot_px, _TEAR_PX)
-        moved = sample_rows(_moved(eye, own, scale, shift_px, pivot_px), source, cv2.INTER_NEAREST)
-        landed.append(np.where(depth > NOTHING, moved, NOTHING))
-    nearest = np.maximum(*landed)
-    return fill_rows(nearest, nearest > NOTHING)
 
 
 def _moved(eye: int, disparity: np.ndarray, scale: float, shift_px: float, pivot_px: Pivot) -> np.ndarray:
