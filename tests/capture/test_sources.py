@@ -163,7 +163,9 @@ def mirror_window(monkeypatch):
             server.terminate()
 
 
-@pytest.mark.parametrize("where", [("--title", "vr view"), ("--region", "50,40,320,120"), ("--crop", "50,40,320,120")])
+@pytest.mark.parametrize(
+    "where", [("--title", "vr view"), ("--region", "50,40,320,120"), ("--whole-screen", "--crop", "50,40,320,120")]
+)
 def test_window_saves_what_is_on_the_screen(mirror_window, where):
     assert (
         stereolint(
@@ -172,6 +174,15 @@ def test_window_saves_what_is_on_the_screen(mirror_window, where):
         == 1
     )
     assert np.array_equal(saved(), [FAULTY] * 2)
+
+
+@pytest.mark.parametrize(
+    "where", [(), ("--title", ""), ("--crop", "50,40,320,120"), ("--title", "a", "--whole-screen")]
+)
+def test_the_desktop_is_saved_only_on_request(where, capsys):
+    assert stereolint("capture", "window", *where, "-o", "out", "--frames", 1) == 2
+    assert "--whole-screen" in capsys.readouterr().err
+    assert not saved()
 
 
 def test_window_follows_a_window_that_moves_and_says_when_it_is_gone(mirror_window):

@@ -1,42 +1,38 @@
 """What the agent needs of an app whose headset it is. `webxr` and `openxr` each implement this."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
 from stereolint.capture.steps import Step
-from stereolint.core.displays import Headset
+from stereolint.core.captured import Trouble
+from stereolint.core.displays import HEADSETS, Headset
 from stereolint.core.errors import InputError
 from stereolint.core.result import Culprit
+from stereolint.geometry.cameras import TURN_DEG, Cameras, EyeCamera, Pose, cameras_of
+
+__all__ = ["TURN_DEG", "AppSource", "Cameras", "Drawn", "DrivenApp", "EyeCamera", "Setup", "Trouble", "cameras_of"]
 
 
 @dataclass(frozen=True)
-class EyeCamera:
-    """What an app is told of one eye."""
+class Setup:
+    """How a run is driven, whatever the kind of app."""
 
-    offset_m: float
-    """How far to the right of the head's centre the eye is."""
-    yaw_deg: float
-    """How far it is turned to the left."""
-    left: float
-    right: float
-    bottom: float
-    top: float
-    """These four are the tangents of its frustum."""
+    headset: Headset = HEADSETS["quest3"]
+    eye_width_px: int = 512
+    seed: int = 0
+    """Seeds the agent and, where the source can, the app's own chance."""
+    timeout_s: float = 30.0
+    """The limit on each of starting, entering VR and drawing one frame."""
+    twin: bool = True
+    """Whether each pair's twin is drawn too."""
 
-
-Cameras = tuple[EyeCamera, EyeCamera]
-
-
-def cameras_of(headset: Headset) -> Cameras:
-    """A headset's own two eyes."""
-    half_m, vertical = headset.ipd_m / 2, (headset.bottom, headset.top)
-    return (
-        EyeCamera(-half_m, headset.cant_deg, headset.left, headset.right, *vertical),
-        EyeCamera(half_m, -headset.cant_deg, -headset.right, -headset.left, *vertical),
-    )
+    @property
+    def eye_size(self) -> tuple[int, int]:
+        return self.headset.eye_size(self.eye_width_px)
 
 
 @dataclass(frozen=True)
@@ -55,20 +51,46 @@ class DrivenApp(Protocol):
     def look(self, step: Step) -> Drawn:
         """Take a step, and read the frame that the headset's own cameras then see.
 
-        The head is turning as that frame is drawn, or an eye that runs late would not show.
+        The frame before it is drawn with the head `TURN_DEG` short of the step's, or a late eye would not show.
         """
 
     def pass_through(self, step: Step) -> None:
         """Take a step just as `look` does, without reading its picture."""
 
-    def redraw(self, cameras: Cameras, *, read: bool = True) -> Drawn | None:
-        """Draw one more frame of the last step through other cameras, with time held as far as the app allows."""
+    def redraw(self, cameras: Cameras, *, read: bool = True, head: Pose | None = None) -> Drawn | None:
+        """Draw one more frame of the last step through other cameras, with time held as far as the app allows.
+
+        With `head`, the head is there for this one frame. The hands stay where they are.
+        """
 
     def blame(self, masks: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[Culprit | None]:
         """For each place in the last frame, given as a mask of each eye, what was drawn differently there."""
 
-    def troubles(self) -> list[str]:
-        """What has gone wrong in the app so far, in sentences: its errors, failed loads and unsupported features."""
+    def troubles(self) -> list[Trouble]:
+        """What has gone wrong in the app so far: its errors, failed loads and unsupported features."""
 
     def failure(self, cause: str) -> InputError:
         """An error that adds the app's own last complaint, which is often the real cause."""
+
+
+class AppSource(Protocol):
+    """Which app to drive, and how to start it."""
+
+    kind: ClassVar[str]
+    """Its word after `stereolint capture`."""
+
+    @property
+    def name(self) -> str:
+        """The app's name, which is the same in every run and on every machine."""
+
+    def arguments(self) -> list[str]:
+        """The last words of a command that starts this app again. They are stored in each picture."""
+
+    def notes(self) -> dict[str, Any]:
+        """What else a replay needs, as JSON. It is stored in each picture."""
+
+    def replaying(self, notes: dict[str, Any]) -> Self:
+        """This source, as the run that stored these notes had it."""
+
+    def start(self, setup: Setup) -> AbstractContextManager[DrivenApp]:
+        """The app in VR. Leaving the block stops it, whatever happened."""

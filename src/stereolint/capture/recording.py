@@ -15,12 +15,12 @@ import numpy as np
 
 from stereolint import media
 from stereolint.core.boxes import Box
-from stereolint.core.captured import Captured
 from stereolint.core.displays import Headset
 from stereolint.core.errors import InputError, UsageError
 from stereolint.core.files import ensure_writable, writing
 from stereolint.core.result import Result
-from stereolint.media.formats.capture_record import RIG_KEY, CaptureRecord
+from stereolint.media.formats.capture_record import RIG_KEY, CaptureRecord, captured_from
+from stereolint.media.formats.capture_twin import Behind, behind_path, write_behind
 from stereolint.media.pictures import decoding, open_image
 
 TRAIL_NAME = "trail.jsonl"
@@ -38,8 +38,10 @@ class Shot:
     """Whether the two eyes are all there is, with no window or border around them."""
     notes: dict[str, Any] = field(default_factory=dict)
     """Stored in the picture."""
-    captured: Captured | None = None
-    """Added to the picture's result."""
+    behind: Behind | None = None
+    """From a driven app: stored beside the picture."""
+    links: dict[str, str] = field(default_factory=dict)
+    """The fields of `Captured` that name another picture."""
     trail: Sequence[dict[str, Any]] = ()
     """Lines to add to the trail beside the pictures."""
 
@@ -57,7 +59,7 @@ def earlier_capture(folder: Path, *, overwrite: bool) -> list[Path]:
     for file in earlier:
         if file.name != TRAIL_NAME and not _is_captured(file):
             raise UsageError(f"{file} was not written by `capture`, so it is not replaced; choose another folder")
-    return earlier
+    return earlier + [behind_path(file) for file in earlier if file.name != TRAIL_NAME]
 
 
 def _is_captured(picture: Path) -> bool:
@@ -104,6 +106,8 @@ def _save(shot: Shot, path: Path) -> None:
     if shot.trail:
         with writing(trail := path.with_name(TRAIL_NAME)), trail.open("a", encoding="utf-8") as file:
             file.writelines(f"{json.dumps(line)}\n" for line in shot.trail)
+    if shot.behind:
+        write_behind(path, shot.rgb, shot.behind)
     now = datetime.now().astimezone().isoformat(timespec="milliseconds")
     media.save_capture(
         path, shot.rgb, layout=shot.layout, display=shot.headset, fills=shot.fills, captured_at=now, **shot.notes
@@ -113,7 +117,8 @@ def _save(shot: Shot, path: Path) -> None:
 def _judged(shot: Shot, path: Path, judge: Callable[[Path], Result] | None) -> Result | None:
     if judge is None:
         return None
-    return replace(judge(path), captured=shot.captured)
+    captured = captured_from(shot.notes, str(path))
+    return replace(judge(path), captured=captured and replace(captured, **shot.links))
 
 
 def screenshots(pictures: Iterable[np.ndarray], headset: Headset | None, layout: str, crop: Box | None) -> Shots:

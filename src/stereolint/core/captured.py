@@ -12,3 +12,16 @@ class Captured:
     """The picture whose finding this one was taken to confirm."""
     replay_of: str | None = None
     """The picture of an earlier run that this one repeats."""
+    app: str | None = None
+    """The app's name, which is the same in every run and on every machine."""
+    replay: list[str] | None = None
+    """The words of the command that takes this picture again, unquoted."""
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Something that went wrong in a driven app, apart from what it drew."""
+
+    message: str
+    spoils_run: bool = False
+    """Whether what the app then showed is not what was to be tested, as when its model did not load."""

@@ -1,5 +1,6 @@
 """Judging a whole input with any method: a picture, a panorama or a video."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from stereolint.core.judgement import Examination, Exhibit, Judge
@@ -7,6 +8,7 @@ from stereolint.core.pair import StereoPair
 from stereolint.core.result import Result, Verdict
 from stereolint.detect.panorama import judge_views
 from stereolint.detect.video.pipeline import examine_video
+from stereolint.media.formats.capture_record import captured_from
 
 if TYPE_CHECKING:
     from stereolint.media import Video
@@ -20,4 +22,5 @@ def examine(opened: "StereoPair | Video", judge: Judge, *, sensitivity: float) -
     result = Result(
         opened.source, verdict, judgement.score, judgement.findings, layout=opened.layout, assumed=list(opened.assumed)
     )
+    result = replace(result, captured=captured_from(opened.notes, opened.source))
     return Examination(result, lambda: [Exhibit(None, opened, judgement)])

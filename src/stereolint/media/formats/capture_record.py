@@ -5,12 +5,14 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from stereolint.core.captured import Captured
 from stereolint.core.displays import Headset
 from stereolint.core.errors import InputError, UsageError
 from stereolint.media.layouts import parse_layout
 
 RIG_KEY = "stereolint"
 VERSION = 1
+REPLAY_FOLDER = "replayed"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,17 @@ class CaptureRecord:
             return cls(stored["layout"], bool(stored["fills"]), headset, dict(stored["notes"]))
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError, UsageError) as error:
             raise InputError(f"the rig stored in the picture is damaged: {error}") from error
+
+
+def captured_from(notes: dict[str, Any], picture: str) -> Captured | None:
+    """What a picture's notes add to its result, if it is from a driven app."""
+    if not isinstance(notes.get("pose"), dict):
+        return None
+    if not isinstance(notes.get("arguments"), list):  # Release 0.2.0 did not say which app it was.
+        return Captured(notes["pose"])
+    options = ["-o", REPLAY_FOLDER, "--overwrite", "--check", "--replay", picture]
+    command = ["stereolint", "capture", notes.get("source"), *options, *notes["arguments"]]
+    return Captured(notes["pose"], app=str(notes.get("app")), replay=[str(word) for word in command])
 
 
 def _is_sound(headset: Headset) -> bool:

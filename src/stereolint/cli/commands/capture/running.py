@@ -1,0 +1,101 @@
+"""A capture from end to end: from any source's shots to the folder and the outputs."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from stereolint.cli.commands.capture.options import Exploring, Recording
+from stereolint.cli.options import Judging, Outputs
+from stereolint.core.displays import HEADSETS, Headset, find_display
+from stereolint.core.errors import InputError, OutputError, UsageError
+from stereolint.core.files import refuse_overwrite
+from stereolint.core.result import Result
+
+if TYPE_CHECKING:
+    from stereolint.capture.driving import AppSource
+    from stereolint.capture.recording import Shots
+
+EXPLORED_FRAMES = 100
+
+
+def run_driven(
+    source: "AppSource", recording: Recording, exploring: Exploring, outputs: Outputs, judging: Judging
+) -> int:
+    """Explore an app, or replay an earlier run in it, and give the exit status."""
+    from stereolint.capture.agent import Agent
+    from stereolint.capture.driving import Setup
+    from stereolint.capture.exploring import explore, replay
+    from stereolint.capture.trail import read_replay
+
+    headset = chosen_headset(judging) or Setup.headset
+    if not isinstance(find_display(judging.display or headset), Headset):
+        raise UsageError(f"a VR app needs a headset as its --display: {', '.join(HEADSETS)}")
+    setup = Setup(headset, exploring.eye_width, exploring.seed, exploring.timeout, exploring.twin)
+    agent = Agent(exploring.seed, roam_m=exploring.roam, buttons=exploring.buttons)
+    if exploring.replay:
+        earlier = read_replay(exploring.replay, source, setup)
+        if any(picture.resolve().parent == recording.output.resolve() for picture in earlier.pictures.values()):
+            raise UsageError(f"{recording.output} holds the pictures to replay; save the new ones in another folder")
+        for file in outputs.files:
+            refuse_overwrite(file, [*exploring.replay, *earlier.pictures.values()])
+        frames = recording.frames or len(earlier.pictures)
+        shots = replay(earlier, agent)
+    else:
+        frames = recording.frames or EXPLORED_FRAMES
+        shots = explore(source, setup, agent)
+    judging.display = None  # Each picture holds the headset that drew it.
+    return run_capture(source.name, shots, replace(recording, frames=frames), outputs, judging)
+
+
+def chosen_headset(judging: Judging) -> Headset | None:
+    name = judging.display or judging.settings.display
+    display = find_display(name) if name else None
+    return display if isinstance(display, Headset) else None
+
+
+def run_capture(name: str, shots: "Shots", recording: Recording, outputs: Outputs, judging: Judging) -> int:
+    from stereolint.batch.jobs import attempt
+    from stereolint.capture.recording import earlier_capture, record
+    from stereolint.cli.running import publish
+    from stereolint.media import Source
+
+    folder, frames = recording.output, recording.frames
+    checker = judging.checker(report=outputs.report) if recording.check or outputs != Outputs() else None
+    earlier = earlier_capture(folder, overwrite=recording.overwrite)
+    if checker is None:
+        return _count(record(shots, folder, frames, replacing=earlier), recording)
+    results = record(shots, folder, frames, lambda path: attempt(checker, Source.of(path)), replacing=earlier)
+    with closing(results):
+        return publish(_with_failure(name, results), outputs, total=frames)
+
+
+def _with_failure(name: str, results: Iterable[Result | None]) -> Iterator[Result]:
+    """The results and, if the source failed or gave none, one more that says so."""
+    result = None
+    try:
+        for result in filter(None, results):
+            yield result
+    except (InputError, OutputError) as error:
+        yield Result(name, "error", error=str(error))
+    else:
+        if result is None:
+            yield Result(name, "error", error="stopped before the first pair")
+
+
+def _count(saved: Generator[object, None, None], recording: Recording) -> int:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from stereolint.cli.terminal import Terminal
+    from stereolint.core.text import counted
+
+    console, count = Console(stderr=True), 0
+    try:
+        with closing(saved), Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("pairs", total=recording.frames)
+            for count, _ in enumerate(saved, 1):
+                bar.update(task, completed=count)
+    finally:
+        Terminal().say(f"Saved {counted(count, 'pair')} in {recording.output}, not checked.")
+    return 0

@@ -1,0 +1,81 @@
+"""`stereolint capture window|quest`: the sources that only watch."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
+
+from typer import BadParameter, Option
+
+from stereolint.cli.commands.capture.options import Recording, Timeout
+from stereolint.cli.commands.capture.running import chosen_headset, run_capture
+from stereolint.cli.options import Crop, Judging, Outputs, Reading
+from stereolint.core.errors import UsageError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from stereolint.capture.recording import Shots
+
+Interval = Annotated[float, Option(min=0, max=86400, metavar="SECONDS", help="The time from one picture to the next.")]
+
+
+def _parse_region(text: str) -> Crop:
+    """Unlike a crop, a region may start at a negative place: on a screen left of the main one, or above it."""
+    try:
+        region = Crop(*map(int, text.split(",")))
+    except (TypeError, ValueError):
+        region = None
+    if region is None or min(region.width, region.height) < 1:
+        raise BadParameter("give a corner and a size in whole pixels, such as 0,30,1920,1050")
+    return region
+
+
+def window(
+    recording: Recording,
+    outputs: Outputs,
+    judging: Judging,
+    reading: Reading,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The window with this in its title.")] = None,
+    region: Annotated[
+        Crop | None, Option(parser=_parse_region, metavar="X,Y,W,H", help="This part of the screen.")
+    ] = None,
+    whole_screen: Annotated[
+        bool, Option("--whole-screen", help="The whole main screen, with whatever else is open on it.")
+    ] = False,
+    interval: Interval = 1,
+) -> int:
+    """Take pictures of a mirror window, such as SteamVR's VR View.
+
+    Needs one of --title, --region and --whole-screen, and runs until Ctrl-C unless given --frames.
+    """
+    from stereolint.capture.window import grab_screen
+
+    if sum(map(bool, (title, region, whole_screen))) != 1:
+        raise UsageError("say what to take, with one of --title, --region and --whole-screen")
+    shots = _as_shots(grab_screen(title or None, region, interval_s=interval), judging, reading)
+    return run_capture(title or "screen", shots, recording, outputs, judging)
+
+
+def quest(
+    recording: Recording,
+    outputs: Outputs,
+    judging: Judging,
+    reading: Reading,
+    serial: Annotated[str | None, Option(metavar="ID", help="The headset, as `adb devices` names it.")] = None,
+    adb: Annotated[str | None, Option(metavar="FILE", help="The adb program, if it is not on PATH.")] = None,
+    interval: Interval = 1,
+    timeout: Timeout = 30,
+) -> int:
+    """Take pictures of a Quest's panel over adb.
+
+    Runs until Ctrl-C unless given --frames.
+    """
+    from stereolint.capture.quest import find_adb, grab_quest
+
+    pictures = grab_quest(find_adb(adb), serial, interval_s=interval, timeout_s=timeout)
+    return run_capture(serial or "quest", _as_shots(pictures, judging, reading), recording, outputs, judging)
+
+
+def _as_shots(pictures: "Iterable[np.ndarray]", judging: Judging, reading: Reading) -> "Shots":
+    from stereolint.capture.recording import screenshots
+
+    return screenshots(pictures, chosen_headset(judging), reading.layout, reading.crop)

@@ -1,0 +1,159 @@
+"""All that stands behind a driven app's pair, in a file beside it: its twin, its depth and the app's troubles.
+
+`frame_00000.png` has `frame_00000.twin.zip`. That holds `about.json`, a PNG for each further eye that was kept, and
+depth as 16-bit PNGs whose values are the bits of half-precision floats.
+"""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import msgspec
+import numpy as np
+
+from stereolint.core.boxes import EYES, Box
+from stereolint.core.captured import Trouble
+from stereolint.core.errors import InputError
+from stereolint.core.files import PathLike, atomic
+from stereolint.core.pair import StereoPair
+from stereolint.core.result import Culprit
+from stereolint.geometry.cameras import Cameras, Pose
+
+VERSION = 1
+_ABOUT = "about.json"
+_DEPTH = "depth"
+
+Eyes = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Blame:
+    """The app's answer about one place."""
+
+    box: Box
+    """In the twin's left eye."""
+    culprit: Culprit
+
+
+@dataclass(frozen=True)
+class About:
+    """What is known beside the pixels."""
+
+    cameras: Cameras | None = None
+    """Those of the twin, if one was drawn."""
+    stepped_head: Pose | None = None
+    """Where the head was for the frame `stepped`."""
+    blames: list[Blame] = field(default_factory=list)
+    troubles: list[Trouble] = field(default_factory=list)
+    """Those that are new since the pair before."""
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Behind:
+    about: About = field(default_factory=About)
+    frames: dict[str, Eyes] = field(default_factory=dict)
+    """By their names in `detect.twin.frames`."""
+    depth_m: Eyes | None = None
+    """Of the pair itself."""
+
+
+def behind_path(picture: PathLike) -> Path:
+    return Path(picture).with_suffix(".twin.zip")
+
+
+def write_behind(picture: PathLike, rgb: np.ndarray, behind: Behind) -> None:
+    """Store what stands behind the side-by-side picture `rgb`."""
+    frames = dict(behind.frames)
+    if behind.depth_m:
+        with np.errstate(over="ignore"):  # Beyond 65 km is as good as infinite.
+            left, right = (depth.astype(np.float16).view(np.uint16) for depth in behind.depth_m)
+        frames[_DEPTH] = left, right
+    left, right = np.hsplit(rgb, 2)
+    about = {"version": VERSION, "pair": _checksum((left, right)), "frames": list(behind.frames)}
+    with atomic(behind_path(picture)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        archive.writestr(_ABOUT, json.dumps(about | msgspec.to_builtins(behind.about)))
+        for name, eyes in frames.items():
+            for eye, pixels in zip(EYES, eyes, strict=True):
+                bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+                archive.writestr(f"{name}_{eye}.png", cv2.imencode(".png", bgr)[1].tobytes())
+
+
+def read_behind(pair: StereoPair) -> Behind | None:
+    """What was stored with a pair. None if there is nothing, or if it belongs to other pixels than the pair's."""
+    with _opened(pair) as opened:
+        if opened is None:
+            return None
+        archive, about = opened
+        frames = {name: _read_eyes(archive, name, pair) for name in about["frames"]}
+        return Behind(msgspec.convert(about, About), frames, _read_depth(archive, pair))
+
+
+def true_depth_m(pair: StereoPair) -> Eyes | None:
+    """The depth that the app gave for each eye, along the eye's axis: float32, infinite where nothing was drawn."""
+    with _opened(pair) as opened:
+        return opened and _read_depth(opened[0], pair)
+
+
+def head_of(pair: StereoPair) -> Pose | None:
+    """Where the head was in the room, if the pair is from a driven app."""
+    return _stored_pose(pair, "head")
+
+
+def hands_m(pair: StereoPair) -> np.ndarray | None:
+    """Where the left and the right hand were in the head's axes, if the pair is from a driven app: (2, 3)."""
+    head, left, right = head_of(pair), _stored_pose(pair, "left", "pose"), _stored_pose(pair, "right", "pose")
+    return head.from_room([left.position_m, right.position_m]) if head and left and right else None
+
+
+def _stored_pose(pair: StereoPair, *keys: str) -> Pose | None:
+    try:
+        stored = pair.notes["pose"]
+        for key in keys:
+            stored = stored[key]
+        return Pose.rounded(**stored)
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+@contextmanager
+def _opened(pair: StereoPair) -> Iterator[tuple[zipfile.ZipFile, dict] | None]:
+    if not (head_of(pair) and pair.source and (path := behind_path(pair.source)).is_file()):
+        yield None
+        return
+    try:
+        with zipfile.ZipFile(path) as archive:
+            about = json.loads(archive.read(_ABOUT))
+            if about["version"] != VERSION:
+                raise InputError(f"{path.name} has version {about['version']}, and this stereolint reads {VERSION}")
+            yield (archive, about) if about["pair"] == _checksum(pair.eyes) else None
+    except (OSError, zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, cv2.error) as error:
+        raise InputError(f"{path.name} is damaged ({error}); remove it to judge the picture alone") from error
+
+
+def _read_depth(archive: zipfile.ZipFile, pair: StereoPair) -> Eyes | None:
+    if f"{_DEPTH}_left.png" not in archive.namelist():
+        return None
+    left, right = (bits.view(np.float16).astype(np.float32) for bits in _read_eyes(archive, _DEPTH, pair))
+    return left, right
+
+
+def _read_eyes(archive: zipfile.ZipFile, name: str, pair: StereoPair) -> Eyes:
+    def read(member: str) -> np.ndarray:
+        mode = cv2.IMREAD_ANYDEPTH if name == _DEPTH else cv2.IMREAD_COLOR_RGB
+        pixels = cv2.imdecode(np.frombuffer(archive.read(member), np.uint8), mode)
+        if pixels is None or pixels.shape[1::-1] != pair.size:
+            raise ValueError(f"{member} is no picture of an eye's size")
+        return pixels
+
+    return read(f"{name}_left.png"), read(f"{name}_right.png")
+
+
+def _checksum(eyes: Eyes) -> int:
+    left, right = (np.ascontiguousarray(eye).data for eye in eyes)
+    return zlib.crc32(right, zlib.crc32(left))
