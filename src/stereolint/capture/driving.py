@@ -8,13 +8,24 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 
 from stereolint.capture.steps import Step
-from stereolint.core.captured import Trouble
+from stereolint.core.captured import Named, Trouble
 from stereolint.core.displays import HEADSETS, Headset
 from stereolint.core.errors import InputError
 from stereolint.core.result import Culprit
 from stereolint.geometry.cameras import TURN_DEG, Cameras, EyeCamera, Pose, cameras_of
 
-__all__ = ["TURN_DEG", "AppSource", "Cameras", "Drawn", "DrivenApp", "EyeCamera", "Setup", "Trouble", "cameras_of"]
+__all__ = [
+    "TURN_DEG",
+    "AppSource",
+    "Cameras",
+    "Drawn",
+    "DrivenApp",
+    "EyeCamera",
+    "Named",
+    "Setup",
+    "Trouble",
+    "cameras_of",
+]
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,8 @@ class Drawn:
     right: np.ndarray
     depth_m: tuple[np.ndarray, np.ndarray] | None = None
     """Along each eye's axis, if the app gives it: float32, and infinite where nothing was drawn."""
+    near: Sequence[Named] = ()
+    """From `look`, if the app names its things: those in view that come within a metre of the head."""
 
 
 class DrivenApp(Protocol):

@@ -13,7 +13,7 @@ from stereolint.capture.recording import Shot, Shots
 from stereolint.capture.sight import is_blank, surface_points
 from stereolint.capture.steps import Step
 from stereolint.capture.trail import HEADER, Replay, Taken
-from stereolint.media.formats.capture_twin import Behind
+from stereolint.media.formats.capture_twin import About, Behind
 
 SECOND_LOOKS = 2
 SECOND_LOOKS_PER_FIRST = 0.5
@@ -75,7 +75,7 @@ class _Visit:
         notes = {"step": self._steps - 1, "pose": asdict(step), "seed": setup.seed, **source.notes()}
         notes |= {"source": source.kind, "app": source.name, "arguments": source.arguments()}
         trail, self._unsaved = self._unsaved, []
-        rgb, behind = np.hstack([drawn.left, drawn.right]), Behind(depth_m=drawn.depth_m)
+        rgb, behind = np.hstack([drawn.left, drawn.right]), Behind(About(near=list(drawn.near)), depth_m=drawn.depth_m)
         return Shot(rgb, setup.headset, notes=notes, behind=behind, links=links, trail=trail)
 
 

@@ -3,6 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
+from stereolint.core.boxes import Box
+
+
+@dataclass(frozen=True)
+class Named:
+    """A thing in view, by the app's own name for it."""
+
+    box: Box
+    """In the left eye."""
+    name: str
+
 
 @dataclass(frozen=True)
 class Captured:

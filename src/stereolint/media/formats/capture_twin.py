@@ -17,7 +17,7 @@ import msgspec
 import numpy as np
 
 from stereolint.core.boxes import EYES, Box
-from stereolint.core.captured import Trouble
+from stereolint.core.captured import Named, Trouble
 from stereolint.core.errors import InputError
 from stereolint.core.files import PathLike, atomic
 from stereolint.core.pair import StereoPair
@@ -49,6 +49,7 @@ class About:
     stepped_head: Pose | None = None
     """Where the head was for the frame `stepped`."""
     blames: list[Blame] = field(default_factory=list)
+    near: list[Named] = field(default_factory=list)
     troubles: list[Trouble] = field(default_factory=list)
     """Those that are new since the pair before."""
     remarks: list[str] = field(default_factory=list)
@@ -98,6 +99,12 @@ def true_depth_m(pair: StereoPair) -> Eyes | None:
     """The depth that the app gave for each eye, along the eye's axis: float32, infinite where nothing was drawn."""
     with _opened(pair) as opened:
         return opened and _read_depth(opened[0], pair)
+
+
+def near_names(pair: StereoPair) -> list[Named]:
+    """The things within a metre of the head, if the app named them."""
+    with _opened(pair) as opened:
+        return msgspec.convert(opened[1], About).near if opened else []
 
 
 def head_of(pair: StereoPair) -> Pose | None:
