@@ -4,6 +4,11 @@ from dataclasses import dataclass, field
 
 from stereolint.core.records import Record
 
+EDGE_OF_COMFORT = 3.0
+"""The score at the limit of a display's zone of comfort."""
+TOLERANCE = 0.3
+"""How near to a score another must come to count as the same, as in the VCA-RL paper."""
+
 
 @dataclass(frozen=True)
 class TimelinePoint:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from stereolint import media
-from stereolint.core.comfort import Adjusted, CameraMove, Comfort
+from stereolint.core.comfort import TOLERANCE, Adjusted, CameraMove, Comfort
 from stereolint.core.displays import Display
 from stereolint.core.errors import InputError
 from stereolint.core.files import PathLike, refuse_overwrite
@@ -24,7 +24,6 @@ from stereolint.retarget.render import render, stored_eyes
 from stereolint.viewing.clip import Survey, survey
 from stereolint.viewing.reasons import explain
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.score import TOLERANCE
 from stereolint.viewing.solver import MAX_SCALE
 
 _AS_ON_A_SCREEN = "No display is given, so the whole disparity is scaled, as for a screen, and nothing is scored."

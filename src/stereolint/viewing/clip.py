@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stereolint.core.comfort import Comfort, DepthJump, TimelinePoint, WorstMoment
+from stereolint.core.comfort import EDGE_OF_COMFORT, TOLERANCE, Comfort, DepthJump, TimelinePoint, WorstMoment
 from stereolint.core.displays import Display
 from stereolint.core.errors import InputError
 from stereolint.core.pair import StereoPair
@@ -22,7 +22,7 @@ from stereolint.viewing.framing import Framing
 from stereolint.viewing.lens import Lens
 from stereolint.viewing.reasons import explain
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.score import EDGE_OF_COMFORT, TOLERANCE, Depth, DepthProfile
+from stereolint.viewing.score import Depth, DepthProfile
 
 SAMPLE_EVERY_S = 1 / 6
 """Where two such samples differ, the frames between them are measured too."""

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from stereolint.core.comfort import Comfort
+from stereolint.core.comfort import EDGE_OF_COMFORT, Comfort
 from stereolint.core.displays import Screen
-from stereolint.viewing.score import EDGE_OF_COMFORT, GRADIENT_LIMIT, LEVELS, DepthProfile, Misalignment
+from stereolint.viewing.score import GRADIENT_LIMIT, LEVELS, DepthProfile, Misalignment
 from stereolint.viewing.solver import MAX_SCALE, solve
 from stereolint.viewing.zone import Zone
 

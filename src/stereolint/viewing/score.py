@@ -16,9 +16,6 @@ from stereolint.geometry.dense.matching import quantiles
 from stereolint.viewing.importance import gradient, importance, padd, saliency
 from stereolint.viewing.zone import Zone
 
-EDGE_OF_COMFORT = 3.0
-TOLERANCE = 0.3
-"""How near to a score another must come to count as the same, as in the VCA-RL paper."""
 GRADIENT_LIMIT = 1.0
 """Two points whose disparities differ by more than their separation are not fused (Burt and Julesz 1980)."""
 LEVELS = np.linspace(0.0025, 0.9975, 200)

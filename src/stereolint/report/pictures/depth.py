@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from stereolint import media
-from stereolint.core.comfort import Comfort
+from stereolint.core.comfort import EDGE_OF_COMFORT, Comfort
 from stereolint.core.result import Illustration
 from stereolint.media.pictures import to_depth
 from stereolint.report.pictures.charts import COMFORTABLE, Chart
@@ -16,7 +16,7 @@ from stereolint.retarget.adjustment import Adjustment, PictureAdjustment, VideoA
 from stereolint.retarget.goal import Plan
 from stereolint.viewing.rating import Rating
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.score import EDGE_OF_COMFORT, DepthProfile
+from stereolint.viewing.score import DepthProfile
 
 TOO_NEAR, TOO_FAR, DIVERGENT = (255, 110, 30), (50, 140, 255), (235, 60, 220)
 BEFORE = (150, 156, 168)
