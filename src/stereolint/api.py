@@ -6,8 +6,9 @@ command can make a job without importing numpy.
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,7 @@ from stereolint.papers import stereoid
 from stereolint.report import pictures
 from stereolint.retarget.goal import Goal
 from stereolint.triage.accepted import Accepted
+from stereolint.triage.bugs import Bugs
 from stereolint.triage.settings import Settings, check_sensitivity, load_settings
 from stereolint.triage.verdict import triage
 from stereolint.viewing.choice import DisplayChoice, require_within
@@ -66,7 +68,8 @@ def check(
     checker = Checker.create(
         chosen, settings, layout=layout, crop=crop, display=display, sensitivity=sensitivity, report=report
     )
-    return checker(source, right)
+    result = checker(source, right)
+    return next(Bugs([result], checker.known).labelled([result]))
 
 
 def comfort(
@@ -134,6 +137,8 @@ class Checker:
     crop: Box | None = None
     report: Path | None = None
     known: Accepted | None = None
+    preview_share: float = field(default=0.0, repr=False)
+    """The share of the inputs without findings that get a small picture in the report."""
 
     @classmethod
     def create(
@@ -165,7 +170,9 @@ class Checker:
         result, exhibits = detect.examine(opened, self.judge, sensitivity=self.settings.sensitivity)
         result = triage(result, self.settings, self.known)
         if self.report and (result.findings or result.ignored):
-            result = pictures.illustrate(self.report, result, exhibits())
+            result = pictures.illustrate(self.report, result, opened, exhibits())
+        elif self.report and zlib.crc32(ascii(result.source).encode()) < self.preview_share * 2**32:
+            result = pictures.with_preview(self.report, result, opened)
         return result
 
     def judge(self, pair: StereoPair, **hints: object) -> Judgement:

@@ -1,23 +1,19 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from comforts import scored
 from PIL import Image
-from stand_ins.judge import BLUE, EYE_WIDTH, GREEN, RED, install, screenshot, stereolint
+from stand_ins.judge import BLUE, EYE_WIDTH, GREEN, RED, checked, install, screenshot, stereolint
 
 from stereolint import check
 from stereolint.cli.app import COMMANDS
 from stereolint.core.errors import InputError, UsageError
-from stereolint.core.result import Finding, Result
+from stereolint.core.result import Finding
 from stereolint.media import save_picture
-from stereolint.report.jsonfile import read_results, write_results
 from stereolint.testing import assert_stereo_ok
-from stereolint.triage.accepted import same_fault
 from stereolint.triage.settings import load_settings
 
 COUNTER, LAMP = (RED, (10, 10, 30, 12)), (GREEN, (90, 60, 20, 20))
@@ -27,14 +23,6 @@ COUNTER, LAMP = (RED, (10, 10, 30, 12)), (GREEN, (90, 60, 20, 20))
 def planted(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     install(monkeypatch)
-
-
-def checked(*patches, name="shots/a.png", options=()):
-    save_picture(name, screenshot(*patches))
-    status = stereolint("check", name, "--json", "out.json", *options)
-    (result,) = read_results("out.json")
-    assert status == {"ok": 0, "fault": 1}[result.verdict]
-    return result
 
 
 def test_the_json_has_the_documented_shape(capsys):
@@ -47,7 +35,10 @@ def test_the_json_has_the_documented_shape(capsys):
         "fault",
         0.8,
     )
-    assert result["findings"][0] == {
+    finding = result["findings"][0]
+    (bug,) = (bug for bug in document["bugs"] if bug["id"] == finding["bug"])
+    assert (bug["state"], bug["sources"], bug["category"]) == ("new", ["shots/a.png"], "object_omission")
+    assert {name: finding[name] for name in Finding.BASIC_FIELDS if name in finding} == {
         "category": "object_omission",
         "confidence": 0.8,
         "boxes": {"left": [10, 10, 30, 12], "right": [EYE_WIDTH + 10, 10, 30, 12]},
@@ -148,58 +139,6 @@ def test_ignored_findings_are_counted_and_do_not_fail(text, kept, capsys):
 def test_a_region_never_hides_a_fault_of_the_whole_view():
     Path("stereolint.toml").write_text("[[ignore_regions]]\nbox = [0, 0, 320, 120]")
     assert not checked((BLUE, COUNTER[1])).ok
-
-
-def test_only_new_findings_fail_after_accept(monkeypatch):
-    checked(COUNTER)
-    assert stereolint("accept", "out.json") == 0
-    assert checked((RED, (11, 11, 30, 12))).ignored[0].extra["reason"] == "accepted"
-    assert stereolint("accept", "out.json") == 0  # accepting again keeps what is still there
-    assert [finding.category for finding in checked(COUNTER, LAMP).findings] == ["lighting_shadow"]
-    assert not checked((RED, LAMP[1])).ok
-    assert not checked((GREEN, COUNTER[1])).ok
-    assert not checked(COUNTER, name="shots/b.png").ok
-    monkeypatch.chdir("shots")
-    assert checked(COUNTER, name="a.png").ok
-    checked(name="a.png")
-    stereolint("accept", "out.json")  # the bug was fixed, so its return is news
-    assert not checked(COUNTER, name="a.png").ok
-
-
-@pytest.mark.parametrize(
-    ("source", "status"), [("shots/a.png", 0), (r"shots\a.png", 0), (r"D:\ci\shots\a.png", 2), ("/ci/shots/a.png", 2)]
-)
-def test_results_from_ci_are_accepted_without_their_pictures(source, status):
-    write_results("ci.json", [replace(checked(COUNTER), source=source)])
-    Path("shots/a.png").unlink()
-    assert stereolint("accept", "ci.json") == status
-    assert checked(COUNTER).ok == (status == 0)
-
-
-def test_accept_refuses_the_results_of_another_command(capsys):
-    checked(COUNTER)
-    stereolint("accept", "out.json")
-    write_results("out.json", [Result("shots/a.png", "ok", comfort=scored(4))])
-    assert stereolint("accept", "out.json") == 2
-    assert "comes from `comfort`" in capsys.readouterr().err
-    assert checked(COUNTER).ok
-
-
-@pytest.mark.parametrize(
-    ("change", "same"),
-    [
-        ({"message": "The right eye is 2.4% higher."}, True),
-        ({"message": "The right eye is 6.0% higher."}, False),
-        ({"message": "The left eye is 2.1% higher."}, False),
-        ({"frames": (11, 21)}, True),
-        ({"frames": (40, 50)}, False),
-        ({"frames": (10, 200)}, False),
-    ],
-)
-def test_what_counts_as_the_same_fault(change, same):
-    boxes = {"left": (0, 0, 9, 9), "right": (9, 0, 9, 9)}
-    known = Finding("view_misalignment", 0.9, boxes, "The right eye is 2.1% higher.", (10, 20))
-    assert same_fault(known, replace(known, **change)) == same
 
 
 def test_assert_stereo_ok_shows_the_finding_and_its_picture():

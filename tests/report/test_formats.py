@@ -12,7 +12,6 @@ from stereolint.core.result import Finding, Result
 from stereolint.report.jsonfile import read_results, render, write_results
 from stereolint.report.junit import write_junit
 from stereolint.report.page import usual_causes
-from stereolint.report.repeats import Repeats
 from stereolint.report.spool import open_spool
 
 texts = st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from("<>&\"'\0\x1b\udcff"), max_size=12)
@@ -41,7 +40,7 @@ def test_any_results_survive_json_and_junit(tmp_path_factory, run):
     with open_spool() as spool:
         for result in run:
             spool.add(result)
-        write_junit(file, spool)
+        write_junit(file, spool, spool.verdicts)
     (suite,) = ElementTree.parse(file).getroot()
     kinds = ["error" if case.findall("error") else "fault" if case.findall("failure") else "ok" for case in suite]
     assert kinds == [result.verdict for result in run]
@@ -83,12 +82,3 @@ def test_every_category_has_its_causes_with_the_general_one_first():
         CATEGORIES, "Any engine"
     )
     assert set().union(*usual_causes().values()) == {"Any engine", "Unity", "Unreal", "Godot", "WebXR"}
-
-
-def test_repeats_share_a_place_or_a_colour():
-    def seen(x, colour, category="object_omission"):
-        return Finding(category, 1, {"left": (x, 0, 20, 20)}, f"{x} px are missing.", colour=colour)
-
-    red, blue = [200, 20, 20], [20, 20, 200]
-    run = [seen(0, red), seen(300, [210, 30, 20]), seen(2, blue), seen(100, blue), seen(0, red, "partial_object")]
-    assert list(map(Repeats().group_of, run)) == [1, 1, 1, 2, 3]

@@ -4,19 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from comforts import scored
-from stand_ins.judge import EYE_HEIGHT, GREEN, RED, install, screenshot, stereolint
+from planted import write_clip
+from stand_ins.judge import EYE_HEIGHT, GREEN, RED, install, screenshot
 
 from stereolint import check
-from stereolint.core.boxes import EYES
+from stereolint.core.captured import Captured
 from stereolint.core.comfort import Adjusted
-from stereolint.core.judgement import Evidence
-from stereolint.core.result import Finding, Result
-from stereolint.media import discover, read_pair, save_picture
+from stereolint.core.result import Result
 from stereolint.report.page import write_page
-from stereolint.report.pictures import drawing, saving
+from stereolint.report.pictures import saving
+from stereolint.triage.bugs import Bugs
 
 HOSTILE = "</script><img src=x onerror=alert(1)> {{7*7}} #%?.png"
 
@@ -44,12 +43,17 @@ def show(browser):
         page.on(event, lambda trouble: troubles.append(trouble))
 
     def open_report(results):
-        page.goto(write_page("report", results).absolute().as_uri())
+        page.goto(written(results).absolute().as_uri())
         return page
 
     yield open_report
     assert not troubles
     page.close()
+
+
+def written(results):
+    bugs = Bugs(results := list(results))
+    return write_page("report", bugs.labelled(results), bugs.entries, ["stereolint", "check", "my shots"])
 
 
 def found(name, *patches):
@@ -60,70 +64,155 @@ def titles(page):
     return page.locator("#list b").all_inner_texts()
 
 
+def mixed_run():
+    return [
+        Result("fine.png", "ok", 0.0),
+        Result("cut.png", "error", error="the file is cut short"),
+        found("lamp.png", (GREEN, (90, 60, 20, 20))),
+        found("crate.png", (RED, (10, 10, 30, 30))),
+        found(HOSTILE, (RED, (100, 70, 40, 40))),
+    ]
+
+
 def test_triage_by_keyboard_and_filters(show):
-    page = show(
-        [
-            Result("fine.png", "ok", 0.0),
-            Result("cut.png", "error", error="the file is cut short"),
-            found("lamp.png", (GREEN, (90, 60, 20, 20))),
-            found("crate.png", (RED, (10, 10, 30, 30))),
-            found(HOSTILE, (RED, (100, 70, 40, 40))),
-        ]
-    )
+    page = show(mixed_run())
     assert titles(page) == ["object_omission", "lighting_shadow", "error", "ok"]
     assert page.locator("#list .badge").all_inner_texts() == ["×2"]
     assert page.inner_text("main .name") == HOSTILE
+    assert "stereolint check 'my shots'" in page.inner_text("#made")
     assert "single-pass" in page.inner_text("main dl")
     page.wait_for_function("[...document.querySelectorAll('.evidence img')].filter(i => i.naturalWidth).length == 5")
-    assert not page.is_visible("#blink img + img")
+    assert not page.is_visible(".blink img + img")
     page.keyboard.press("f")
-    assert page.is_visible("#blink img + img")
+    assert page.is_visible(".blink img + img")
+    assert "paused" in page.evaluate("getComputedStyle(document.querySelector('.blink'), '::before').content")
     page.keyboard.press("b")
-    page.wait_for_selector("#blink:not(.right)")
+    page.wait_for_selector(".blink:not(.right)")
+    page.keyboard.press("e")
+    assert page.locator("dialog img").first.bounding_box()["height"] > 0.9 * page.viewport_size["height"]
+    page.keyboard.press("e")
+    page.wait_for_selector("dialog", state="detached")
     for key, name in [("ArrowRight", "crate.png"), ("ArrowDown", "lamp.png"), ("j", "cut.png"), ("k", "lamp.png")]:
         page.keyboard.press(key)
         assert page.inner_text("main .name") == name
-    page.wait_for_function("[...document.querySelectorAll('.evidence img')].every(i => i.naturalWidth)")
-    page.keyboard.press("PageDown")
-    assert page.evaluate("document.querySelector('main').scrollTop") > 0
     page.keyboard.press("Home")
     assert page.inner_text("main .name") == HOSTILE
     page.select_option("#category", "lighting_shadow")
     assert titles(page) == ["lighting_shadow"]
     page.select_option("#category", "")
-    page.click("#verdicts .error")
+    page.click("#states .error")
     assert page.inner_text("h2") == "the file is cut short"
-    page.click("#verdicts .all")
+    page.click("#states .all")
     page.keyboard.type("/fine")
     page.keyboard.press("Escape")
     assert (titles(page), page.input_value("#search")) == (["ok"], "fine")
 
 
+@pytest.mark.parametrize("width", [720, 960])
+def test_a_narrow_window_keeps_the_keys_and_needs_no_sideways_scrolling(show, width):
+    page = show(mixed_run())
+    page.set_viewport_size({"width": width, "height": 600})
+    page.wait_for_function("[...document.querySelectorAll('.evidence img')].every(i => i.naturalWidth)")
+    page.keyboard.press("PageDown")
+    assert page.evaluate("document.querySelector('main').scrollTop") > 0
+    keys = page.locator("#keys").bounding_box()
+    assert keys["y"] + keys["height"] <= 601
+    assert page.evaluate("[document.body, document.querySelector('main')].every(e => e.scrollWidth <= e.clientWidth)")
+
+
+def test_the_address_holds_the_view(show):
+    page = show(mixed_run())
+    page.click("#states .new")
+    page.click("#row-1")
+    link, bug = page.url, page.inner_text("main .kind").split(",")[0]
+    assert link.endswith(f"#bug={bug}&state=new")
+    assert f"--bug {bug} " in page.inner_text(".command pre")
+    page.reload()
+    assert (page.inner_text("main .name"), len(titles(page))) == ("lamp.png", 2)
+    page.go_back()
+    assert page.inner_text("main .name") == HOSTILE
+    page.go_back()
+    assert len(titles(page)) == 4
+    page.go_forward()
+    page.go_forward()
+    assert (page.url, page.inner_text("main .name")) == (link, "lamp.png")
+
+
+@pytest.mark.parametrize("search", ["", "object omission ", "LAMP", "crate", ".png", "deep shadows", "nothing at all"])
+def test_each_count_is_the_length_of_its_list(show, search):
+    page = show([*mixed_run(), Result("a.png", "ok", comfort=scored(2, "Depth runs.", "Deep shadows."))])
+    page.fill("#search", search)
+    assert bool(titles(page)) == (search != "nothing at all")
+    for button in page.locator("#states button").all():
+        button.click()
+        assert int(button.locator("b").inner_text()) == len(titles(page))
+
+
+def test_bugs_and_pictures_show_where_a_server_forbids_scripts(browser):
+    path, page = written(mixed_run()), browser.new_page()
+    policy = {
+        "content-security-policy": "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self'"
+    }
+    page.route("**/*", lambda route: route.fulfill(path=path.parent / route.request.url[17:], headers=policy))
+    page.goto("http://localhost/index.html")
+    assert [text.split()[0] for text in page.locator("article h2").all_inner_texts()] == [
+        "object_omission",
+        "lighting_shadow",
+    ]
+    assert HOSTILE in page.inner_text("article") and "cut short" in page.inner_text("article.error")
+    picture = page.locator("article img").first.bounding_box()
+    assert picture["height"] >= EYE_HEIGHT
+    page.close()
+
+
 def test_video_comfort_and_adjust_have_their_views(show):
-    clip = found("play.mp4", (RED, (10, 10, 30, 30)), (GREEN, (90, 60, 20, 20)))
-    timed = [replace(finding, frames=span) for finding, span in zip(clip.findings, [(0, 9), (50, 74)], strict=True)]
+    frames = [screenshot(*[(RED, (10, 10, 30, 30))] * (10 <= index < 20)) for index in range(40)]
+    clip = check(write_clip(Path("play.mkv"), frames, crf="5"), layout="full-sbs", report="report")
     shown = [saving.save(Path("report"), "deep.png", title, screenshot()) for title in ("Before", "After")]
-    adjusted = Adjusted(0.5, before=scored(1.5), after=scored(3, "Calm."))
+    adjusted = Adjusted(0.5, before=scored(1.5), after=scored(2.9, "Calm."), target=3, reached=True)
     page = show(
         [
-            replace(clip, findings=timed, frame_count=100),
+            clip,
             Result("easy.png", "ok", comfort=scored(4.5)),
             Result("deep.png", "ok", adjusted=adjusted, pictures=shown),
+            Result("hurts.png", "ok", comfort=scored(1.1)),
         ]
     )
-    assert titles(page)[2:] == ["comfort 1.5 -> 3.0 of 5, baseline x0.50", "comfort 4.5 of 5"]
-    bar, span = page.locator(".timeline").bounding_box(), page.locator(".timeline button").last.bounding_box()
-    assert (span["x"] - bar["x"], span["width"]) == pytest.approx((bar["width"] / 2, bar["width"] / 4), abs=1)
-    page.locator(".timeline button").last.click()
-    assert "frames 50 to 74" in page.inner_text("main")
-    page.keyboard.press("j")
+    assert titles(page)[1:] == ["comfort 1.1, uncomfortable", "comfort 2.9, ok", "comfort 4.5, ok"]
+    bar, span = page.locator(".timeline").bounding_box(), page.locator(".timeline button").bounding_box()
+    assert (span["x"] - bar["x"], span["width"]) == pytest.approx((bar["width"] / 4, bar["width"] / 4), abs=1)
+    assert page.locator(".scale span").all_inner_texts() == ["0", "10", "20", "30"]
+    page.keyboard.press("b")
+    page.wait_for_selector("text=Frame 19, within the finding")
+    page.wait_for_selector("text=Frame 20, outside the finding")
+    page.click("#row-2")
     assert page.locator(".gallery figcaption").all_inner_texts() == ["Before", "After"]
 
 
-def test_a_windows_path_is_listed_by_its_file_name(show, monkeypatch):
-    monkeypatch.setattr("stereolint.report.page.os", SimpleNamespace(path=ntpath))
-    page = show([Result(r"C:\shots\new\unity.png", "ok", 0.0)])
-    assert (page.inner_text("#list .name"), page.inner_text("main .name")) == ("unity.png", r"C:\shots\new\unity.png")
+def test_a_driven_run_shows_where_the_agent_looked(show):
+    def captured(x):
+        return Captured({"head": {"position_m": [x, 1.6, 0], "yaw_deg": 0}}, app="toon", replay=["replay", "a b.png"])
+
+    page = show(
+        [
+            replace(found("a.png", (RED, (10, 10, 30, 30))), captured=captured(0)),
+            Result("b.png", "ok", captured=captured(2)),
+        ]
+    )
+    assert page.locator(".command pre").first.inner_text() == "replay 'a b.png'"
+    here, there = (arrow.bounding_box()["x"] for arrow in page.locator(".map path").all())
+    assert there > here + 50
+    page.click(".map path.ok")
+    assert page.inner_text("main .name") == "b.png"
+
+
+def test_a_long_windows_path_keeps_its_end_in_view(show, monkeypatch):
+    monkeypatch.setattr("stereolint.report.page.os", SimpleNamespace(path=ntpath, sep="\\"))
+    source = "C:\\shots\\new\\" + "a very long name " * 9 + "0017.png"
+    page = show([Result(source, "ok", 0.0)])
+    end, row = page.locator("#list .name span").last.bounding_box(), page.locator("#list").bounding_box()
+    assert end["x"] + end["width"] <= row["width"]
+    assert page.inner_text("main .name") == source
 
 
 def test_ten_thousand_results_build_only_the_rows_in_reach(show):
@@ -133,34 +222,3 @@ def test_ten_thousand_results_build_only_the_rows_in_reach(show):
     page.wait_for_selector("#row-150", state="attached")
     page.fill("#search", "09999")
     assert page.inner_text("main .name") == "09999.png"
-
-
-@pytest.mark.parametrize("layout", ["full-sbs", "half-sbs", "full-crossed"])
-def test_boxes_and_zooms_land_on_the_finding(layout):
-    pair = read_pair(screenshot((RED, (100, 40, 20, 20))), layout=layout)
-    finding = Finding("object_omission", 1, {eye: pair.source_box(eye, (100, 40, 20, 20)) for eye in EYES}, "")
-    assert drawing.telling_colour(drawing.zoomed(pair, finding)) == pytest.approx(RED, abs=20)
-    marked = (drawing.annotated(pair, [finding])[EYE_HEIGHT // 2 - 10] == drawing.MARK).all(axis=1)
-    edges = np.flatnonzero(marked[: marked.size // 2]) / pair.pixel_aspect
-    assert (edges.min(), edges.max()) == pytest.approx((100, 120), abs=4)
-
-
-def test_the_heat_map_glows_only_where_the_heat_is():
-    pair = read_pair(np.full((EYE_HEIGHT, 320, 3), 100, np.uint8), layout="full-sbs")
-    cold, hot = np.zeros((30, 40), np.float32), np.ones((30, 40), np.float32)
-    drawn = drawing.heat_map(pair, Evidence(pair.left, pair.right, (cold, hot)))
-    red, green, blue = drawn[0, -1]
-    assert drawn[0, 0].tolist() == pytest.approx((50, 50, 50), abs=3)
-    assert min(red, green) > 200 > 120 > blue
-
-
-def test_a_report_inside_the_inputs_is_not_checked_and_keeps_no_old_pictures():
-    save_picture("shots/a.png", screenshot((RED, (10, 10, 30, 30))))
-    assert stereolint("check", "shots", "--report", "shots/report") == 1
-    (annotated,) = Path("shots/report").glob("*/a-eyes-*.jpg")
-    assert len(list(discover(["shots"]))) == 1
-    assert stereolint("check", annotated, "--report", "shots/report") == 2
-    assert annotated.exists()
-    save_picture("shots/a.png", screenshot())
-    assert stereolint("check", "shots", "--report", "shots/report") == 0
-    assert not annotated.exists()

@@ -7,7 +7,9 @@ from stereolint.cli import main
 from stereolint.core.boxes import EYES
 from stereolint.core.judgement import Evidence, Judgement
 from stereolint.core.result import Finding
+from stereolint.media import save_picture
 from stereolint.methods import METHODS, Entry
+from stereolint.report.jsonfile import read_results
 
 EYE_WIDTH, EYE_HEIGHT = 160, 120
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
@@ -50,3 +52,12 @@ def stereolint(*args) -> int:
         main([str(arg) for arg in args])
     except SystemExit as stop:
         return stop.code
+
+
+def checked(*patches, name="shots/a.png", options=()):
+    """The command's result for a screenshot with these patches. It is also left in out.json."""
+    save_picture(name, screenshot(*patches))
+    status = stereolint("check", name, "--json", "out.json", *options)
+    (result,) = read_results("out.json")
+    assert status == {"ok": 0, "fault": 1, "error": 2}[result.verdict]
+    return result

@@ -1,7 +1,7 @@
 """Groups of options that several commands share. A command takes a group as one parameter."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -78,6 +78,10 @@ class Inputs(Reading):
             raise UsageError("give a picture, a video or a folder, or --left and --right")
         return discover(self.paths or [], self.left, self.right)
 
+    @cached_property
+    def count(self) -> int:
+        return sum(1 for _ in self.sources())
+
 
 @dataclass
 class Outputs:
@@ -141,7 +145,7 @@ class Judging(Configured):
         """The job that these options describe. It draws its pictures under `report`, if that is given."""
 
         method = Method("check", self.method, self.model, self.depth_model, self.device)
-        return Checker.create(
+        checker = Checker.create(
             method,
             self.settings,
             display=self.display,
@@ -150,3 +154,4 @@ class Judging(Configured):
             crop=reading.crop if reading else None,
             report=report,
         )
+        return replace(checker, preview_share=1.0)

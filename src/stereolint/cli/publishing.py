@@ -17,9 +17,11 @@ from stereolint.media.sources import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from stereolint.report import folder, jsonfile
 from stereolint.report.describe import totals
 from stereolint.report.spool import Spool
+from stereolint.triage.accepted import Accepted
+from stereolint.triage.bugs import Bugs
 
 
-def prepare(outputs: Outputs, *, resume: bool = False) -> None:
+def prepare(outputs: Outputs) -> None:
     """Find out before the work whether its results can be written."""
     if len(set(map(real_name, outputs.files))) < len(outputs.files):
         raise UsageError("--json and --junit name the same file")
@@ -29,26 +31,30 @@ def prepare(outputs: Outputs, *, resume: bool = False) -> None:
             raise UsageError(f"{file} is named like an input; give --json and --junit a file of their own")
         ensure_writable(file)
     if outputs.report:
-        folder.prepare(outputs.report, keep_pictures=resume)
+        folder.prepare(outputs.report)
 
 
-def conclude(spool: Spool, outputs: Outputs, terminal: Terminal) -> int:
+def conclude(spool: Spool, outputs: Outputs, terminal: Terminal, known: Accepted | None) -> int:
     """Sum the run up, write each output even if another cannot be written, and give the exit status."""
-    for line in totals(spool):
+    bugs = Bugs(spool, known)
+    terminal.show_bugs(bugs.entries)
+    for line in totals(spool, bugs.entries):
         terminal.say(line)
     failures: list[str] = []
     with _noting(failures):
-        _write_json(outputs, jsonfile.frame(spool.lines()))
+        _write_json(outputs, jsonfile.render(bugs.labelled(spool), bugs.entries))
     if outputs.junit:
         from stereolint.report.junit import write_junit
 
         with _noting(failures):
-            write_junit(outputs.junit, spool)
+            write_junit(outputs.junit, bugs.labelled(spool), spool.verdicts, bugs.entries)
     if outputs.report:
         from stereolint.report.page import write_page
 
         with _noting(failures):
-            terminal.say(f"Report: {write_page(outputs.report, spool)}")
+            jsonfile.write_results(outputs.report / folder.RESULTS, bugs.labelled(spool), bugs.entries)
+            page = write_page(outputs.report, bugs.labelled(spool), bugs.entries, ["stereolint", *sys.argv[1:]])
+            terminal.say(f"Report: {page}")
     if failures:
         raise OutputError("\n".join(failures))
     return ERROR_STATUS if spool.verdicts["error"] else FAULT_STATUS if spool.verdicts["fault"] else 0

@@ -18,8 +18,9 @@ from stereolint.core.files import overwrite_guard
 from stereolint.core.result import Result
 from stereolint.core.stamps import stamp
 from stereolint.core.text import counted
-from stereolint.report.folder import PICTURES, clear_pictures, pictures_of
+from stereolint.report.folder import PICTURES, RESULTS, pictures_of
 from stereolint.report.spool import open_spool
+from stereolint.triage.accepted import Accepted
 
 if TYPE_CHECKING:
     from stereolint.media import Source
@@ -32,13 +33,14 @@ def run_batch(
     workers: Workers,
     revise: Callable[[Iterable[Result]], Iterable[Result]] = iter,
     also_read: Sequence[Path] = (),
+    known: Accepted | None = None,
 ) -> int:
     """Run a job over the inputs, write every output, and give the exit status.
 
     `revise` sees the results first. `also_read` names the files that the job reads for every input, such as a model.
     """
     total = _survey(inputs, outputs, also_read)
-    prepare(outputs, resume=workers.resume)
+    prepare(outputs)
     terminal = Terminal(aside=outputs.json == "-")
     with _sigterm_as_ctrl_c(), open_spool() as spool:
         try:
@@ -51,10 +53,8 @@ def run_batch(
             advice = " Add --resume to go on from here." if total > 1 and _journal_path(outputs) else ""
             terminal.say(f"Stopped after {spool.verdicts.total():,} of {counted(total, 'input')}.{advice}")
             return INTERRUPTED_STATUS
-        if outputs.report and workers.resume:
-            clear_pictures(outputs.report, keep={file for result in spool for file in pictures_of(result)})
         try:
-            status = conclude(spool, outputs, terminal)
+            status = conclude(spool, outputs, terminal, known)
         except OutputError as error:
             if total > 1 and _journal_path(outputs):
                 raise OutputError(f"{error}\nMend that and add --resume, which keeps the finished work.") from error
@@ -63,7 +63,9 @@ def run_batch(
     return status
 
 
-def publish(results: Iterable[Result], outputs: Outputs, *, total: int | None = None) -> int:
+def publish(
+    results: Iterable[Result], outputs: Outputs, *, total: int | None = None, known: Accepted | None = None
+) -> int:
     """Show results as they arrive, write every output, and give the exit status. Ctrl-C keeps what has come."""
     prepare(outputs)
     terminal = Terminal(aside=outputs.json == "-")
@@ -71,9 +73,9 @@ def publish(results: Iterable[Result], outputs: Outputs, *, total: int | None = 
         with suppress(KeyboardInterrupt), terminal.progress(total):
             for result in results:
                 spool.add(result)
-                terminal.show(result)
+                terminal.show(result, live=True)
                 terminal.advance(result.source)
-        return conclude(spool, outputs, terminal)
+        return conclude(spool, outputs, terminal, known)
 
 
 def run_job(
@@ -113,6 +115,8 @@ def run_job(
         if record:
             recipe, products = f"{Path.cwd()} {job!r} {stamp(also_read)}", partial(_products, outputs.report)
             journal = stack.enter_context(open_journal(record, recipe, products, resume=workers.resume))
+            if journal.unused:
+                terminal.say(f"An earlier run finished {counted(journal.unused, 'input')}. Add --resume to skip them.")
         stack.enter_context(terminal.progress(total))
         for result in map_in_order(stack.enter_context(pool), sources, journal):
             terminal.advance(result.source)
@@ -142,7 +146,7 @@ def _products(report: Path | None, result: Result) -> list[str]:
 
 def _survey(inputs: Inputs, outputs: Outputs, also_read: Sequence[Path]) -> int:
     """Count the inputs, and make sure that no output would replace one, or anything else that the run reads."""
-    guard = overwrite_guard(outputs.files)
+    guard = overwrite_guard([*outputs.files, *([outputs.report / RESULTS] if outputs.report else [])])
     guard(filter(None, [inputs.settings.file, inputs.settings.accepted, *also_read]))
     guard_pictures = overwrite_guard([outputs.report / PICTURES] if outputs.report else [])  # they are cleared away
     total = 0

@@ -1,7 +1,7 @@
 """What a run shows while it goes: results as they come, and a progress bar."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -10,12 +10,18 @@ import typer
 from stereolint.cli.streams import echo
 from stereolint.core.result import Result
 from stereolint.core.text import printable
-from stereolint.report.describe import details
+from stereolint.report.describe import describe_bug, notes
+from stereolint.triage.bugs import Bug
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
-COLOURS = {"ok": "green", "fault": "red", "error": "yellow"}
+COLOURS = {
+    "ok": "green",
+    **dict.fromkeys(("fault", "new", "worse"), "red"),
+    **dict.fromkeys(("error", "uncomfortable"), "yellow"),
+    **dict.fromkeys(("known", "gone"), "blue"),
+}
 
 
 class Terminal:
@@ -26,12 +32,28 @@ class Terminal:
         self._bar: Progress | None = None
         self._videos: dict[str, TaskID] = {}
 
-    def show(self, result: Result, *, always: bool = False) -> None:
-        """Print a result. One that is ok and has nothing to say is only counted, unless `always`."""
-        lines = list(details(result))
-        if lines or always or not result.ok:
-            verdict = typer.style(f"{result.verdict:5}", fg=COLOURS[result.verdict], bold=True)
-            self._print("\n       ".join([f"{verdict}  {printable(result.source)}", *map(printable, lines)]))
+    def show(self, result: Result, *, always: bool = False, live: bool = False) -> None:
+        """Print what the list of bugs will not say of a result. In a `live` capture, a fault also gets a line at once.
+
+        A result that is ok and has nothing to say is only counted, unless `always`.
+        """
+        lines = [*filter(None, [result.error]), *notes(result)]
+        if live and result.findings:
+            lines.append(", ".join(dict.fromkeys(finding.category for finding in result.findings)))
+        if lines or (always and result.ok):
+            word = "uncomfortable" if result.ok and result.is_uncomfortable else result.verdict
+            self._print_entry(word, result.source, lines)
+
+    def show_bugs(self, bugs: Sequence[Bug]) -> None:
+        """Those that fail are given in full, and the others in a line."""
+        for bug in bugs:
+            first, *rest = describe_bug(bug)
+            if bug.state != "ignored":
+                self._print_entry(bug.state, f"{bug.id}  {first}", rest if bug.fails else [])
+
+    def _print_entry(self, word: str, title: str, lines: list[str]) -> None:
+        label = typer.style(f"{word:5}", fg=COLOURS[word], bold=True)
+        self._print("\n       ".join([f"{label}  {printable(title)}", *map(printable, lines)]))
 
     def say(self, line: str) -> None:
         self._print(printable(line))

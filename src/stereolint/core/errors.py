@@ -1,8 +1,15 @@
 """The errors that the library raises. Each message is written for the user and names the cause."""
 
+import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_OUT_OF_MEMORY = re.compile(
+    "Insufficient memory|Failed to allocate|bad.alloc|can't allocate memory|out of memory|failed to map segment"
+)
+"""How OpenCV, ONNX Runtime, PyTorch and the system's loader of libraries say it."""
 
 
 class StereolintError(Exception):
@@ -43,12 +50,23 @@ def needs_extra(extra: str) -> Iterator[None]:
 
 def explain(error: Exception) -> str:
     """Any error as a message for the user. With STEREOLINT_DEBUG set, an unforeseen one is raised again."""
+    if _lacks_memory(error):
+        return "there is not enough memory; close other programs, or lower --jobs"
     if isinstance(error, StereolintError):
         return str(error)
     if os.environ.get("STEREOLINT_DEBUG"):
         raise error
-    if isinstance(error, MemoryError):
-        return "there is not enough memory"
     if isinstance(error, OSError):
         return ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
     return f"internal error ({type(error).__name__}: {error}); set STEREOLINT_DEBUG=1 for a traceback"
+
+
+def _lacks_memory(error: BaseException | None) -> bool:
+    """Most libraries have no class for this, and one of ours may have taken it for a damaged file or model."""
+    while error:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+            return True
+        if not isinstance(error, StereolintError | OSError) and _OUT_OF_MEMORY.search(str(error)):
+            return True
+        error = error.__cause__
+    return False

@@ -95,12 +95,12 @@ def read_text(path: Path) -> str:
 
 @contextmanager
 def read_versioned(path: PathLike, schema: int, kind: str) -> Iterator[dict[str, Any]]:
-    """Yield a JSON document of ours. A field that the block finds missing or malformed becomes a clear error."""
+    """Yield a JSON document of ours, up to that `schema`. What the block finds wrong becomes a clear error."""
     try:
         # Given bytes, `json` also reads the UTF-16 that PowerShell makes of `--json - > file`.
         document = json.loads(Path(path).read_bytes())
-        if document["schema"] != schema:
-            raise UsageError(f"{path} has schema {document['schema']!r}, and this version reads schema {schema}")
+        if document["schema"] not in range(1, schema + 1):
+            raise UsageError(f"{path} has schema {document['schema']!r}, and this version reads up to {schema}")
         yield document
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error

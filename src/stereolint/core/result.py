@@ -5,11 +5,15 @@ from typing import Any, Literal, Self
 
 from stereolint.core.boxes import Box, Eye
 from stereolint.core.captured import Captured
-from stereolint.core.comfort import Adjusted, Comfort
+from stereolint.core.categories import FAMILY
+from stereolint.core.comfort import EDGE_OF_COMFORT, Adjusted, Comfort
 from stereolint.core.records import ALWAYS, BESIDE, Record
 
 Verdict = Literal["ok", "fault", "error"]
 Colour = tuple[int, int, int]
+WHOLE_VIEW_FAMILIES = ("blank", "view", "depth")
+WHOLE_EYE_SHARE = 0.9
+"""A finding of another family is about the whole view if its box takes this much of the eye."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,16 @@ class FindingPictures:
     aligned: str
     heat: str
     zoom: str
+    twin_left: str | None = None
+    twin_right: str | None = None
+
+
+@dataclass(frozen=True)
+class Film:
+    """The frames around a video's finding, one under the other in one picture."""
+
+    file: str
+    frames: list[int]
 
 
 @dataclass(frozen=True)
@@ -94,12 +108,19 @@ class Finding(Record):
     late_eye: Eye | None = None
     painting_error: PaintingError | None = field(default=None, metadata=BESIDE)
     pictures: FindingPictures | None = None
+    film: Film | None = None
     place: tuple[float, float, float, float] | None = None
     """The left box, as shares of the eye."""
     colour: Colour | None = None
     """The colour of the thing, in the eye where it stands out more."""
     reason: str | None = None
     """Why the finding was set aside, if it was."""
+
+    @property
+    def is_of_whole_view(self) -> bool:
+        if FAMILY.get(self.category) in WHOLE_VIEW_FAMILIES:
+            return True
+        return self.place[2] * self.place[3] >= WHOLE_EYE_SHARE if self.place else self.category == "post_processing"
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -155,6 +176,13 @@ class Result(Record):
     def final_comfort(self) -> Comfort | None:
         """The score that `comfort` gave, or that `adjust` ended with."""
         return self.adjusted.after if self.adjusted else self.comfort
+
+    @property
+    def is_uncomfortable(self) -> bool:
+        """`adjust` aims at the edge of comfort, so what it has brought within reach of that is left out."""
+        comfort, adjusted = self.final_comfort, self.adjusted
+        reached = adjusted and adjusted.reached and (adjusted.target or 0) >= EDGE_OF_COMFORT
+        return comfort is not None and round(comfort.score, 1) < EDGE_OF_COMFORT and not reached
 
     def with_summary(self, sentence: str) -> Self:
         return replace(self, summary=f"{self.summary} {sentence}" if self.summary else sentence)

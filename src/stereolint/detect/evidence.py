@@ -31,6 +31,7 @@ def draw_evidence(subject: Subject) -> Evidence:
     x, y = (cv2.resize(shift[..., axis], size) + grid for axis, grid in enumerate((columns, rows)))
     left, right = (resize(eye, size) for eye in pair.eyes)
     aligned = remap(right, x, y, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
-    # What only the left eye can see keeps its own pixels, so that it does not flash in a blink.
-    cv2.copyTo(left, ~(cv2.inRange(x, 0, size[0] - 1) & cv2.inRange(y, 0, size[1] - 1)), aligned)
+    # What only the left eye can see is blacked out in both pictures, so that it does not flash in a blink.
+    shared = cv2.inRange(x, 0, size[0] - 1) & cv2.inRange(y, 0, size[1] - 1)
+    left, aligned = (cv2.bitwise_and(eye, eye, mask=shared) for eye in (left, aligned))
     return Evidence(left, aligned, (heats[0], heats[1]))

@@ -21,7 +21,8 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self.verdicts: Counter[str] = Counter()
-        self.categories: Counter[str] = Counter()
+        self.uncomfortable = 0
+        """How many of the inputs that are ok."""
         self.ignored: Counter[str] = Counter()
         self.assumed: Counter[str] = Counter()
 
@@ -29,22 +30,17 @@ class Spool:
         with writing(WHERE):
             self._file.write(json.dumps(result.to_json()).encode() + b"\n")
         self.verdicts[result.verdict] += 1
-        for finding in result.findings:
-            self.categories[finding.category] += 1
+        self.uncomfortable += result.ok and result.is_uncomfortable
         for finding in result.ignored:
             self.ignored[finding.reason or ""] += 1
         for sentence in result.assumed or []:
             if sentence in self.assumed or len(self.assumed) < MOST_ASSUMPTIONS:
                 self.assumed[sentence] += 1
 
-    def lines(self) -> Iterator[str]:
-        """Each result as JSON."""
+    def __iter__(self) -> Iterator[Result]:
         with writing(WHERE):  # seeking writes out what is buffered
             self._file.seek(0)
-        return (line[:-1].decode() for line in self._file)
-
-    def __iter__(self) -> Iterator[Result]:
-        return (Result.from_json(json.loads(line)) for line in self.lines())
+        return (Result.from_json(json.loads(line)) for line in self._file)
 
 
 @contextmanager

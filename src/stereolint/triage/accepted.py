@@ -1,31 +1,49 @@
-"""Known findings, which `stereolint accept` records so that only new ones fail."""
+"""Known bugs, which `stereolint accept` records so that only new ones fail."""
 
+import hashlib
 import json
 import os
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
 from pathlib import Path
+from typing import Any
 
-from stereolint.core.boxes import overlap
 from stereolint.core.files import read_versioned, write_text
 from stereolint.core.result import Finding, Result
+from stereolint.triage.migration import with_measured_size
+from stereolint.triage.sightings import Sighting, has_grown, is_known
 
-SCHEMA = 1
+SCHEMA = 2
 REASON = "accepted"
-SAME_PLACE = 0.5
-"""The least overlap of boxes, and of frame ranges, at which two findings are one. Lower accepts more."""
-GROWTH = 1.5
-"""A known fault is new again once a size in its message, such as "2.1% higher", has grown by this factor."""
-NUMBER = re.compile(r"\d+(?:\.\d+)?")
+ID_DIGITS = 6
+MOST_SIGHTINGS_IN_APP = 40
+"""How many views of a driven app's bug are stored, to know it by from other viewpoints."""
+_NOT_STORED = ("pictures", "film", "colour", "reason", "bug", "times_s", "best_frame", "basis")
+"""The fields of a finding that are about one run, and not about the bug."""
+
+
+@dataclass(frozen=True)
+class AcceptedBug:
+    id: str
+    reason: str | None
+    sightings: list[Sighting]
+    """Their files are named from the record's own folder, so that it works in any checkout."""
+
+    def to_text(self) -> str:
+        """A sighting a line, which makes changes easy to review."""
+        lines = ",\n".join(f"    {json.dumps(_sighting_to_json(sighting))}" for sighting in self.sightings)
+        return f'  {{"id": {json.dumps(self.id)}, "reason": {json.dumps(self.reason)}, "sightings": [\n{lines}\n  ]}}'
 
 
 @dataclass(frozen=True)
 class Accepted:
-    """Findings by file. Files are named from the record's own folder, so that it works in any checkout."""
+    """The record of accepted bugs."""
 
     path: Path
-    files: dict[str, list[Finding]] = field(default_factory=dict)
+    bugs: tuple[AcceptedBug, ...] = ()
 
     @classmethod
     def load(cls, path: Path) -> "Accepted":
@@ -33,57 +51,129 @@ class Accepted:
         if not path.exists():
             return cls(path)
         with read_versioned(path, SCHEMA, "a record of accepted findings") as document:
-            return cls(path, {name: [*map(Finding.from_json, known)] for name, known in document["files"].items()})
-
-    def covers(self, source: str, finding: Finding) -> bool:
-        known = self.files.get(self._name(source), []) if self.files else []
-        return any(same_fault(old, finding) for old in known)
-
-    def updated(self, results: Iterable[Result]) -> "Accepted":
-        """The record with these inputs' present findings, so without those that were fixed. Other inputs stay."""
-        files = dict(self.files)
-        for result in results:
-            still_known = [finding for finding in result.ignored if finding.reason == REASON]
-            present = result.findings + still_known
-            if result.verdict != "error" and (present or self.files):
-                files[self._name(result.source)] = [
-                    Finding(finding.category, finding.confidence, finding.boxes, finding.message, finding.frames)
-                    for finding in present
-                ]
-        return Accepted(self.path, {name: files[name] for name in sorted(files) if files[name]})
+            read = _read_schema_1 if document["schema"] == 1 else _read
+            return cls(path, tuple(read(document)))
 
     def save(self) -> None:
-        """Write a finding a line, which makes changes easy to review."""
-        entries = (
-            f"  {json.dumps(name)}: [\n" + ",\n".join(f"    {json.dumps(old.to_json())}" for old in known) + "\n  ]"
-            for name, known in self.files.items()
-        )
-        write_text(self.path, [f'{{"schema": {SCHEMA}, "files": {{\n', ",\n".join(entries), "\n}}\n"])
+        entries = ",\n".join(bug.to_text() for bug in self.bugs)
+        write_text(self.path, [f'{{"schema": {SCHEMA}, "bugs": [\n', entries, "\n]}\n"])
 
-    def _name(self, source: str) -> str:
+    def about(self, result: Result) -> list[AcceptedBug]:
+        """The bugs that were accepted for this input's file or app."""
+        app = result.captured.app if result.captured else None
+        return [bug for bug, _ in self._candidates(result.source, app)]
+
+    def recognise(self, sighting: Sighting) -> tuple[AcceptedBug, bool] | None:
+        """The accepted bug that this is, and whether it has grown much worse."""
+        matches = [
+            (bug, has_grown(known, sighting))
+            for bug, known in self._candidates(sighting.file, sighting.app)
+            if is_known(known, sighting)
+        ]
+        return min(matches, key=lambda match: match[1], default=None)
+
+    def with_bug(self, bug_id: str, sightings: list[Sighting], reason: str | None) -> "Accepted":
+        """The record with a run's sightings of one bug. They replace earlier ones only in the same files."""
+        stored = [self._as_stored(sighting) for sighting in sightings]
+        files = {sighting.file for sighting in stored}
+        if earlier := next((bug for bug in self.bugs if bug.id == bug_id), None):
+            stored += [old for old in earlier.sightings if old.app or old.file not in files]
+            reason = reason or earlier.reason
+        if stored[0].app:
+            stored = _spread_out(stored)
+        others = self.without([bug_id]).bugs
+        return Accepted(self.path, (*others, AcceptedBug(bug_id, reason, stored)))
+
+    def without(self, bug_ids: Container[str]) -> "Accepted":
+        return Accepted(self.path, tuple(bug for bug in self.bugs if bug.id not in bug_ids))
+
+    def without_fixed(self, results: Iterable[Result]) -> "Accepted":
+        """The record without what these files no longer show. A driven app's bug may just not have been passed."""
+        shown = {
+            self.name(result.source): {finding.bug for finding in result.findings + result.ignored}
+            for result in results
+            if result.verdict != "error"
+        }
+        bugs = []
+        for bug in self.bugs:
+            left = [old for old in bug.sightings if old.app or old.file not in shown or bug.id in shown[old.file]]
+            bugs += [replace(bug, sightings=left)] if left else []
+        return Accepted(self.path, tuple(bugs))
+
+    def name(self, source: str) -> str:
+        """A file's name in the record."""
         file = Path(os.path.realpath(Path(source).parent), Path(source).name)
         try:
             return Path(os.path.relpath(file, os.path.realpath(self.path.parent))).as_posix()
         except ValueError:  # on another Windows drive
             return file.as_posix()
 
+    def _as_stored(self, sighting: Sighting) -> Sighting:
+        fields = sighting.finding.to_json().items()
+        finding = Finding.from_json({name: value for name, value in fields if name not in _NOT_STORED})
+        return Sighting("" if sighting.app else self.name(sighting.file), finding, sighting.app)
 
-def wording(finding: Finding) -> tuple[str, str]:
-    """What a finding says, without its sizes: the category, the eye and the kind of difference."""
-    return finding.category, NUMBER.sub("#", finding.message)
+    def _candidates(self, source: str, app: str | None) -> list[tuple[AcceptedBug, list[Sighting]]]:
+        if not self.bugs:
+            return []
+        wanted = [("", app), (self.name(source), None)] if app else [(self.name(source), None)]
+        return [(self.bugs[at], known) for key in wanted for at, known in self._index.get(key, {}).items()]
+
+    @cached_property
+    def _index(self) -> dict[tuple[str, str | None], dict[int, list[Sighting]]]:
+        """By file and app, and then by the bug's position."""
+        index: dict[tuple[str, str | None], dict[int, list[Sighting]]] = defaultdict(dict)
+        for at, bug in enumerate(self.bugs):
+            for sighting in bug.sightings:
+                index[sighting.file, sighting.app].setdefault(at, []).append(sighting)
+        return index
 
 
-def same_fault(old: Finding, new: Finding) -> bool:
-    """Whether `new` says the same as `old`, about the same place and time, and is not much worse."""
-    sizes = zip(NUMBER.findall(old.message), NUMBER.findall(new.message), strict=False)
-    return (
-        wording(old) == wording(new)
-        and all(float(now) <= GROWTH * float(before) for before, now in sizes)
-        and any(overlap(box, old.boxes[eye]) >= SAME_PLACE for eye, box in new.boxes.items() if eye in old.boxes)
-        and overlap(_span(old), _span(new)) >= SAME_PLACE
-    )
+def new_id(first: Sighting, taken: Container[str]) -> str:
+    """An id from what a bug is known by, so that a repeated run gives the same one."""
+    finding = first.finding
+    if finding.culprit:
+        key: object = finding.culprit.name
+    elif finding.is_of_whole_view:
+        key = finding.quantity or finding.category, finding.frames
+    else:
+        key = finding.boxes.get("left"), finding.frames
+    where = first.app or first.file.replace("\\", "/")
+    ids = (hashlib.sha256(ascii((where, key, attempt)).encode()).hexdigest()[:ID_DIGITS] for attempt in count())
+    return next(each for each in ids if each not in taken)
 
 
-def _span(finding: Finding) -> tuple[int, int, int, int]:
-    first, last = finding.frames or (0, 0)
-    return first, 0, last - first + 1, 1
+def _spread_out(sightings: list[Sighting]) -> list[Sighting]:
+    """A bounded choice from all along the run. The largest is among them, so that the same run passes again."""
+    largest = max(sightings, key=lambda each: (abs(each.finding.size or 0), each.finding.radius_m or 0))
+    chosen = [largest]
+    for sighting in sightings:
+        if not is_known(chosen, sighting) or has_grown(chosen, sighting):
+            chosen.append(sighting)
+    others = [sighting for sighting in sightings if sighting not in chosen]
+    room = max(MOST_SIGHTINGS_IN_APP - len(chosen), 0)
+    return chosen + (others[:: max(len(others) // room, 1)][:room] if room else [])
+
+
+def _sighting_to_json(sighting: Sighting) -> dict[str, Any]:
+    return ({"app": sighting.app} if sighting.app else {"file": sighting.file}) | sighting.finding.to_json()
+
+
+def _read(document: dict[str, Any]) -> Iterable[AcceptedBug]:
+    def sighting(data: dict[str, Any]) -> Sighting:
+        app = data.pop("app", None)
+        return Sighting("" if app else data.pop("file"), Finding.from_json(data), app)
+
+    for bug in document["bugs"]:
+        if sightings := [*map(sighting, bug["sightings"])]:
+            yield AcceptedBug(str(bug["id"]), bug.get("reason"), sightings)
+
+
+def _read_schema_1(document: dict[str, Any]) -> Iterable[AcceptedBug]:
+    """It lists findings by file, and each becomes a bug."""
+    taken: set[str] = set()
+    for file, findings in document["files"].items():
+        for data in findings:
+            sighting = Sighting(file, with_measured_size(Finding.from_json(data)))
+            taken.add(bug_id := new_id(sighting, taken))
+            yield AcceptedBug(bug_id, None, [sighting])

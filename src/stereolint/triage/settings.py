@@ -19,7 +19,6 @@ DEFAULT_SENSITIVITY = 0.5
 ACCEPTED_NAME = "stereolint-accepted.json"
 IGNORED_SHARE = 0.5
 """A region hides a finding when it holds this much of its box in either eye. Lower hides more."""
-WHOLE_VIEW_FAMILIES = ("blank", "view", "depth")
 
 KEYS: dict[str, Any] = {
     "display": str,
@@ -45,7 +44,7 @@ class Region:
     reason: str = "in an ignored region"
 
     def hides(self, source: str, finding: Finding) -> bool:
-        if FAMILY.get(finding.category) in WHOLE_VIEW_FAMILIES:
+        if finding.is_of_whole_view:
             return False
         pattern = self.files.replace("\\", "/").replace("**/", "*").removeprefix("./")
         named = fnmatchcase(f"/{Path(source).absolute().as_posix()}".lower(), f"*/{pattern}".lower())

@@ -1,11 +1,15 @@
 """`stereolint check`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
 
 from stereolint.cli.options import Inputs, Judging, Outputs, Workers
 from stereolint.cli.running import run_batch
+
+MOST_PREVIEWS = 500
+"""About how many of the inputs that pass get a picture in the report, at some 25 kB each."""
 
 
 def check(
@@ -20,5 +24,7 @@ def check(
     """Find what one eye shows wrongly, in screenshots and video."""
 
     checker = judging.checker(inputs, outputs.report)
+    if outputs.report:
+        checker = replace(checker, preview_share=MOST_PREVIEWS / max(inputs.count, 1))
     job, revise = (checker.for_batch_fit(), checker.fit_batch) if fit_batch else (checker, iter)
-    return run_batch(job, inputs, outputs, workers, revise, checker.method.files())
+    return run_batch(job, inputs, outputs, workers, revise, checker.method.files(), checker.known)

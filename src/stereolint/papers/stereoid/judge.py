@@ -68,6 +68,6 @@ def _evidence(pair: StereoPair, views: Views, error: np.ndarray) -> Evidence:
         )
 
     shift = np.array([[1, 0, views.offset * pair.size[0]], [0, 1, 0]])
-    # The band that the right eye lacks keeps the left eye's pixels, so that it does not flash in a blink.
-    moved = cv2.warpAffine(pair.right, shift, pair.size, pair.left.copy(), borderMode=cv2.BORDER_TRANSPARENT)
-    return Evidence(pair.left, moved, (heat("left"), heat("right")))
+    # The band that the right eye lacks is black in both pictures, so that it does not flash in a blink.
+    moved, shared = (cv2.warpAffine(eye, shift, pair.size) for eye in (pair.right, np.ones_like(pair.right)))
+    return Evidence(pair.left * shared, moved, (heat("left"), heat("right")))

@@ -1,241 +1,161 @@
-"use strict";
-// Users' text enters the page only through make(), as text nodes and attribute values.
+// The list, the filters and the keys. The address holds the whole view, so a link, reload, Back and Forward all work.
 
-const STATES = ["fault", "error", "ignored", "ok"];
 const ROWS_AT_ONCE = 100;
-const REPEATS_SHOWN = 15;
-const BLINK_MS = 500; // two changes a second, well under the three flashes that can cause a seizure
-
-const byId = (id) => document.getElementById(id);
-const results = JSON.parse(byId("results").textContent);
-for (const result of results) result.source = result.folder + result.name;
-const causes = JSON.parse(byId("causes").textContent);
 const list = byId("list");
-const number = (value) => value.toLocaleString("en");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const view = { filters: {}, rows: [], row: 0, sighting: 0 };
+const NO_FILTERS = { state: "", category: "", search: "" };
 
-function make(tag, attributes, ...children) {
-  const node = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name === "onclick") node.onclick = value;
-    else node.setAttribute(name, value);
-  }
-  node.append(...children.flat().filter(Boolean));
-  return node;
+function showAddress() {
+  const address = new URLSearchParams(location.hash.slice(1));
+  setFilters(Object.fromEntries(Object.keys(NO_FILTERS).map((name) => [name, address.get(name) ?? ""])));
+  const kind = ["bug", "input"].find((name) => address.has(name));
+  const key = `${kind}=${encodeURIComponent(address.get(kind))}`;
+  select(view.rows.findIndex((entry) => entry.key === key), (Number(address.get("sighting")) || 1) - 1);
 }
 
-// An item is one thing to triage: a finding, an error, or an input with neither.
-function itemsOf(result, index) {
-  const items = result.findings.map((finding) => {
-    const state = finding.reason ? "ignored" : "fault";
-    // Confidence saturates, so among equally sure findings the one that fills more of the eye is worse.
-    const [, , width, height] = finding.place ?? [0, 0, 0, 0];
-    const rank = Math.round(100 * finding.confidence) + (width * height) / 2;
-    return { result, finding, state, rank, title: finding.category, text: finding.message, group: state + finding.group };
-  });
-  if (result.error) {
-    items.push({ result, state: "error", title: "error", text: result.error, rank: 0, group: `error ${result.error}` });
-  } else if (!items.some((item) => item.state === result.verdict)) {
-    const allClear = result.findings.length ? "Its only findings are ignored." : "No fault was found.";
-    const [title, text] = result.notes.length ? result.notes : ["ok", allClear];
-    items.push({ result, state: result.verdict, title, text: text ?? "", rank: -(result.comfort ?? 0), group: index });
-  }
-  return items;
+// A click is a step for Back to undo. Keys and typing only update the present step, or each would add one.
+function record({ isStep }) {
+  const filters = new URLSearchParams(Object.entries(view.filters).filter(([, value]) => value));
+  const parts = [view.rows[view.row]?.key, view.sighting && `sighting=${view.sighting + 1}`, String(filters)];
+  const hash = `#${parts.filter(Boolean).join("&")}`;
+  if (hash !== location.hash) history[isStep ? "pushState" : "replaceState"](null, "", hash);
 }
 
-const items = results.flatMap(itemsOf);
-items.sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || b.rank - a.rank);
-const view = { state: "all", groups: [], row: 0, repeat: 0 };
-let blinking = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+function go(row, sighting, how = { isStep: true }) {
+  select(row, sighting);
+  record(how);
+}
 
-function filter() {
-  const category = byId("category").value;
-  const words = byId("search").value.toLowerCase();
-  const groups = new Map();
-  let matches = 0;
-  for (const item of items) {
-    if (view.state !== "all" && item.state !== view.state) continue;
-    if (category && item.finding?.category !== category) continue;
-    if (words && !`${item.result.source}\n${item.title}\n${item.text}`.toLowerCase().includes(words)) continue;
-    if (!groups.has(item.group)) groups.set(item.group, []);
-    groups.get(item.group).push(item);
-    matches += 1;
-  }
-  view.groups = [...groups.values()];
-  for (const button of byId("verdicts").children) button.ariaPressed = button.value === view.state;
-  byId("count").textContent = `${counted(matches, "item")} in ${counted(groups.size, "group")}, worst first`;
+function filterBy(change, how) {
+  setFilters({ ...view.filters, ...change });
+  go(0, 0, how);
+}
+
+function reveal(isIt) {
+  const rowOf = () => view.rows.findIndex((entry) => entry.sightings.some(isIt));
+  if (rowOf() < 0) setFilters(NO_FILTERS);
+  go(rowOf(), view.rows[rowOf()].sightings.findIndex(isIt));
+}
+
+const moves = {
+  toSighting: (at) => go(view.row, at),
+  toFinding: (finding) => reveal((sighting) => sighting.finding === finding),
+  toResult: (result) => reveal((sighting) => sighting.result === result),
+};
+
+function setFilters(filters) {
+  view.filters = filters;
+  view.rows = matching(filters);
+  if (byId("search").value !== filters.search) byId("search").value = filters.search;
+  drawStates();
+  drawCategories();
+  const bugs = view.rows.filter((entry) => entry.bug).length;
+  const parts = [bugs && counted(bugs, "bug"), view.rows.length > bugs && counted(view.rows.length - bugs, "input")];
+  byId("count").textContent = view.rows.length ? `${parts.filter(Boolean).join(" and ")}, worst first` : "Nothing matches";
   list.replaceChildren();
   list.scrollTop = 0;
-  select(0, 0);
+}
+
+// Each count is the length of the list that choosing it would give.
+function drawStates() {
+  const others = matching({ ...view.filters, state: "" });
+  for (const button of byId("states").children) {
+    button.firstChild.textContent = number(others.filter((entry) => !button.value || entry.state === button.value).length);
+    button.setAttribute("aria-pressed", button.value === view.filters.state);
+  }
+}
+
+function drawCategories() {
+  const others = matching({ ...view.filters, category: "" });
+  for (const option of [...byId("category").options].slice(1))
+    option.text = `${option.value} (${number(others.filter((entry) => entry.category === option.value).length)})`;
+  byId("category").value = view.filters.category;
 }
 
 // Rows are built as they come into reach, which keeps a long run quick.
 function extendList(count) {
-  for (let index = list.children.length; index < Math.min(count, view.groups.length); index++) {
-    const group = view.groups[index];
-    const { state, title, text, result } = group[0];
-    const row = make("li", { id: `row-${index}`, role: "option", class: state, onclick: () => select(index, 0) },
-      thumbnail(group[0]),
+  for (let index = list.children.length; index < Math.min(count, view.rows.length); index++) {
+    const { bug, state, title, text, sightings } = view.rows[index];
+    const [first] = sightings;
+    list.append(make("li", { id: `row-${index}`, role: "option", class: state, onclick: () => go(index, 0) },
+      thumbnail(first),
       make("div", {},
-        make("p", {}, make("b", {}, title)),
-        make("p", { class: "dim" }, text),
-        make("p", { class: "name", title: result.source }, result.name)),
-      group.length > 1 && make("span", { class: "badge" }, `×${number(group.length)}`));
-    list.append(row);
+        make("p", {}, make("b", {}, title), bug && make("span", { class: "dim" }, ` ${bug.id}, ${STATE_LABELS[state]}`)),
+        make("p", { class: "dim" }, first?.finding?.culprit?.how || text),
+        first && shortened(first.result.source)),
+      sightings.length > 1 && make("span", { class: "badge" }, `×${number(sightings.length)}`)));
   }
 }
 
-function select(row, repeat) {
+function select(row, sighting) {
   const clamp = (value, length) => Math.max(0, Math.min(value, length - 1));
-  view.row = clamp(row, view.groups.length);
-  const group = view.groups[view.row];
-  if (!group) return byId("detail").replaceChildren(make("p", { class: "dim" }, "Nothing matches."));
-  view.repeat = clamp(repeat, group.length);
+  view.row = clamp(row, view.rows.length);
+  const [entry, main] = [view.rows[view.row], byId("detail")];
+  view.sighting = clamp(sighting, entry?.sightings.length ?? 0);
+  if (!entry) return main.replaceChildren(make("p", { class: "dim" }, "Nothing matches."));
   extendList(view.row + ROWS_AT_ONCE);
   list.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
-  list.children[view.row].ariaSelected = true;
+  list.children[view.row].setAttribute("aria-selected", true);
   list.children[view.row].scrollIntoView({ block: "nearest" });
   list.setAttribute("aria-activedescendant", `row-${view.row}`);
-  const hadFocus = byId("detail").contains(document.activeElement);
-  byId("detail").replaceChildren(...detail(group[view.repeat], group).filter(Boolean));
-  byId("detail").querySelector(".repeats [aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "center" });
-  if (hadFocus) byId("detail").focus();
+  const hadFocus = main.contains(document.activeElement);
+  main.replaceChildren(...detail(entry, view.sighting, moves).filter(Boolean));
+  const current = main.querySelector(".sightings [aria-current=true]");
+  if (current) current.parentNode.scrollLeft = current.offsetLeft - current.parentNode.clientWidth / 2;
+  if (hadFocus) main.focus();
 }
 
-function reveal(finding) {
-  const isIt = (item) => item.finding === finding;
-  if (!view.groups.some((group) => group.some(isIt))) {
-    [view.state, byId("category").value, byId("search").value] = ["all", "", ""];
-    filter();
-  }
-  const row = view.groups.findIndex((group) => group.some(isIt));
-  select(row, view.groups[row].findIndex(isIt));
-}
-
-const section = (title, ...content) => make("section", {}, make("h3", {}, title), ...content);
-const bullets = (lines) => make("ul", {}, lines.map((line) => make("li", {}, line)));
-const figure = (title, file) =>
-  make("figure", {}, make("figcaption", {}, title),
-    make("a", { href: file, target: "_blank" }, make("img", { src: file, alt: title })));
-
-function thumbnail({ finding, result }) {
-  const file = finding?.pictures?.zoom ?? result.pictures?.[0].file;
-  return file && make("img", { src: file, alt: "", loading: "lazy" });
-}
-
-function moment(finding) {
-  const clock = (seconds) => `${Math.floor(seconds / 60)}:${(seconds % 60).toFixed(2).padStart(5, "0")}`;
-  const times = finding.times_s ? ` (${finding.times_s.map(clock).join(" to ")})` : "";
-  return `frames ${finding.frames.join(" to ")}${times}`;
-}
-
-function detail({ result, finding, state, title, text }, group) {
-  const facts = finding
-    ? [`confidence ${finding.confidence.toFixed(2)}`, finding.frames && moment(finding), finding.where]
-    : [];
-  const kind = finding ? title + (finding.reason ? `, ignored: ${finding.reason}` : "") : state;
-  return [
-    make("div", { class: state },
-      make("p", {}, make("span", { class: "kind" }, kind), " ", make("span", { class: "name" }, result.source)),
-      make("h2", {}, result.notes.length && !finding && state !== "error" ? title : text),
-      make("p", { class: "dim" }, facts.filter(Boolean).join(" · "))),
-    result.notes.length > 1 && bullets(result.notes.slice(1)),
-    group.length > 1 && repeats(group),
-    result.frame_count && result.findings.length && timeline(result, finding),
-    finding?.pictures && evidence(finding),
-    result.pictures && make("div", { class: "gallery" }, result.pictures.map((one) => figure(one.title, one.file))),
-    causes[finding?.category] && section("Usual causes", make("dl", {},
-      causes[finding.category].flatMap(([engine, cause]) => [make("dt", {}, engine), make("dd", {}, cause)]))),
-    result.assumed && section("Assumed", bullets(result.assumed)),
-  ];
-}
-
-function repeats(group) {
-  const first = Math.max(0, Math.min(view.repeat - (REPEATS_SHOWN >> 1), group.length - REPEATS_SHOWN));
-  const buttons = group.slice(first, first + REPEATS_SHOWN).map((item, offset) => {
-    const onclick = () => select(view.row, first + offset);
-    const attributes = { "aria-current": first + offset === view.repeat, title: item.result.source, onclick };
-    return make("button", attributes, thumbnail(item), item.result.name);
-  });
-  return section(`Repeat ${view.repeat + 1} of ${number(group.length)}`, make("div", { class: "repeats" }, buttons));
-}
-
-function timeline(result, current) {
-  const percent = (frames) => `${(100 * frames) / result.frame_count}%`;
-  const spans = result.findings.map((finding) => {
-    const [first, last] = finding.frames;
-    const title = `${finding.category}, ${moment(finding)}`;
-    return make("button", {
-      class: finding.reason ? "ignored" : "fault", title, "aria-label": title, "aria-current": finding === current,
-      style: `left: ${percent(first)}; width: ${percent(last - first + 1)}`, onclick: () => reveal(finding),
-    });
-  });
-  return section(`Timeline, ${counted(result.frame_count, "frame")}`, make("div", { class: "timeline" }, spans));
-}
-
-function evidence({ pictures, place }) {
-  const [left, top, width, height] = place.map((share) => `${100 * share}%`);
-  const blink = make("button", { id: "blink", "aria-label": "Start or stop the blink", onclick: toggleBlink },
-    make("img", { src: pictures.left, alt: "The left eye" }),
-    make("img", { src: pictures.aligned, alt: "The right eye, moved onto the left" }),
-    make("span", { class: "place", style: `left: ${left}; top: ${top}; width: ${width}; height: ${height}` }));
-  return make("div", { class: "evidence" },
-    figure("Both eyes", pictures.eyes),
-    make("figure", {}, make("figcaption", {}, "Blink between the aligned eyes"), blink),
-    make("div", { class: "pair" }, figure("Zoom, left and right", pictures.zoom), figure("Heat map", pictures.heat)));
-}
-
-const flip = () => byId("blink")?.classList.toggle("right");
-const toggleBlink = () => (blinking = !blinking);
-const move = (rows) => () => select(view.row + rows, 0);
-const step = (repeats) => () => select(view.row, view.repeat + repeats);
-const page = (pages) => () => byId("detail").scrollBy(0, 0.8 * pages * byId("detail").clientHeight);
+const QUIETLY = { isStep: false };
+const move = (rows) => () => go(view.row + rows, 0, QUIETLY);
+const step = (sightings) => () => go(view.row, view.sighting + sightings, QUIETLY);
+const scroll = (pages) => () => byId("detail").scrollBy(0, 0.8 * pages * byId("detail").clientHeight);
+const PICTURE_KEYS = {
+  b: togglePaused,
+  f: () => { setPaused(true); flip(); advanceFilm(); },
+  e: () => (document.querySelector("dialog > :last-child") ?? document.querySelector(".enlarge"))?.click(),
+};
 const KEYS = {
+  ...PICTURE_KEYS,
   arrowdown: move(1), j: move(1), arrowup: move(-1), k: move(-1), arrowright: step(1), arrowleft: step(-1),
-  home: () => select(0, 0), pagedown: page(1), pageup: page(-1),
-  b: toggleBlink,
-  f: () => { blinking = false; flip(); },
+  home: () => go(0, 0, QUIETLY), pagedown: scroll(1), pageup: scroll(-1),
   "/": () => byId("search").focus(),
 };
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const action = (document.querySelector("dialog") ? PICTURE_KEYS : KEYS)[event.key.toLowerCase()];
   if (event.target.matches("input, select")) {
     if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("input"))) {
       event.preventDefault(); // Escape would empty the search box, and leave the list filtered
       list.focus();
     }
-  } else if (KEYS[event.key.toLowerCase()]) {
+  } else if (action) {
     event.preventDefault();
-    KEYS[event.key.toLowerCase()]();
+    action();
   }
 });
 
-function tally(values) {
-  const counts = new Map();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return counts;
-}
-
 function buildFilters() {
-  const verdicts = tally(results.map((result) => result.verdict));
-  verdicts.set("all", results.length).set("ignored", items.filter((item) => item.state === "ignored").length);
-  const labels = { all: "in all", fault: "with faults", error: "not judged", ignored: "ignored", ok: "ok" };
-  for (const state of ["all", ...STATES].filter((name) => name === "all" || verdicts.get(name))) {
-    const onclick = () => { view.state = state; filter(); };
-    const count = make("b", {}, number(verdicts.get(state)));
-    byId("verdicts").append(make("button", { value: state, class: state, onclick }, count, ` ${labels[state]}`));
+  const states = Object.keys(STATE_LABELS).filter((state) => entries.some((entry) => entry.state === state));
+  for (const state of ["", ...states]) {
+    const attributes = { value: state, class: state || "all", onclick: () => filterBy({ state }) };
+    byId("states").append(make("button", attributes, make("b", {}), ` ${STATE_LABELS[state] ?? "in all"}`));
   }
-  const categories = [...tally(items.filter((item) => item.finding).map((item) => item.title))].sort();
-  byId("category").append(new Option("All categories", ""),
-    ...categories.map(([name, count]) => new Option(`${name} (${number(count)})`, name)));
+  const categories = [...new Set(entries.map((entry) => entry.category).filter(Boolean))].sort();
+  byId("category").append(new Option("All categories", ""), ...categories.map((name) => new Option(name, name)));
   byId("category").hidden = !categories.length;
-  byId("category").onchange = byId("search").oninput = filter;
+  byId("category").onchange = ({ target }) => filterBy({ category: target.value });
+  byId("search").oninput = ({ target }) => filterBy({ search: target.value }, { isStep: !view.filters.search });
 }
 
 list.onscroll = () => {
   if (list.scrollHeight - list.scrollTop < 3 * list.clientHeight) extendList(list.children.length + ROWS_AT_ONCE);
 };
-setInterval(() => blinking && flip(), BLINK_MS);
+window.onpopstate = showAddress;
+setPaused(matchMedia("(prefers-reduced-motion: reduce)").matches);
+setInterval(() => isPaused() || flip(), BLINK_MS);
+setInterval(() => isPaused() || advanceFilm(), FILM_MS);
+document.body.classList.add("scripted");
+byId("filters").hidden = document.querySelector("nav").hidden = false;
 buildFilters();
-filter();
+showAddress();

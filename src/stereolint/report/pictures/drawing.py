@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from stereolint.core.boxes import EYES, Box, Eye
+from stereolint.core.boxes import EYES, Box
 from stereolint.core.judgement import Evidence
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
+from stereolint.detect.look import place_in_eye
 
 EYE_PX = 960
 """The longer side of an eye in a report, at most."""
@@ -20,14 +21,16 @@ _GREY_SHARE = np.uint8(255 * (0.5 - 0.35 * _LEVELS))
 """For each of 256 levels of heat: the colour to add, and how much of the eye's grey shows through."""
 
 
-def annotated(pair: StereoPair, findings: list[Finding]) -> np.ndarray:
+def annotated(pair: StereoPair, findings: list[Finding], eye_px: int = EYE_PX) -> np.ndarray:
     """Both eyes side by side, with each finding's boxes and name."""
     eyes = []
     for eye, picture in zip(EYES, pair.eyes, strict=True):
-        canvas = shown(pair, picture)
+        canvas = shown(pair, picture, eye_px)
         height, width = canvas.shape[:2]
         for finding in reversed(findings):  # the strongest ends on top
-            x, y, w, h = (round(n) for n in np.multiply(place(pair, finding, eye), (width, height, width, height)))
+            x, y, w, h = (
+                round(n) for n in np.multiply(place_in_eye(pair, finding, eye), (width, height, width, height))
+            )
             _outline(canvas, (x, y, w, h))
             _label(canvas, f"{finding.category} {finding.confidence:.2f}", x - 3, y - 3 if y > 24 else y + h + 24)
         _label(canvas, f"{eye} eye", 0, height, colours=(INK, (235, 235, 235)))
@@ -38,7 +41,7 @@ def annotated(pair: StereoPair, findings: list[Finding]) -> np.ndarray:
 def zoomed(pair: StereoPair, finding: Finding) -> np.ndarray:
     """The surroundings of the finding in both eyes, from the full-size pixels."""
     width, height = pair.size
-    boxes = [np.multiply(place(pair, finding, eye), (width, height, width, height)) for eye in EYES]
+    boxes = [np.multiply(place_in_eye(pair, finding, eye), (width, height, width, height)) for eye in EYES]
     side = max(48.0, 1.6 * max(max(w * pair.pixel_aspect, h) for _, _, w, h in boxes))
     crop_w, crop_h = min(width, round(side / pair.pixel_aspect)), min(height, round(side))
     scale = ZOOM_PX / max(crop_w * pair.pixel_aspect, crop_h)
@@ -71,17 +74,10 @@ def telling_colour(zoom: np.ndarray) -> tuple[int, int, int]:
     return red, green, blue
 
 
-def place(pair: StereoPair, finding: Finding, eye: Eye) -> tuple[float, float, float, float]:
-    """A finding's box as shares of the eye's width and height."""
-    origin, (x, y, w, h) = pair.placements[EYES.index(eye)], finding.boxes[eye]
-    width, height = pair.size[0] * origin.scale_x, pair.size[1] * origin.scale_y
-    return (x - origin.x) / width, (y - origin.y) / height, w / width, h / height
-
-
-def shown(pair: StereoPair, picture: np.ndarray) -> np.ndarray:
+def shown(pair: StereoPair, picture: np.ndarray, eye_px: int = EYE_PX) -> np.ndarray:
     """A copy of a picture of one eye, in the shape and size that a report shows."""
     width, height = pair.size[0] * pair.pixel_aspect, pair.size[1]
-    scale = min(1, EYE_PX / max(width, height))
+    scale = min(1, eye_px / max(width, height))
     return _resized(picture, (max(1, round(width * scale)), max(1, round(height * scale))))
 
 

@@ -100,5 +100,5 @@ def _pairs(source: media.Source, layout: str, crop: Box | None) -> Iterator[Ster
     if not source.is_video:
         yield media.read_pair(source, layout=layout, crop=crop)
         return
-    with media.open_video(source, layout=layout, crop=crop) as video:
-        yield from (frame.pair for frame in islice(video, 0, None, max(1, round(video.fps))))
+    video = media.Video(source, layout, crop)
+    yield from (frame.pair for frame in islice(video, 0, None, max(1, round(video.fps))))
