@@ -1,17 +1,21 @@
 """Where each input's own output goes, when many inputs share one output folder."""
 
+import json
 import os
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from stereolint.core.errors import UsageError
-from stereolint.core.files import overwrite_guard
+from stereolint.core.files import overwrite_guard, read_versioned, real_name, write_text
+from stereolint.media.pairing import without_eye
 from stereolint.media.sources import Source
 
-_READ_ONLY_SUFFIXES = dict.fromkeys((".wmv", ".flv", ".mpg", ".mpeg", ".m2ts"), ".mkv")
-"""Formats that are read but not written, and what is written in their place."""
+_WRITTEN_PICTURES = (
+    ".png .apng .jpg .jpeg .jpe .jfif .webp .bmp .tif .tiff .tga .avif .jps .pns .mpo .heic .heif .hif .exr .dds"
+)
+_WRITTEN_CLIPS = ".mp4 .m4v .mov .mkv .mk3d .webm .avi .gif .png .apng .webp"
+"""Any other picture is written as PNG, and any other clip as Matroska."""
 _PLAIN_SUFFIXES = {".jps": ".jpg", ".mpo": ".jpg", ".pns": ".png"}
 """Suffixes that promise a layout, and what each becomes when the layout changes."""
 
@@ -31,13 +35,40 @@ class Mirror:
         return self.folder / next((part for part in below if ".." not in part.parts), "") / name
 
 
+class OutputRecord:
+    """The files that `adjust` wrote into a folder among its inputs, so that the next run does not adjust them again.
+
+    Any other file there is the user's. It is an input, and is never written over.
+    """
+
+    NAME, SCHEMA = ".stereolint-adjusted", 1
+
+    def __init__(self, folder: Path) -> None:
+        self._file, self._folder = folder / self.NAME, real_name(folder)
+        self._names: set[str] = set()
+        if os.path.lexists(self._file):
+            with read_versioned(self._file, self.SCHEMA, "a record of adjusted files") as record:
+                self._names = set(record["files"])
+
+    def holds(self, source: Source) -> bool:
+        return all(self._name(path) in self._names for path in source.paths)
+
+    def add(self, paths: Iterable[Path]) -> None:
+        self._names.update(map(self._name, paths))
+        write_text(self._file, [json.dumps({"schema": self.SCHEMA, "files": sorted(self._names)})])
+
+    def _name(self, path: Path) -> str:
+        return real_name(path).removeprefix(self._folder + os.sep).replace(os.sep, "/")
+
+
 def adjusted_path(mirror: Mirror, source: Source, *, keeps_layout: bool) -> Path:
     """Where `adjust` writes an input: under its own name, with a suffix that can be written and fits the layout."""
     stem, suffix = source.paths[0].stem, source.paths[0].suffix
     if len(source.paths) > 1:  # the output holds both eyes, so it must not be named for one
-        stem = re.sub(r"(^|[-_. ])(left|l)([-_. ]?eye)?$", "", stem, flags=re.I) or "pair"
-    others = _READ_ONLY_SUFFIXES | ({} if keeps_layout else _PLAIN_SUFFIXES)
-    return mirror.place(source, stem + others.get(suffix.lower(), suffix))
+        stem = without_eye(stem, source.paths[1].stem) or "pair"
+    written, fallback = (_WRITTEN_CLIPS, ".mkv") if source.is_video else (_WRITTEN_PICTURES, ".png")
+    suffix = suffix if suffix.lower() in written.split() else fallback
+    return mirror.place(source, stem + (suffix if keeps_layout else _PLAIN_SUFFIXES.get(suffix.lower(), suffix)))
 
 
 def refuse_clashes(

@@ -52,7 +52,7 @@ _NAME_WORDS = {
     for words, layout in {
         "sbs sidebyside 3dh": Layout("sbs"),
         "lr": Layout("sbs", False),
-        "rl crossed crosseye crosseyed crossview": Layout("sbs", True),
+        "rl crosseye crossview": Layout("sbs", True),
         "hsbs halfsbs": Layout("sbs", half=True),
         "fsbs fullsbs": Layout("sbs", half=False),
         "lrf": Layout("sbs", False, half=False, span_deg=0),
@@ -73,11 +73,12 @@ _NAME_WORDS = {
     }.items()
     for word in words.split()
 }
+_CROSSED = "cross", "crossed", "crosseyed"
 # In a file's name these could as well describe the scene or the bug.
 _OPTION_WORDS = _NAME_WORDS | {
     "auto": Layout(),
     "twofiles": Layout(),
-    "cross": Layout("sbs", True),
+    **dict.fromkeys(_CROSSED, Layout("sbs", True)),
     "jps": Layout("sbs", True),
     "interlaced": Layout("interlaced"),
     "rowinterlaced": Layout("interlaced"),
@@ -108,14 +109,22 @@ def layout_of(name: str) -> Layout:
     return parse_layout(name) if name and set(_words(name)) <= _OPTION_WORDS.keys() else Layout()
 
 
+def _is_tag(words: list[str], position: int) -> bool:
+    """Whether a word of a file's name speaks of the layout, and not of the scene or the bug."""
+    word, neighbours = words[position], words[max(position - 1, 0) : position] + words[position + 1 : position + 2]
+    if word in ("half", "full", *_CROSSED):  # `half_life` and `swords_crossed`, but `half-sbs` and `3d_crossed`
+        return any(other in ("3d", "stereo") or _NAME_WORDS.get(other, Layout()).packing for other in neighbours)
+    if word in _NAME_WORDS and (len(word) == 2 or word == "crosseye"):  # `rl_agent_07`, `cross_eye_bug`
+        return position > 0 and all(rest in _OPTION_WORDS or rest == "3d" for rest in words[position + 1 :])
+    return word in _NAME_WORDS
+
+
 def layout_in_name(path: PurePath) -> Layout:
     """What a file's name says of its layout, by the conventions of stereo players."""
     layout, words = Layout(), _words(path.stem)
     for position, word in enumerate(words):
-        # Two letters mean a layout only as a tag at the end: `rl_agent_07` and `3f-ba-77c1` name none.
-        is_tag = position > 0 and all(rest in _OPTION_WORDS or rest == "3d" for rest in words[position + 1 :])
-        if word in _NAME_WORDS and (len(word) > 2 or is_tag):
-            layout = _NAME_WORDS[word] | layout
+        if _is_tag(words, position):
+            layout = _OPTION_WORDS[word] | layout
     if not layout.packing:  # `frame_180` and `half_life` name none either
         layout = Layout(span_deg=180) if "vr180" in words else Layout()
     if any(re.fullmatch(r"fisheye\d*|f180", word) for word in words):  # its `180` is the lens's angle

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from stereolint.core.pair import StereoPair
-from stereolint.media.eyes.edges import window
-from stereolint.media.eyes.splits import halves
+from stereolint.media.eyes.halves import halves, window
 from stereolint.media.layouts import Layout, layout_of, parse_layout
 from stereolint.media.pictures import to_depth
 

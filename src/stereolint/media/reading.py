@@ -11,7 +11,8 @@ from stereolint.core.boxes import Box
 from stereolint.core.errors import InputError, NotStereoError, UsageError
 from stereolint.core.files import PathLike
 from stereolint.core.pair import StereoPair
-from stereolint.media.cutting import Clues, plan_cutting
+from stereolint.media.cutting import Clues, plan_cutting, require_size
+from stereolint.media.eyes.doubles import each_holds_both_eyes
 from stereolint.media.formats.containers import Contents, image_contents, read_contents
 from stereolint.media.layouts import Layout, layout_in_name, parse_layout
 from stereolint.media.pictures import decoding, from_array
@@ -56,6 +57,7 @@ def read_pair(
     `layout` takes the values of `--layout`, and `crop` is the part of the picture that holds the eyes.
     """
     if isinstance(source, StereoPair):
+        require_size(*source.size)
         return source
     asked = parse_layout(layout)
     source = as_source(source, right) or source
@@ -69,14 +71,18 @@ def read_pair(
     contents = _contents(parts[0]) if len(parts) == 1 else _two_contents(parts[0], parts[1])
     if contents.tag.not_stereo and not asked.packing:
         raise NotStereoError(f"not a stereo pair: {contents.tag.not_stereo}")
-    fields: dict[str, Any] = {"source": name}
+    fields: dict[str, Any] = {"source": name, "player_shift": contents.player_shift}
     if contents.record:
         fields |= {"display": contents.record.headset, "notes": contents.record.notes}
     if contents.container:
         fields["layout"] = contents.container
     clues = Clues(asked, contents.tag.layout, named, crop, contents.projection, gap_px=contents.tag.gap_px)
-    plan = plan_cutting([picture.rgb for picture in contents.pictures], clues)
-    return plan.cut(contents.pictures, assumed=plan.assumed + contents.assumed, **fields)
+    pixels = [picture.rgb for picture in contents.pictures]
+    plan = plan_cutting(pixels, clues)
+    pairing = source.assumed if isinstance(source, Source) else ()
+    if pairing and each_holds_both_eyes(pixels, search=False):  # listing does not look into every pair
+        raise InputError("this file and its namesake each hold both eyes, so are no pair; give them one at a time")
+    return plan.cut(contents.pictures, assumed=pairing + plan.assumed + contents.assumed, **fields)
 
 
 def _contents(part: Any) -> Contents:
@@ -98,4 +104,5 @@ def _two_contents(left: Any, right: Any) -> Contents:
             eyes.append(_contents(part))
         except InputError as error:
             raise InputError(f"{eye} eye: {error}") from error
-    return Contents((eyes[0].pictures[0], eyes[1].pictures[0]), projection=eyes[0].projection)
+    assumed = tuple(dict.fromkeys(eyes[0].assumed + eyes[1].assumed))
+    return Contents((eyes[0].pictures[0], eyes[1].pictures[0]), projection=eyes[0].projection, assumed=assumed)

@@ -4,23 +4,40 @@ import glob
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from stereolint.core.errors import InputError, UsageError
 from stereolint.core.files import PathLike
+from stereolint.media.formats.animation import is_animation
+from stereolint.media.pairing import are_two_pairs, partners
 
-PICTURE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".bmp", ".tif", ".tiff", ".tga", ".avif"}
-    | {".jps", ".pns", ".mpo", ".heic", ".heif", ".hif"}
+
+def _suffixes(names: str) -> frozenset[str]:
+    return frozenset(f".{name}" for name in names.split())
+
+
+PICTURE_SUFFIXES = _suffixes(
+    "png apng jpg jpeg jpe jfif webp bmp tif tiff tga avif jps pns mpo heic heif hif exr dds "
+    "ppm pgm pnm pfm jp2 qoi psd hdr jxl jxr ktx ktx2 dpx dng cr2 cr3 nef arw orf raf rw2"
 )
-VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".mkv", ".mk3d", ".webm", ".avi", ".wmv", ".flv", ".mpg", ".mpeg", ".m2ts", ".gif"}
+"""With formats that cannot be read, so that such a file is an error and is not passed over."""
+VIDEO_SUFFIXES = _suffixes(
+    "mp4 m4v mov mkv mk3d webm avi wmv flv mpg mpeg m2ts ts mts m2t gif 3gp ogv vob mxf y4m ssif h264 264 h265 hevc"
 )
 OUTPUT_MARK = ".stereolint-output"
-"""A folder with this file in it holds our own pictures, and is left out when the folder around it is read."""
-_EYE_IN_NAME = re.compile(r"(?P<before>.*[-_. ]|)(?P<eye>left|right|l|r)(?P<after>[-_. ]?eye|)", re.I | re.S)
+"""An empty file of this name marks a folder that stereolint made and fills alone, which a listing leaves out.
+
+Release 0.2.0 put one with text in it into any folder that `adjust` wrote to. Those folders are the user's.
+"""
+_NOT_A_PICTURE = re.compile(r"\._.*|\.[0-9a-f]{12}\.part\..*", re.S)
+"""What macOS keeps beside a file on a foreign disk, and what stereolint is still writing."""
+_TYPESCRIPT_TOO = ".ts", ".mts"
+_TRANSPORT_STREAM = re.compile(rb"G.{187}G.{187}G|.{4}G.{191}G.{191}G", re.S)
+"""Each packet of 188 or 192 bytes has the same first byte."""
+_PNG_OR_JPEG = re.compile(rb"\x89PNG|\xff\xd8\xff")
 
 
 @dataclass(frozen=True)
@@ -32,14 +49,22 @@ class Source:
     paths: tuple[Path, ...]
     error: str | None = None
     """Why the input cannot be read, if listing it showed that already."""
+    paired_by_name: bool = False
 
     @classmethod
     def of(cls, *paths: PathLike) -> "Source":
         return cls(os.fspath(paths[0]), tuple(map(Path, paths)))
 
-    @property
+    @cached_property
     def is_video(self) -> bool:
-        return self.error is None and self.paths[0].suffix.lower() in VIDEO_SUFFIXES
+        """True of an animated picture too."""
+        return self.error is None and (_has_video_suffix(self.paths[0]) or is_animation(self.paths[0]))
+
+    @property
+    def assumed(self) -> tuple[str, ...]:
+        if not self.paired_by_name:
+            return ()
+        return (f"Took this for the left eye and {self.paths[1]} for the right, going by their names.",)
 
     def readable_paths(self) -> tuple[Path, ...]:
         """The paths, after making sure that each is a file with something in it."""
@@ -63,13 +88,14 @@ def discover(
     if left is not None and right is not None:
         yield Source.of(left, right)
     names = list(dict.fromkeys(name for path in paths for name in _expand(os.fspath(path))))
-    folders = {name for name in names if name and os.path.isdir(name)}  # noqa: PTH112 (Path raises on long names)
-    files = {source.name: source for source in _pair_up([name for name in names if name not in folders])}
+    folders = [name for name in names if name and os.path.isdir(name)]  # noqa: PTH112 (Path raises on long names)
+    groups = {group[0]: group for group in _grouped(folders)}
+    files = {source.name: source for source in _pair_up(sorted(set(names) - set(folders)))}
     for name in names:
         if name in files:
             yield files[name]
-        elif name in folders:
-            found = _walk(name, set())
+        elif name in groups:
+            found = _walk(groups[name], set())
             yield next(found, Source(name, (Path(name),), "the folder holds no pictures or videos"))
             yield from found
 
@@ -81,38 +107,73 @@ def _expand(name: str) -> list[str]:
     return sorted(glob.glob(name, recursive=True)) or [name]  # noqa: PTH207 (keeps the path as typed)
 
 
-def _walk(folder: str, seen: set[str]) -> Iterator[Source]:
-    """Links to folders are followed, each real folder once. Hidden files are other programs' business."""
-    if (real := os.path.realpath(folder)) in seen:
-        return
-    seen.add(real)
+def _walk(folders: Sequence[str], seen: set[str]) -> Iterator[Source]:
+    """The inputs in one folder, or in a left and a right one. Links are followed, to each real folder once."""
+    files, inner = [], []
+    for folder in folders:
+        if (real := os.path.realpath(folder)) in seen:
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(folder) as listing:
+                for entry in listing:
+                    if os.path.isdir(entry):  # noqa: PTH112 (never raises, unlike the entry's own test)
+                        inner += [] if entry.name.startswith(".") or _is_ours(entry.path) else [entry.path]
+                    elif _is_picture_or_video(Path(entry)):
+                        files.append(entry.path)
+        except OSError as error:
+            yield Source(folder, (Path(folder),), f"the folder cannot be read: {error.strerror}")
+    yield from _pair_up(sorted(files))
+    for group in _grouped(sorted(inner)):
+        yield from _walk(group, seen)
+
+
+def _is_ours(folder: str) -> bool:
     try:
-        with os.scandir(folder) as listing:
-            names = sorted(entry.path for entry in listing if not entry.name.startswith("."))
-    except OSError as error:
-        yield Source(folder, (Path(folder),), f"the folder cannot be read: {error.strerror}")
-        return
-    folders = dict.fromkeys(filter(os.path.isdir, names))
-    suffixes = PICTURE_SUFFIXES | VIDEO_SUFFIXES
-    yield from _pair_up([name for name in names if name not in folders and Path(name).suffix.lower() in suffixes])
-    for inner in folders:
-        if not os.path.lexists(Path(inner, OUTPUT_MARK)):
-            yield from _walk(inner, seen)
+        return Path(folder, OUTPUT_MARK).stat().st_size == 0
+    except OSError:
+        return False
 
 
-def _pair_up(names: list[str]) -> Iterator[Source]:
-    """Join `x_left.png` with `x_right.png`. A file without a partner stands alone: `turn_left.png` may hold both."""
-    eyes: dict[str, dict[tuple[object, ...], str]] = {"l": {}, "r": {}}
-    for name in names:
-        path = Path(name)
-        if match := _EYE_IN_NAME.fullmatch(path.stem):
-            key = path.parent, match["before"], len(match["eye"]) > 1, match["after"].lower(), path.suffix.lower()
-            eyes[match["eye"][0].lower()].setdefault(key, name)
-    partner = {name: eyes["r"][key] for key, name in eyes["l"].items() if key in eyes["r"]}
-    taken = set(partner.values())
-    for name in names:
-        if name not in taken:
-            yield Source.of(name, partner[name]) if name in partner else Source.of(name)
+def _has_video_suffix(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def _is_picture_or_video(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if _NOT_A_PICTURE.fullmatch(path.name):
+        return False
+    if suffix and suffix not in _TYPESCRIPT_TOO:
+        return suffix in PICTURE_SUFFIXES or suffix in VIDEO_SUFFIXES
+    try:
+        if not path.is_file():  # opening a pipe would wait for ever
+            return False
+        with path.open("rb") as file:
+            return bool((_TRANSPORT_STREAM if suffix else _PNG_OR_JPEG).match(file.read(512)))
+    except OSError:
+        return bool(suffix)
+
+
+def _grouped(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """Each name alone, or a left one with its right. One without a partner may hold both eyes."""
+    right_of = partners(names)
+    taken = set(right_of.values())
+    return ((name, right_of[name]) if name in right_of else (name,) for name in names if name not in taken)
+
+
+def _pair_up(names: Sequence[str]) -> Iterator[Source]:
+    """The files as inputs. Of a run of numbered pictures, only the first pair is looked into, to keep this quick."""
+    stand_alone: dict[str, bool] = {}
+    for group in _grouped(names):
+        if len(group) == 2:
+            is_video = _has_video_suffix(Path(group[0]))
+            run = group[0] if is_video else re.sub(r"\d+", "0", group[0])
+            if run not in stand_alone:
+                stand_alone[run] = are_two_pairs(*group, is_video=is_video)
+            if not stand_alone[run]:
+                yield Source(group[0], tuple(map(Path, group)), paired_by_name=True)
+                continue
+        yield from map(Source.of, group)
 
 
 def _problem(path: Path) -> str | None:

@@ -1,6 +1,8 @@
 """`stereolint adjust`."""
 
 import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -13,10 +15,10 @@ from stereolint.cli.commands.comfort import Viewing
 from stereolint.cli.options import Inputs, Outputs, Workers
 from stereolint.cli.running import run_batch
 from stereolint.core.errors import UsageError
-from stereolint.core.files import ensure_writable, write_text
-from stereolint.media.destinations import Mirror, refuse_clashes
+from stereolint.core.files import ensure_writable, real_name
+from stereolint.media.destinations import Mirror, OutputRecord, refuse_clashes
 from stereolint.media.layouts import parse_layout
-from stereolint.media.sources import OUTPUT_MARK, PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from stereolint.media.sources import PICTURE_SUFFIXES, VIDEO_SUFFIXES, Source
 from stereolint.methods import Method
 from stereolint.retarget.goal import Goal
 
@@ -46,7 +48,6 @@ def adjust(
     ] = None,
 ) -> int:
     """Re-render the left eye so that the depth is as great as is comfortable."""
-
     if out_layout not in (None, "two-files", "anaglyph"):
         parse_layout(out_layout or "")
     goal = Goal(target, converge, baseline_scale, align, method)
@@ -60,17 +61,33 @@ def adjust(
         codec,
         quality,
     )
-    refuse_clashes(
-        inputs.sources(), lambda source: media.output_paths(adjuster.output_path(source), out_layout), viewing.files
-    )
-    if not isinstance(destination, Path):
-        _keep_out_of_inputs(destination)
+
+    def written(source: Source) -> Iterable[Path]:
+        return media.output_paths(adjuster.output_path(source), out_layout)
+
+    record = _record_among_inputs(destination)
+    if record:
+        options = {option.name: getattr(inputs, option.name) for option in fields(inputs)}
+        inputs = _Listed(**options, listed=[source for source in inputs.sources() if not record.holds(source)])
+    refuse_clashes(inputs.sources(), written, viewing.files)
+    if isinstance(destination, Mirror):
         ensure_writable(destination.folder, folder=True)
+    if record:
+        record.add(path for source in inputs.sources() if not source.error for path in written(source))
     return run_batch(adjuster, inputs, outputs, workers, also_read=viewing.files)
 
 
-def _destination(inputs: Inputs, output: str) -> Path | Mirror:
+@dataclass
+class _Listed(Inputs):
+    """Inputs that were listed before the run, since it writes among them."""
 
+    listed: Sequence[Source] = ()
+
+    def sources(self) -> Iterator[Source]:
+        return iter(self.listed)
+
+
+def _destination(inputs: Inputs, output: str) -> Path | Mirror:
     path, roots = Path(output), tuple(map(Path, inputs.paths or ()))
     many = any(map(os.path.isdir, roots)) or len(list(islice(inputs.sources(), 2))) > 1
     if output.endswith(("/", os.sep)) or os.path.isdir(path):  # noqa: PTH112 (Path raises on long names)
@@ -80,12 +97,11 @@ def _destination(inputs: Inputs, output: str) -> Path | Mirror:
     return Mirror(path, roots) if many else path
 
 
-def _keep_out_of_inputs(mirror: Mirror) -> None:
-    """Inputs are found as the run goes, so an output folder among them would be adjusted again."""
-
-    folder = Path(os.path.realpath(mirror.folder))
-    for root in (Path(os.path.realpath(root)) for root in mirror.roots):
-        if folder == root:
-            raise UsageError(f"{mirror.folder} is an input folder; give -o another")
-        if folder.is_relative_to(root):
-            write_text(folder / OUTPUT_MARK, ["stereolint skips this folder when it reads the one around it.\n"])
+def _record_among_inputs(destination: Path | Mirror) -> OutputRecord | None:
+    """The record of an output folder that lies within an input folder."""
+    if isinstance(destination, Path):
+        return None
+    folder, roots = Path(real_name(destination.folder)), [Path(real_name(root)) for root in destination.roots]
+    if folder in roots:
+        raise UsageError(f"{destination.folder} is an input folder; give -o another")
+    return OutputRecord(destination.folder) if any(map(folder.is_relative_to, roots)) else None

@@ -1,82 +1,68 @@
 """Long straight edges in a picture, which is what seams, bars and window frames have in common."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
 from stereolint.core.boxes import Box
+from stereolint.media.eyes.halves import X, window
 
-SAMPLES = 96
-X, Y = 0, 1
-_NEIGHBOURS = np.ones((1, 3), np.uint8), np.ones((1, 7), np.uint8)
-
-
-def window(box: Box, row_step: int = 1) -> tuple[slice, slice]:
-    """The index of a box in an array."""
-    x, y, width, height = box
-    return slice(y, y + height * row_step, row_step), slice(x, x + width)
-
-
-def narrowed(box: Box, axis: int, start: int, end: int) -> Box:
-    """The part of a box from `start` to `end` along an axis, counted from the box's own corner."""
-    x, y, width, height = box
-    return (x + start, y, end - start, height) if axis == X else (x, y + start, width, end - start)
+SCAN_LINES = 48
+"""More see smaller things, and are slower."""
+PLAIN_LEVELS = 12
+"""How far compression moves a flat colour. Anything darker than this is black."""
+FAINTEST_STEP = 2
+"""By how many levels an edge must exceed twice the texture beside it."""
+FRAME_PX = 10
+"""The thickest frame that a window has."""
+ECHO = 0.5
+"""Scaling and compression leave echoes beside an edge, of less than this share of its height."""
 
 
 def share(mask: np.ndarray) -> np.ndarray:
-    """The mean of each column of bytes or booleans."""
-    return cv2.reduce(mask.view(np.uint8), 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F)[0]
+    """The mean of each column of booleans, or of at most 256 bytes."""
+    return mask.view(np.uint8).sum(axis=0, dtype=np.uint16) / np.float32(len(mask))
 
 
-@dataclass(frozen=True, eq=False)
+def scan(rgb: np.ndarray, box: Box, axis: int, lines: int) -> np.ndarray:
+    """Evenly spaced lines through a box, in grey. Each is a row of the result, and runs along `axis`."""
+    if axis == X:
+        return cv2.cvtColor(rgb[window(box)][np.arange(lines) * box[3] // lines], cv2.COLOR_RGB2GRAY)
+    columns = cv2.resize(rgb[window(box)], (lines, box[3]), interpolation=cv2.INTER_NEAREST)
+    return cv2.transpose(cv2.cvtColor(columns, cv2.COLOR_RGB2GRAY))
+
+
 class Strip:
-    """A few scan lines through a picture, at full resolution along one axis.
+    """A few scan lines through a box, at full resolution along one axis. Position p is the boundary before pixel p."""
 
-    A column of `grey` is a line of the picture across that axis. Position p is the boundary before line p.
-    """
-
-    grey: np.ndarray
-
-    @classmethod
-    def through(cls, rgb: np.ndarray, box: Box, axis: int, samples: int = SAMPLES) -> "Strip":
-        part = rgb[window(box)]
-        if axis == X:
-            return cls(cv2.cvtColor(part[np.arange(samples) * box[3] // samples], cv2.COLOR_RGB2GRAY))
-        columns = cv2.resize(part, (samples, box[3]), interpolation=cv2.INTER_NEAREST)
-        return cls(cv2.transpose(cv2.cvtColor(columns, cv2.COLOR_RGB2GRAY)))
+    def __init__(self, rgb: np.ndarray, box: Box, axis: int, scan_lines: int = SCAN_LINES) -> None:
+        self.grey = scan(rgb, box, axis, scan_lines)
+        padded = np.zeros((scan_lines, len(self) + 9), np.uint8)
+        cv2.absdiff(self.grey[:, 1:], self.grey[:, :-1], padded[:, 5:-5])
+        self.steps = padded[:, 4:-4]
+        """For each scan line and position, how much the brightness changes there."""
+        # The lesser of two neighbours, so that the far side of a thin line does not hide the near side.
+        nearby = cv2.min(padded[:, :-2], padded[:, 2:])
+        texture = cv2.max(nearby[:, :-6], nearby[:, 6:])
+        self.on_edge = cv2.subtract(cv2.subtract(self.steps, texture), texture) > FAINTEST_STEP
+        """For each scan line and position, whether the step there stands out from the texture on both sides."""
+        self.cover = share(self.on_edge)
+        """For each position, the share of the scan lines that meet an edge there."""
 
     def __len__(self) -> int:
         return self.grey.shape[1]
 
     @cached_property
-    def _steps(self) -> np.ndarray:
-        steps = np.zeros((len(self.grey), len(self) + 9), np.uint8)
-        cv2.absdiff(self.grey[:, 1:], self.grey[:, :-1], steps[:, 5:-5])
-        return steps
+    def height(self) -> np.ndarray:
+        """For each position, the mean step in levels."""
+        return share(self.steps)
 
-    @property
-    def steps(self) -> np.ndarray:
-        """For each scan line and position, how much the brightness changes there."""
-        return self._steps[:, 4:-4]
-
-    @cached_property
-    def on_edge(self) -> np.ndarray:
-        """For each scan line and position, whether the step there stands out from the texture on both sides."""
-        # The lesser of two neighbours, so that the far side of a thin line does not hide the near side.
-        nearby = cv2.min(self._steps[:, :-2], self._steps[:, 2:])
-        texture = cv2.max(nearby[:, :-6], nearby[:, 6:])
-        return cv2.subtract(cv2.subtract(self.steps, texture), texture) > 2
-
-    @cached_property
-    def cover(self) -> np.ndarray:
-        """For each position, the share of the picture's breadth along which an edge runs there."""
-        return share(self.on_edge)
-
-    @cached_property
-    def is_edge(self) -> np.ndarray:
-        """Which positions have a long edge, without the echoes that scaling and compression leave beside one."""
-        height = share(self.steps)
-        next_door, nearby = (cv2.dilate(height[None], kernel)[0] for kernel in _NEIGHBOURS)
-        return (self.cover >= 0.25) & (height >= 0.7 * next_door) & ((height >= 0.4 * nearby) | (self.cover >= 0.6))
+    def depths(self, least_cover: float, reach_px: int) -> tuple[list[int], list[int]]:
+        """How far each long edge lies from the strip's start, and from its end."""
+        is_long = self.cover >= least_cover
+        if is_long.any():
+            is_long &= self.height >= np.maximum(
+                ECHO * cv2.dilate(self.height[None], np.ones((1, 5)))[0], PLAIN_LEVELS / 2
+            )
+        return np.flatnonzero(is_long[: reach_px + 1]).tolist(), np.flatnonzero(is_long[::-1][: reach_px + 1]).tolist()

@@ -1,113 +1,120 @@
-"""Finding the two eyes in a screenshot: across the whole of it, or in a window."""
+"""Finding the two eyes in a screenshot. Three principles decide:
 
-import math
+1. The plain split wins. Another packing, or a window, must show more signs of a pair than the whole picture does.
+2. Trimming never changes disparity. The eyes are the two halves of one area, and its sides move only where the eyes
+   are seen to meet in its middle. Two panels with background between them are content, not two eyes.
+3. Content is never left out. Content shows in both halves or has the seam running through it. Chrome shows once, and
+   runs across both eyes.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from stereolint.core.boxes import Box
 from stereolint.core.errors import NotStereoError
-from stereolint.media.eyes.chrome import FRAME_PX, MAX_LONE_BAR
-from stereolint.media.eyes.edges import Strip, X, Y
-from stereolint.media.eyes.spans import CLEAR_SEAM, SURE_SEAM
-from stereolint.media.eyes.splits import MIN_EYE_PX, Split, halves, split
-from stereolint.media.eyes.windows import Window, windows
+from stereolint.media.eyes.edges import FRAME_PX, PLAIN_LEVELS, scan
+from stereolint.media.eyes.halves import MIN_EYE_PX, X, Y, halves, whole
+from stereolint.media.eyes.likeness import ALIKE, HEIGHT, UNLIKE, VERY_ALIKE, WIDTH, likeness
+from stereolint.media.eyes.splits import CLEAR_SEAM, SURE_SEAM, Split
+from stereolint.media.eyes.trimming import trimmed
+from stereolint.media.eyes.windows import SAME_EDGE_PX, Window, windows
 from stereolint.media.layouts import Packing
 
-UNLIKE, ALIKE, VERY_ALIKE = 0.25, 0.45, 0.55
-"""Likenesses: unrelated views stay below the first, and the halves of a desktop mostly below the last."""
-SURE_SCORE = 0.8
-"""Below this `Split.score`, the pair may lie in a window."""
-GLANCE_LINES = 32
+TALLEST_SIDE_BY_SIDE = 0.6
+"""Width over height. A narrower picture is expected to be top-bottom, and so is a square one, as panoramas are."""
+CLEARLY_MORE_ALIKE = 0.2
+"""By how much the unexpected packing must win."""
+LONG_EDGE = 0.3
+"""The share of the height along which a window's side runs, if the window makes the whole picture look like a pair."""
+CLOSED_WEIGHT, SEAM_WEIGHT = 3, 0.5
+"""What a window's outline and its seam count beside its likeness, where several windows hold a pair."""
 
 
-def find_eyes(rgb: np.ndarray, packing: Packing | None, hint: Packing | None = None) -> tuple[Packing, tuple[Box, Box]]:
-    """The packing, and the boxes of the first and second eye. `hint` yields to clear evidence, `packing` does not."""
+def find_eyes(rgb: np.ndarray, packing: Packing | None, hint: Packing | None = None) -> Split:
+    """Where the eyes lie. `hint` yields to clear evidence of the other packing, and `packing` does not."""
     height, width = rgb.shape[:2]
-    whole = 0, 0, width, height
-    first = packing or hint or ("sbs" if width > height or 0.6 * height < width < height else "tb")
-    if first == "sbs" and _is_bare(rgb):
-        return first, halves(whole, first)
-    best = split(rgb, whole, first)
-    if not packing and (best.likeness < ALIKE or best.seam < CLEAR_SEAM):
-        other = split(rgb, whole, "tb" if first == "sbs" else "sbs")
-        # A lone lens, cut across, is somewhat like itself and has a mirror line.
-        if other.score > best.score + (0.3 if hint else 0.1) and (other.likeness > 0.75 or not best.one_blank):
-            best = other
-    doubtful = best.likeness < UNLIKE or (best.seam < SURE_SEAM and (best.likeness < ALIKE or best.score < SURE_SCORE))
-    if (best.framed or (doubtful and not best.one_blank)) and min(width, height) >= 8 * MIN_EYE_PX:
-        best = _in_window(rgb, best, packing or "sbs")
-    return best.packing, best.boxes
+    expected = packing or hint or ("sbs" if width > TALLEST_SIDE_BY_SIDE * height and width != height else "tb")
+    plain = Split(rgb, whole(rgb), expected)
+    if min(width, height) < 2 * MIN_EYE_PX:
+        return plain
+    best = trimmed(plain)
+    if not packing and (best.axis == Y or best.columns.cover.max() >= best.seam - CLEAR_SEAM):  # else it cannot win
+        other = trimmed(replace(plain, packing="tb" if expected == "sbs" else "sbs"))
+        best = other if _is_clearly_better(other, best) else best
+    return _in_window(best, packing or "sbs") if _may_be_desktop(best) else best
 
 
-def _is_bare(rgb: np.ndarray) -> bool:
-    """A glance that spares most pictures the search: a sure seam down the middle, and no edge that may end a bar."""
-    height, width = rgb.shape[:2]
-    rows = Strip.through(rgb, (0, 0, width, height), X, GLANCE_LINES)
-    before, (seam,), after = np.split(rows.cover, [width // 2, width // 2 + 1])
-    if (
-        width % 2
-        or seam < SURE_SEAM
-        or max(before.max(), after.max()) >= (0.3 if _ends_alike(rows) else min(0.7 * seam, 0.55))
-    ):
+def _is_clearly_better(other: Split, expected: Split) -> bool:
+    """A level horizon is a seam too, and the rows of a menu are alike, so one sign is not enough against a pair."""
+    if other.seam < expected.seam - CLEAR_SEAM or not expected.is_crossed_by(other.area):
         return False
-    columns = Strip.through(rgb, (0, 0, width, height), Y, GLANCE_LINES)
-    if _ends_alike(columns):
-        return bool(columns.cover.max() < 0.3)
-    # A horizon may lie anywhere but where a title bar would end, or a top eye.
-    depth, middle = math.ceil(MAX_LONE_BAR * height), height // 2
-    return all(columns.cover[part].max() < 0.55 for part in np.s_[:depth, middle - 8 : middle + 9, -depth:])
+    if not expected.is_pair:
+        return other.is_convincing or other.likeness >= ALIKE
+    return other.is_convincing and other.likeness >= max(VERY_ALIKE, expected.likeness + CLEARLY_MORE_ALIKE)
 
 
-def _ends_alike(strip: Strip) -> bool:
-    """Between two ends of one colour, as in a letterbox, a fainter edge counts."""
-    ends = sorted(strip.grey[:, :: len(strip) - 1].ravel().tolist())
-    return bool(ends[-len(ends) // 4] - ends[len(ends) // 4] <= 8)
+def _may_be_desktop(split: Split) -> bool:
+    """Spares most pictures the search. A desktop looks like a pair only through a large window, whose sides show."""
+    first, last = split.strip.depths(LONG_EDGE, len(split.strip) // 2 - MIN_EYE_PX)
+    if split.seam >= SURE_SEAM or split.is_convincing:  # then the window is centred
+        return any(a > FRAME_PX and abs(a - b) <= SAME_EDGE_PX for a in first for b in last)
+    return max([0, *first, *last]) > FRAME_PX or split.likeness < VERY_ALIKE
 
 
-def _in_window(rgb: np.ndarray, whole: Split, packing: Packing) -> Split:
-    """The pair in a window, if one makes a better pair than the whole picture. A desktop without one is refused."""
-    found = windows(rgb)
-    splits = {window: split(rgb, window.inside, packing) for window in found if window.closed >= 0.75}
-    better = [window for window, pair in splits.items() if _is_better(pair, whole)]
-    # Anything else may be a panel in one eye's scene.
-    if sure := [window for window in better if whole.framed or _crosses(window, whole)]:
-        return splits[max(sure, key=lambda window: splits[window].score + 3 * window.closed)]
-    # A sure seam between bars is a pair however unlike its halves are, as they are when one is shifted.
-    is_boxed = whole.seam >= SURE_SEAM and not whole.framed and min(whole.boxes[0][:2]) > FRAME_PX
-    # Nor has a desktop a mask's black in every corner of both halves.
-    is_masked = whole.seam >= CLEAR_SEAM and rgb[np.ix_([1, -2], [1, rgb.shape[1] // 2, -2])].max() < 10
-    unsure = not (is_boxed or is_masked) and whole.likeness < (ALIKE if whole.seam >= CLEAR_SEAM else VERY_ALIKE)
-    hopeless = whole.framed and whole.likeness < UNLIKE and whole.seam < CLEAR_SEAM
-    in_the_way = better or any(
-        window.closed >= 0.8 and (whole.framed or (window.floats and _crosses(window, whole))) for window in found
-    )
-    if hopeless or (unsure and in_the_way and not any(_fills(whole, window) for window in found)):
+def _in_window(outer: Split, packing: Packing) -> Split:
+    """The window that holds a pair while the rest of the picture does not; else `outer`."""
+    found = windows(outer.rgb)
+    if outer.seam >= SURE_SEAM or outer.likeness >= VERY_ALIKE or outer.one_blank:
+        found = [window for window in found if outer.is_crossed_by(window.box)]  # any other is a panel in one eye
+    pairs = {}
+    for window in found:
+        inner = trimmed(Split(outer.rgb, window.box, packing), in_window=True)
+        if _holds_pair(window, inner, outer) and _is_chrome_around(window.box, outer):
+            pairs[inner] = CLOSED_WEIGHT * window.closed + SEAM_WEIGHT * inner.seam + inner.likeness
+    if pairs:
+        return max(pairs, key=pairs.__getitem__)
+    in_the_way = any(window.floats and window.is_unbroken and outer.is_crossed_by(window.box) for window in found)
+    if in_the_way and not outer.is_pair and outer.likeness < UNLIKE:
         raise NotStereoError(
-            "the two eyes were not found: either this is not a stereo pair, "
-            "or they lie in a window whose place you must give with --crop"
+            "not a stereo pair, or its eyes were not found. If they lie in a window, give its place with --crop; "
+            "if this file is one eye, give both with --left and --right"
         )
-    return whole
+    return outer
 
 
-def _is_better(pair: Split, whole: Split) -> bool:
-    """Where the whole picture has a seam, a rectangle off its centre is more likely part of one eye's scene."""
-    if pair.seam < 1.5 * CLEAR_SEAM and pair.likeness < VERY_ALIKE:
+def _holds_pair(window: Window, inner: Split, outer: Split) -> bool:
+    """Lens masks hide the seam, and then an outline that runs on between the eyes stands in for it."""
+    if outer.seam >= SURE_SEAM and abs(inner.centre - outer.centre) > 1:
         return False
-    if pair.packing == whole.packing and abs(pair.centre - whole.centre) <= 2:
-        if math.prod(pair.size) >= math.prod(whole.size):
-            return pair.likeness >= whole.likeness + 0.1
-        return pair.likeness >= whole.likeness - 0.03 or pair.one_blank
-    if whole.seam >= SURE_SEAM:
-        return pair.seam >= SURE_SEAM and pair.likeness >= max(ALIKE, whole.likeness + 0.2)
-    return pair.score >= whole.score + 0.1 and (pair.likeness >= 0.2 or pair.one_blank)
+    if window.is_unbroken:
+        return inner.is_convincing or inner.likeness >= ALIKE
+    return inner.is_convincing and window.box[3] == len(outer.rgb)  # the screen's border shows no outline
 
 
-def _fills(pair: Split, window: Window) -> bool:
-    start, length = window.inside[pair.axis :: 2]
-    return abs(start - pair.boxes[0][pair.axis]) <= FRAME_PX and abs(start + length / 2 - pair.centre) <= FRAME_PX
+def _is_chrome_around(box: Box, outer: Split) -> bool:
+    """Whether what lies around a box is chrome: it has no seam, is not just black, and does not show twice."""
+    start, length = box[1 - outer.axis :: 2]
+    first, count = outer.area[1 - outer.axis :: 2]
+    lines = np.linspace(first, first + count, len(outer.on_seam), endpoint=False)
+    if (outer.on_seam & ((lines < start) | (lines >= start + length))).mean() >= CLEAR_SEAM:
+        return False
+    screen = whole(outer.rgb)
+    around = scan(outer.rgb, screen, X, 2 * HEIGHT)[_outside(box, screen, screen[2], 2 * HEIGHT)]
+    if around.max(initial=0) <= 2 * PLAIN_LEVELS:
+        return False
+    return (
+        likeness(*outer.slopes, [_outside(box, eye, WIDTH, HEIGHT) for eye in halves(outer.area, outer.packing)])
+        < ALIKE
+    )
 
 
-def _crosses(window: Window, pair: Split) -> bool:
-    """Whether a window lies across the line that would part the eyes."""
-    start, length = window.inside[pair.axis :: 2]
-    return start + MIN_EYE_PX < pair.centre < start + length - MIN_EYE_PX
+def _outside(box: Box, area: Box, columns: int, rows: int) -> np.ndarray:
+    """Which points of a grid over an area keep clear of a box and its frame."""
+    inside = []
+    for axis, count in enumerate((columns, rows)):
+        cell_px = area[2 + axis] / count
+        places = area[axis] + (np.arange(count) + 0.5) * cell_px
+        clearance_px = FRAME_PX + 2 * cell_px  # a slope is taken over the cells on both sides
+        inside.append(np.abs(places - box[axis] - box[2 + axis] / 2) < box[2 + axis] / 2 + clearance_px)
+    return ~np.outer(inside[1], inside[0])
