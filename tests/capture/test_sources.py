@@ -239,7 +239,7 @@ def test_a_folder_is_served_on_loopback_with_the_types_that_browsers_insist_on()
     Path("app é/game.wasm.gz").write_bytes(gzip.compress(b"code"))
     fetch = build_opener(ProxyHandler({})).open
     with served("app é?level=2") as url:
-        assert url.startswith("http://127.0.0.1:") and url.endswith("/index.html?level=2")
+        assert url.startswith("http://localhost:") and url.endswith("/index.html?level=2")
         assert fetch(url).read() == b"hello"
         headers = fetch(url.replace("index.html", "game.wasm.gz")).headers
     assert (headers["Content-Type"], headers["Content-Encoding"]) == ("application/wasm", "gzip")

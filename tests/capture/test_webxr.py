@@ -33,7 +33,7 @@ def _in_scratch_folder(tmp_path, monkeypatch):
 
 
 def pictures(folder):
-    return sorted(Path(folder).glob("*.png"))
+    return sorted(Path(folder).glob("frame_*.png"))
 
 
 def test_the_examples_bug_is_found_and_its_fix_confirmed():

@@ -18,6 +18,7 @@ FLAGS = (
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
+    "--allow-insecure-localhost",  # A development server's own certificate. Any other host needs a valid one.
     "--mute-audio",
     "--autoplay-policy=no-user-gesture-required",
 )
@@ -36,22 +37,26 @@ def launch_options(gpu: bool) -> dict[str, Any]:
 
 
 async def launch(playwright: Playwright, program: str | None, gpu: bool) -> Browser:
-    """Start `program`, or else the first Chromium that can be found."""
-    options = launch_options(gpu)
-    path = next(filter(None, map(shutil.which, [program] if program else PROGRAMS)), None)
-    if path:
+    """Start `program`, or else the first Chromium that starts."""
+    paths = list(dict.fromkeys(filter(None, map(shutil.which, [program] if program else PROGRAMS))))
+    if program and not paths:
+        raise UsageError(f"the browser {program} does not exist or cannot be run")
+    options, refusals = launch_options(gpu), []
+    for path in paths:
         try:
             return await playwright.chromium.launch(executable_path=path, **options)
         except Error as error:
+            # Ubuntu 24.04 allows the sandbox only to browsers that come with an AppArmor profile, as Chrome does.
             no_sandbox = "sandboxing failed" in error.message or "No usable sandbox" in error.message
             cause = "this system does not allow its sandbox" if no_sandbox else first_line(error)
-            raise UsageError(f"the browser {path} did not start: {cause}") from error
+            refusals.append(f"the browser {path} did not start: {cause}")
     if program:
-        raise UsageError(f"the browser {program} does not exist or cannot be run")
+        raise UsageError(refusals[0])
     for channel in CHANNELS:
         with suppress(Error):
             return await playwright.chromium.launch(channel=channel, **options)
-    raise UsageError("found no Chromium, Chrome or Edge that starts; install one, or give its path with --browser")
+    advice = "found no Chromium, Chrome or Edge that starts; install one, or give its path with --browser"
+    raise UsageError("; ".join([*refusals, advice]))
 
 
 def first_line(error: Error) -> str:

@@ -1,60 +1,52 @@
 """A WebXR app, as a source for the agent."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+import os
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 from urllib.parse import urlsplit
 
-import numpy as np
-
-from stereolint.capture.driving import Drawn, DrivenApp, Setup
-from stereolint.capture.steps import Step
-from stereolint.capture.webxr import setup as page
+from stereolint.capture.driving import DrivenApp, Setup
+from stereolint.capture.webxr.options import Options
+from stereolint.capture.webxr.server import is_address, page_on_disk
 from stereolint.core.errors import needs_extra
 
 
 @dataclass(frozen=True)
-class WebXR:
-    kind: ClassVar[str] = "webxr"
+class WebXR(Options):
+    """A web page that enters VR. Its fields are those of `Options`."""
 
-    target: str
-    enter: tuple[str, ...] = ()
-    browser: str | None = None
-    gpu: bool = False
-    epoch_ms: int = field(default_factory=lambda: int(1000 * time.time()))
+    kind: ClassVar[str] = "webxr"
 
     @property
     def name(self) -> str:
-        address = urlsplit(self.target)
-        return f"{address.hostname}{address.path}" if address.hostname else Path(address.path).absolute().name
+        target = os.fspath(self.target)
+        if is_address(target):
+            address = urlsplit(target)
+            return f"{address.hostname}{address.path}".removesuffix("index.html").rstrip("/")
+        page = page_on_disk(target)[0].resolve()
+        return page.parent.name if page.name == "index.html" else page.name
 
     def arguments(self) -> list[str]:
-        return [self.target]
+        target = os.fspath(self.target)
+        if not is_address(target):
+            return [target]
+        address = urlsplit(target)
+        return [address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()]  # Without its password.
 
     def notes(self) -> dict[str, Any]:
-        return {"enter": self.enter, "epoch_ms": self.epoch_ms}
+        return {"enter": self.enter, "epoch_ms": self.epoch_ms, "hands": self.hands}
 
     def replaying(self, notes: dict[str, Any]) -> Self:
-        enter = self.enter or tuple(map(str, notes["enter"]))
-        return replace(self, enter=enter, epoch_ms=int(notes.get("epoch_ms", self.epoch_ms)))
+        return replace(
+            self,
+            enter=self.enter or tuple(map(str, notes["enter"])),
+            epoch_ms=int(notes.get("epoch_ms", self.epoch_ms)),
+            hands=self.hands or bool(notes.get("hands")),
+        )
 
-    @contextmanager
-    def start(self, setup: Setup) -> Iterator[DrivenApp]:
+    def start(self, setup: Setup) -> AbstractContextManager[DrivenApp]:
         with needs_extra("capture"):
             from stereolint.capture.webxr.app import in_vr
 
-        shared = setup.headset, setup.eye_width_px, setup.seed, self.enter, setup.timeout_s
-        with in_vr(page.Setup(self.target, *shared, self.browser, self.gpu, self.epoch_ms)) as app:
-            yield _Driven(app)  # type: ignore[misc]
-
-
-class _Driven:
-    def __init__(self, app: Any) -> None:
-        self._app, self.pass_through, self.failure = app, app.pass_through, app.failure
-
-    def look(self, step: Step) -> Drawn:
-        left, right = np.hsplit(self._app.look(step), 2)
-        return Drawn(left, right)
+        return in_vr(self, setup)

@@ -18,6 +18,7 @@ function seedRandom(seed) {
 class Clock {
   #frameMs = 0;
   #nowMs = 0;
+  frames = 0;
   #callbacks = new Map();
   #lastHandle = 0;
   #running = false;
@@ -33,43 +34,46 @@ class Clock {
       construct: (Real, parts, Made) => Reflect.construct(Real, parts.length ? parts : [Real.now()], Made),
     });
     window.requestAnimationFrame = (callback) => {
-      this.#run();
+      this.#running = true;
       this.#callbacks.set(++this.#lastHandle, callback);
       return this.#lastHandle;
     };
     window.cancelAnimationFrame = (handle) => void this.#callbacks.delete(handle);
-    window.addEventListener("load", () => setTimeout(() => this.#run(), 1000));
+    window.addEventListener("load", () => setTimeout(() => (this.#running = true), 1000));
   }
 
-  // Time starts with the app's first frame, so that it does not depend on how long the scripts took to arrive.
-  #run() {
-    if (!this.#running) this.#idle();
-    this.#running = true;
+  // One frame before VR starts. Time starts with the app's first, so it does not depend on how long loading took.
+  async idle() {
+    if (!this.#running) return;
+    this.tick(IDLE_TICK_MS);
+    // Frames that came faster than they are drawn would swamp a software renderer. A hidden frame is never drawn.
+    await new Promise((resolve) => {
+      whenScreenIsFree(resolve);
+      if (window !== top) setTimeout(resolve, IDLE_TICK_MS);
+    });
   }
 
-  // Until VR starts, frames come slowly and never before the last is drawn, or they would swamp a software renderer.
-  #idle() {
-    const next = () => {
-      if (this.#held) return;
-      this.tick(IDLE_TICK_MS);
-      this.#idle();
-    };
-    setTimeout(whenScreenIsFree, IDLE_TICK_MS, next);
-  }
-
-  // From here on only `tick` moves time, starting from a round figure that hides how long entering VR took.
+  // Once in VR, time starts from a round figure that hides how long entering VR took.
   hold() {
     if (this.#held) return;
     this.#held = true;
+    this.frames = 0;
     this.#frameMs = Math.ceil(this.#nowMs / START_GRID_MS) * START_GRID_MS;
-    seedRandom(~this.seed);
   }
 
   tick(elapsedMs) {
     this.#nowMs = this.#frameMs = Math.max(this.#frameMs + elapsedMs, this.#nowMs);
+    this.frames++;
+    this.repeat();
+  }
+
+  // Run a frame with the time and chance of the last one, leaving no trace in those of the next.
+  repeat() {
+    if (this.#held) seedRandom(Math.imul(this.frames, 0x2c1b3c6d) ^ ~this.seed);
+    const timeMs = this.#nowMs;
     for (const [handle, callback] of [...this.#callbacks]) {
       try {
-        if (this.#callbacks.delete(handle)) callback(this.#frameMs);
+        if (this.#callbacks.delete(handle)) callback(timeMs);
       } catch (error) {
         reportError(error);
       }

@@ -8,6 +8,8 @@ from stereolint.cli.commands.capture.options import Exploring, Recording
 from stereolint.cli.commands.capture.running import run_driven
 from stereolint.cli.options import Judging, Outputs
 
+SCREENSHOT_NAME = "did-not-enter-vr.png"
+
 
 def webxr(
     target: Annotated[str, Argument(metavar="URL|FOLDER", help="The app: an address, a folder or an HTML file.")],
@@ -22,6 +24,7 @@ def webxr(
         str | None, Option(metavar="FILE", envvar="STEREOLINT_BROWSER", help="Chromium, Chrome or Edge.")
     ] = None,
     gpu: Annotated[bool, Option("--gpu", help="Draw on the graphics card, not in software.")] = False,
+    hands: Annotated[bool, Option("--hands", help="Track bare hands in place of controllers.")] = False,
 ) -> int:
     """Explore a WebXR app in Chromium, wearing an emulated headset.
 
@@ -29,5 +32,9 @@ def webxr(
     """
     from stereolint.capture.webxr.source import WebXR
 
-    source = WebXR(target, tuple(enter or ()), browser or judging.settings.browser, gpu)
+    # That of an earlier run would be out of date, and `check` would take it for a pair.
+    screenshot = recording.output / SCREENSHOT_NAME
+    if screenshot.is_file():
+        screenshot.unlink()
+    source = WebXR(target, tuple(enter or ()), browser or judging.settings.browser, gpu, hands, screenshot)
     return run_driven(source, recording, exploring, outputs, judging)

@@ -1,0 +1,323 @@
+// What the app draws into: an XRWebGLLayer, or the layers of the WebXR Layers API, which IWER lacks. They are only
+// stored and read here; compositor.py lays them over each other.
+
+const SHAPES = {
+  projection: { fixedFoveation: 0, ignoreDepthValues: true },
+  quad: { width: 1, height: 1 },
+  cylinder: { radius: 2, centralAngle: Math.PI / 4, aspectRatio: 2 },
+  equirect: {
+    radius: 0,
+    centralHorizontalAngle: 2 * Math.PI,
+    upperVerticalAngle: Math.PI / 2,
+    lowerVerticalAngle: -Math.PI / 2,
+  },
+  cube: { orientation: { x: 0, y: 0, z: 0, w: 1 } },
+};
+const GL = WebGL2RenderingContext;
+// Apps name formats as WebGL 1 does. For each: WebGL 2's name, and WebGL 1's type.
+const FORMATS = {
+  [GL.RGBA]: [GL.RGBA8, GL.UNSIGNED_BYTE],
+  [GL.RGB]: [GL.RGB8, GL.UNSIGNED_BYTE],
+  [GL.DEPTH_COMPONENT]: [GL.DEPTH_COMPONENT24, GL.UNSIGNED_INT],
+  [GL.DEPTH_STENCIL]: [GL.DEPTH24_STENCIL8, GL.UNSIGNED_INT_24_8],
+};
+const BINDINGS = {
+  [GL.TEXTURE_2D]: GL.TEXTURE_BINDING_2D,
+  [GL.TEXTURE_2D_ARRAY]: GL.TEXTURE_BINDING_2D_ARRAY,
+  [GL.TEXTURE_CUBE_MAP]: GL.TEXTURE_BINDING_CUBE_MAP,
+};
+const CUBE_FACES = [0, 1, 2, 3, 4, 5].map((face) => GL.TEXTURE_CUBE_MAP_POSITIVE_X + face);
+
+// The part of a picture that holds one eye.
+function viewportIn(layout, eye, width, height) {
+  const [x, y] = [layout === "stereo-left-right" ? eye * width : 0, layout === "stereo-top-bottom" ? eye * height : 0];
+  return new IWER.XRViewport(x, y, width, height);
+}
+const sideBySide = (eye) => viewportIn("stereo-left-right", eye, eyeWidth, eyeHeight);
+
+// XRWebGLLayer
+
+const eyeBuffers = new WeakMap();
+
+function eyeBuffer(layer) {
+  if (layer[P_WEBGL_LAYER]?.session !== session) return null;
+  if (!eyeBuffers.has(layer))
+    eyeBuffers.set(layer, new EyeBuffer(layer.context, 2 * eyeWidth, eyeHeight, layer.antialias));
+  return eyeBuffers.get(layer);
+}
+
+for (const [name, field] of [
+  ["framebuffer", "drawn"],
+  ["framebufferWidth", "width"],
+  ["framebufferHeight", "height"],
+]) {
+  wrap(IWER.XRWebGLLayer.prototype, name, function (original) {
+    return eyeBuffer(this)?.[field] ?? original();
+  });
+}
+wrap(internals, "getViewport", (original, layer, view) =>
+  view.eye === "none" ? original(layer, view) : sideBySide(EYES.indexOf(view.eye)),
+);
+internals.onBaseLayerSet = () => {};
+
+// The pictures of the other layers
+
+class LayerTextures {
+  changed = true;
+
+  constructor(gl, kind, { layout, width, height, textureType, colorFormat = GL.RGBA, depthFormat, mipLevels = 1 }) {
+    const isArray = textureType === "texture-array";
+    const target = kind === "cube" ? GL.TEXTURE_CUBE_MAP : isArray ? GL.TEXTURE_2D_ARRAY : GL.TEXTURE_2D;
+    const eyes = layout === "mono" ? [0] : [0, 1];
+    const { x, y } = viewportIn(layout, 1, width, height);
+    const slices = isArray && layout === "stereo" ? 2 : 1;
+    Object.assign(this, { gl, layout, width, height, target, eyes, slices, size: [x + width, y + height] });
+    const apart = layout === "stereo" && !isArray ? eyes : [0];
+    this.colours = apart.map(() => this.#create(colorFormat, mipLevels));
+    this.depths = depthFormat ? apart.map(() => this.#create(depthFormat, 1)) : [null];
+    this.hasStencil = [GL.DEPTH_STENCIL, GL.DEPTH24_STENCIL8].includes(depthFormat);
+    this.framebuffer = gl.createFramebuffer();
+  }
+
+  #create(format, levels) {
+    const { gl, target, size } = this;
+    const [texture, before] = [gl.createTexture(), gl.getParameter(BINDINGS[target])];
+    const [sized, type] = FORMATS[format] ?? [format, GL.UNSIGNED_BYTE];
+    gl.bindTexture(target, texture);
+    if (target === GL.TEXTURE_2D_ARRAY) gl.texStorage3D(target, levels, sized, ...size, this.slices);
+    else if (isWebGL2(gl)) gl.texStorage2D(target, levels, sized, ...size);
+    else {
+      gl.getExtension("WEBGL_depth_texture");
+      for (const face of this.#faces()) gl.texImage2D(face, 0, format, ...size, 0, format, type, null);
+    }
+    gl.bindTexture(target, before);
+    return texture;
+  }
+
+  #faces() {
+    return this.target === GL.TEXTURE_CUBE_MAP ? CUBE_FACES : [this.target];
+  }
+
+  subImage(eye) {
+    const [width, height] = this.size;
+    const depth = this.depths[eye % this.depths.length];
+    return Object.assign(new XRWebGLSubImage(), {
+      colorTexture: this.colours[eye % this.colours.length],
+      depthStencilTexture: depth,
+      motionVectorTexture: null,
+      imageIndex: this.target === GL.TEXTURE_2D_ARRAY ? eye % this.slices : null,
+      viewport: viewportIn(this.layout, eye, this.width, this.height),
+      ...{ colorTextureWidth: width, colorTextureHeight: height, textureWidth: width, textureHeight: height },
+      ...{ depthStencilTextureWidth: depth && width, depthStencilTextureHeight: depth && height },
+    });
+  }
+
+  // Call `work(viewport)` with each eye's picture bound in turn, and each face of a cube.
+  #each(work) {
+    const { gl } = this;
+    const depthPoint = this.hasStencil ? GL.DEPTH_STENCIL_ATTACHMENT : GL.DEPTH_ATTACHMENT;
+    const withEye = (eye) => {
+      const { colorTexture, depthStencilTexture, imageIndex, viewport } = this.subImage(eye);
+      return this.#faces().map((face) => {
+        const attach = (point, texture) =>
+          imageIndex === null
+            ? gl.framebufferTexture2D(GL.FRAMEBUFFER, point, face, texture, 0)
+            : gl.framebufferTextureLayer(GL.FRAMEBUFFER, point, texture, 0, imageIndex);
+        attach(GL.COLOR_ATTACHMENT0, colorTexture);
+        attach(depthPoint, depthStencilTexture);
+        return work(viewport);
+      });
+    };
+    return borrow(gl, this.framebuffer, () => this.eyes.flatMap(withEye));
+  }
+
+  clear() {
+    this.#each(() => clearBound(this.gl));
+  }
+
+  // The pictures, if they have changed since they were last read.
+  read() {
+    if (!this.changed) return [];
+    this.changed = false;
+    this.isReadable ??= this.#each(() => this.gl.checkFramebufferStatus(GL.FRAMEBUFFER))[0] === GL.FRAMEBUFFER_COMPLETE;
+    if (!this.isReadable) unsupported.add("a layer with compressed textures");
+    return this.#each((viewport) => readBound(this.gl, viewport));
+  }
+}
+
+class LayerVideo {
+  #pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+
+  constructor(video, { layout, invertStereo }) {
+    Object.assign(this, { video, layout, eyes: layout === "mono" ? [0] : invertStereo ? [1, 0] : [0, 1] });
+  }
+
+  get width() {
+    return Math.max(1, this.video.videoWidth >> (this.layout === "stereo-left-right"));
+  }
+
+  get height() {
+    return Math.max(1, this.video.videoHeight >> (this.layout === "stereo-top-bottom"));
+  }
+
+  // A video keeps real time, so it is read once a step, and holds still when that step is drawn again.
+  read() {
+    if (!this.changed && this.readAt === clock.frames) return [];
+    [this.changed, this.readAt] = [false, clock.frames];
+    const { width, height } = this;
+    return this.eyes.map((eye) => {
+      const { x, y } = viewportIn(this.layout, eye, width, height);
+      Object.assign(this.#pen.canvas, { width, height });
+      this.#pen.setTransform(1, 0, 0, -1, 0, height);
+      this.#pen.drawImage(this.video, -x, -y);
+      return this.#pen.getImageData(0, 0, width, height).data;
+    });
+  }
+}
+
+// The API
+
+class XRWebGLSubImage {}
+class XRCompositionLayer extends IWER.XRLayer {
+  blendTextureSourceAlpha = true;
+  forceMonoPresentation = false;
+  opacity = 1;
+  needsRedraw = true;
+
+  destroy() {
+    requestedLayers = requestedLayers.filter((layer) => layer !== this);
+  }
+}
+class XRMediaBinding {}
+Object.assign(window, { XRWebGLSubImage, XRCompositionLayer, XRMediaBinding });
+
+const contexts = new WeakMap();
+const contents = new WeakMap();
+let requestedLayers = [];
+
+window.XRWebGLBinding = class XRWebGLBinding extends IWER.XRWebGLBinding {
+  nativeProjectionScaleFactor = 1;
+  usesDepthValues = false;
+
+  constructor(owner, gl) {
+    super(owner, gl);
+    contexts.set(this, gl);
+  }
+
+  getSubImage(layer, frame, eye = "none") {
+    const { source } = contents.get(layer);
+    [source.changed, layer.needsRedraw] = [true, false];
+    return source.subImage(eye === "right" ? 1 : 0);
+  }
+
+  getViewSubImage(layer, view) {
+    return this.getSubImage(layer, null, view.eye);
+  }
+};
+
+for (const [kind, defaults] of Object.entries(SHAPES)) {
+  const name = `${kind[0].toUpperCase()}${kind.slice(1)}Layer`;
+  const Layer = (window[`XR${name}`] = class extends XRCompositionLayer {});
+  const make = (init, source, more) => {
+    const shape = Object.entries(defaults).map(([key, value]) => [key, init[key] ?? value]);
+    const { space, transform = new XRRigidTransform() } = init;
+    const layer = Object.assign(new Layer(), Object.fromEntries(shape), { space, transform, layout: source.layout });
+    contents.set(layer, { kind, source });
+    return Object.assign(layer, more);
+  };
+
+  XRWebGLBinding.prototype[`create${name}`] = function (init = {}) {
+    const gl = contexts.get(this);
+    const stereo = init.textureType === "texture-array" || kind === "cube" ? "stereo" : "stereo-left-right";
+    if (kind === "projection") {
+      const [width, height, depthFormat] = [eyeWidth, eyeHeight, init.depthFormat ?? GL.DEPTH_COMPONENT];
+      const source = new LayerTextures(gl, kind, { ...init, layout: stereo, width, height, depthFormat });
+      const [textureWidth, textureHeight] = source.size;
+      return make(init, source, { context: gl, textureWidth, textureHeight, textureArrayLength: source.slices });
+    }
+    const layout = init.layout === "default" ? stereo : (init.layout ?? "mono");
+    const size = { width: init.viewPixelWidth, height: init.viewPixelHeight };
+    return make(init, new LayerTextures(gl, kind, { ...init, layout, ...size }), { mipLevels: init.mipLevels ?? 1 });
+  };
+
+  if (kind === "projection" || kind === "cube") continue;
+  XRMediaBinding.prototype[`create${name}`] = (video, init = {}) => {
+    const source = new LayerVideo(video, { ...init, layout: init.layout ?? "mono" });
+    const aspectRatio = source.width / source.height;
+    return make({ aspectRatio, height: (init.width ?? 1) / aspectRatio, ...init }, source);
+  };
+}
+
+// IWER draws only if there is a base layer, which it clears and measures. It gets a stand-in for each frame of VR.
+const NO_CONTEXT = new Proxy({ canvas: { width: 2, height: 1 } }, { get: (own, name) => own[name] ?? (() => []) });
+const STAND_IN = { context: NO_CONTEXT };
+let needsStandIn = false;
+
+wrap(IWER.XRRenderState.prototype, "baseLayer", (original) => (needsStandIn ? STAND_IN : original()));
+wrap(internals, "onFrameStart", (original, frame) => {
+  needsStandIn = false;
+  original(frame);
+});
+wrap(IWER.XRSession.prototype, "updateRenderState", function (original, state = {}) {
+  original(state);
+  if (this !== session) return;
+  if (state.layers) requestedLayers = [...state.layers];
+  else if (state.baseLayer) requestedLayers = [state.baseLayer];
+});
+Object.defineProperty(IWER.XRRenderState.prototype, "layers", {
+  get() {
+    return this.baseLayer ? [] : [...requestedLayers];
+  },
+});
+
+// Frames
+
+// The layers of the frame last begun, the farthest first. A change that the app asks for shows in the next.
+let shownLayers = [];
+
+function beginFrame() {
+  shownLayers = requestedLayers;
+  for (const layer of shownLayers) {
+    const { kind, source } = contents.get(layer) ?? { kind: "projection", source: eyeBuffer(layer) };
+    if (kind === "projection") source.clear();
+  }
+  needsStandIn = true;
+}
+
+function roomFrom(space) {
+  const { offsetMatrix, parentSpace } = space[P_SPACE];
+  const own = DOMMatrix.fromFloat32Array(Float32Array.from(offsetMatrix));
+  return parentSpace ? roomFrom(parentSpace).multiply(own) : own;
+}
+
+// The layers whose pictures compositor.py already has.
+let sentLayers = [];
+
+// A description of each layer for compositor.py, and the pictures that it does not have yet.
+function readLayers() {
+  const pictures = [];
+  const layers = shownLayers.map((layer) => {
+    const shared = { id: idOf(layer), opacity: layer.opacity ?? 1, blended: layer.blendTextureSourceAlpha ?? true };
+    if (!contents.has(layer)) {
+      pictures.push(...eyeBuffer(layer).read([0, 1].map(sideBySide)));
+      return { ...shared, kind: "projection", sent: 2, width: eyeWidth, height: eyeHeight };
+    }
+    const { kind, source } = contents.get(layer);
+    source.changed ||= kind === "projection" || !sentLayers.includes(layer);
+    const fresh = source.read();
+    pictures.push(...fresh);
+    const faces = kind === "cube" ? CUBE_FACES.length : 1;
+    const picture = { kind, sent: fresh.length / faces, width: source.width, height: source.height * faces };
+    return { ...(kind !== "projection" && placeOf(layer, kind)), ...shared, ...picture };
+  });
+  sentLayers = shownLayers;
+  return { layers, pictures };
+}
+
+function placeOf(layer, kind) {
+  const { matrix } = kind === "cube" ? new XRRigidTransform({}, layer.orientation) : layer.transform;
+  const roomFromLayer = roomFrom(layer.space).multiply(DOMMatrix.fromFloat32Array(matrix));
+  const fromHead = [...roomFromLayer.inverse().multiply(roomFrom(internals.viewerSpace)).toFloat64Array()];
+  const shape = Object.fromEntries(Object.keys(SHAPES[kind]).map((key) => [key, layer[key]]));
+  return { ...shape, width_m: layer.width, height_m: layer.height, fromHead };
+}
