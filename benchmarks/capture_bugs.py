@@ -16,12 +16,13 @@ from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
+from stereolint.capture.webxr.setup import Setup
+
 import stereolint
 from stereolint.capture.agent import Agent
 from stereolint.capture.exploring import explore, replay
 from stereolint.capture.recording import Shots, earlier_capture, record
 from stereolint.capture.trail import read_replay
-from stereolint.capture.webxr.setup import Setup
 from stereolint.core.errors import InputError
 from stereolint.core.result import Result
 
