@@ -42,7 +42,7 @@ def run_batch(
     total = _survey(inputs, outputs, also_read)
     prepare(outputs)
     terminal = Terminal(aside=outputs.json == "-")
-    with _sigterm_as_ctrl_c(), open_spool() as spool:
+    with sigterm_as_ctrl_c(), open_spool() as spool:
         try:
             with closing(run_job(job, inputs.sources(), total, workers, terminal, outputs, also_read)) as results:
                 for result in revise(results):
@@ -158,10 +158,13 @@ def _survey(inputs: Inputs, outputs: Outputs, also_read: Sequence[Path]) -> int:
 
 
 @contextmanager
-def _sigterm_as_ctrl_c() -> Iterator[None]:
-    """A CI server cancels a job with SIGTERM, which would otherwise leave workers and scratch files behind."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+def sigterm_as_ctrl_c() -> Iterator[None]:
+    """A cancelled CI job or a closed terminal would otherwise leave workers, apps and scratch files behind."""
+    numbers = [number for name, number in signal.Signals.__members__.items() if name in ("SIGTERM", "SIGHUP")]
+    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]  # as under nohup
+    before = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
