@@ -1,9 +1,10 @@
-"""Explore the example WebXR apps, correct and with each reported bug, and print the tables of docs/capture.md.
+"""Explore correct apps and the examples with each bug, and print the tables of docs/capture.md.
 
-    python benchmarks/capture_bugs.py [--keep DIR] [NAME...]
+    python benchmarks/capture_bugs.py [--keep DIR] [--app NAME=TARGET]... [NAME...]
 
-It needs Chromium, and npm for the two libraries. A bug counts as found at the first pair that has a finding and that
-has none when it is replayed in the correct app, so a false alarm earns nothing.
+It needs Chromium, and npm for the libraries. `--app` adds a correct WebXR app of your own. A folder under `--keep` that
+already holds pairs, from either source, is judged without being captured again. A bug counts as found at the first
+pair that has a finding and that has none when it is replayed in the correct app, so a false alarm earns nothing.
 """
 
 import argparse
@@ -12,26 +13,27 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Generator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from stereolint.capture.webxr.setup import Setup
-
 import stereolint
+from stereolint.capture import WebXR
 from stereolint.capture.agent import Agent
+from stereolint.capture.driving import Setup
 from stereolint.capture.exploring import explore, replay
-from stereolint.capture.recording import Shots, earlier_capture, record
+from stereolint.capture.recording import earlier_capture, record
 from stereolint.capture.trail import read_replay
-from stereolint.core.errors import InputError
 from stereolint.core.result import Result
+from stereolint.detect.examining import examine
+from stereolint.detect.pipeline import judge
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples" / "webxr"
 BUGS = {
     "three": ("swapped", "flat", "higher", "late", "smear", "occlusion", "water", "culling"),
     "aframe": ("sky", "toon", "particles", "mirror", "visor"),
 }
-CORRECT_FRAMES = 200
 BUG_FRAMES = 100
 
 
@@ -51,55 +53,66 @@ def fetch_libraries() -> None:
                 shutil.copytree(Path(scratch, "package"), home)
 
 
-def judge(picture: Path) -> Result:
-    try:
-        return stereolint.check(picture)
-    except InputError as error:
-        return Result(str(picture), "error", error=str(error))
+def explored(target: str, setup: Setup, folder: Path, frames: int) -> Iterator[Result]:
+    if pictures := sorted(folder.glob("*.png")):
+        yield from map(stereolint.check, pictures)
+        return
+    # The judge is kept from the agent, whose second looks would weigh the views unevenly.
+    with closing(record(explore(WebXR(target), setup, Agent(setup.seed), frames), folder, frames)) as saved:
+        for _ in saved:
+            yield stereolint.check(max(folder.glob("*.png")))
 
 
-def judged(shots: Shots, folder: Path, frames: int) -> Generator[Result, None, None]:
-    return record(shots, folder, frames, judge, replacing=earlier_capture(folder, overwrite=True))
+def false_alarms(results: Iterator[Result]) -> str:
+    counts: Counter[str] = Counter()
+    for result in results:
+        pair = stereolint.media.read_pair(result.source)
+        by_picture = examine(pair, lambda each, **_: judge(each, display=each.display), sensitivity=0.5, by_twin=False)
+        counts.update(pairs=1, twin=bool(result.findings), picture=bool(by_picture.result.findings))
+        counts.update(fell_back=result.captured.judged_by == "picture", errors=result.verdict == "error")
+    return " | ".join(str(counts[name]) for name in ("pairs", "twin", "picture", "fell_back", "errors"))
 
 
-def explore_correct(setup: Setup, folder: Path) -> str:
-    verdicts = [each.verdict for each in judged(explore(setup, Agent(setup.seed)), folder, CORRECT_FRAMES)]
-    return f"{len(verdicts)} | {verdicts.count('fault')} | {verdicts.count('error')}"
+def is_clean_in(correct: str, setup: Setup, picture: Path) -> bool:
+    folder = picture.parent.with_name(f"{picture.parent.name}-{picture.stem}-mended")
+    if not any(folder.glob("*.png")):
+        shots = replay(read_replay([picture], WebXR(correct), setup), Agent(setup.seed))
+        list(record(shots, folder, 1, replacing=earlier_capture(folder, overwrite=True)))
+    return stereolint.check(max(folder.glob("*.png"))).ok
 
 
-def is_clean_in(correct: Setup, picture: Path, folder: Path) -> bool:
-    (result,) = judged(replay(read_replay([picture], correct), Agent(correct.seed)), folder, 1)
-    return result.ok
-
-
-def hunt(correct: Setup, bug: str, folder: Path) -> str:
-    shots = explore(Setup(f"{correct.target}?bug={bug}", seed=correct.seed), Agent(correct.seed))
-    with closing(judged(shots, folder, BUG_FRAMES)) as results:
+def hunt(correct: str, bug: str, setup: Setup, folder: Path) -> str:
+    with closing(explored(f"{correct}?bug={bug}", setup, folder, BUG_FRAMES)) as results:
         for count, result in enumerate(results, 1):
-            if result.findings and is_clean_in(correct, Path(result.source), folder.with_name(f"{folder.name}-fixed")):
-                return f"{count} | `{result.findings[0].category}`"
-    return "not found | "
+            if result.findings and is_clean_in(correct, setup, Path(result.source)):
+                return f"{count} | `{result.findings[0].category}` | {result.findings[0].basis}"
+    return "not found | | "
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these apps (as they should be) and bugs")
+    parser.add_argument("--app", action="append", default=[], metavar="NAME=TARGET", help="another correct app")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the pictures here")
+    parser.add_argument("--frames", type=int, default=40, help="pairs of each correct app")
+    parser.add_argument("--eye-width", type=int, default=256)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     fetch_libraries()
-    apps = {app: Setup(str(EXAMPLES / f"{app}.html"), seed=args.seed) for app in BUGS}
+    setup = Setup(eye_width_px=args.eye_width, seed=args.seed, timeout_s=120)
+    apps = {app: str(EXAMPLES / f"{app}.html") for app in BUGS} | dict(app.split("=", 1) for app in args.app)
     with tempfile.TemporaryDirectory() as scratch:
         root = args.keep or Path(scratch)
-        print("| Correct app | Pairs | With a finding | Not judged |\n|---|---|---|---|")
-        for app, setup in apps.items():
+        print("| Correct app | Pairs | With a finding | By the picture alone | Twin not trusted | Errors |")
+        print("|---|---|---|---|---|---|")
+        for app, target in apps.items():
             if app in (args.names or [app]):
-                print(f"| {app} | {explore_correct(setup, root / app)} |", flush=True)
-        print("\n| Bug | App | Found at pair | Named as |\n|---|---|---|---|")
-        for app, setup in apps.items():
-            for bug in BUGS[app]:
+                print(f"| {app} | {false_alarms(explored(target, setup, root / app, args.frames))} |", flush=True)
+        print("\n| Bug | App | Found at pair | Named as | Basis |\n|---|---|---|---|---|")
+        for app, bugs in BUGS.items():
+            for bug in bugs:
                 if bug in (args.names or [bug]):
-                    print(f"| `{bug}` | {app} | {hunt(setup, bug, root / f'{app}-{bug}')} |", flush=True)
+                    print(f"| `{bug}` | {app} | {hunt(apps[app], bug, setup, root / f'{app}-{bug}')} |", flush=True)
 
 
 if __name__ == "__main__":

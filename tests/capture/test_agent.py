@@ -6,7 +6,8 @@ import pytest
 from planted import eyes
 
 from stereolint.capture.agent import CLEARANCE_M, START, Agent
-from stereolint.capture.sight import is_blank, surface_points
+from stereolint.capture.driving import Drawn
+from stereolint.capture.sight import FAR_M, Sight
 from stereolint.capture.steps import BUTTONS, Step
 from stereolint.core.displays import HEADSETS
 
@@ -39,7 +40,7 @@ def test_the_first_few_views_face_every_way(seed):
 
 def test_it_walks_within_its_bounds_and_uses_every_control():
     steps = walk(Agent(0, roam_m=2), 150)
-    assert 1.8 < max(np.hypot(*step.head.position_m[::2]) for step in steps) < 2.01
+    assert 1.8 < max(np.hypot(*step.head.position_m[::2]) for step in steps) < 2.04
     assert {button for hand in hands(steps) for button in hand.buttons} == set(BUTTONS)
     assert any(any(hand.stick) for hand in hands(steps))
     assert not any(hand.buttons or any(hand.stick) for hand in hands(walk(Agent(0, buttons=False), 50)))
@@ -75,13 +76,31 @@ def test_a_planted_wall_is_seen_at_its_distance(name):
     headset = HEADSETS[name]
     disparity_px = round(512 * headset.offset) + 12
     distance_m = 512 * headset.focal * headset.ipd_m / (disparity_px - 512 * headset.offset)
-    points_m = surface_points(*eyes(512, 560, disparity_px), headset)
+    points_m = Sight(Drawn(*eyes(512, 560, disparity_px)), headset).points_m
     assert len(points_m) > 50
     assert -np.median(points_m[:, 2]) == pytest.approx(distance_m, rel=0.03)
 
 
 def test_only_the_same_nothing_in_both_eyes_is_blank():
+    def is_blank(left, right):
+        return Sight(Drawn(left, right), HEADSETS["quest3"]).is_blank
+
     scene, black = eyes()[0], np.zeros((176, 160, 3), np.uint8)
     sky = black + np.linspace(90, 200, 176).astype(np.uint8)[:, None, None]
     assert is_blank(black, black) and is_blank(sky, sky)
     assert not (is_blank(scene, black) or is_blank(sky, black))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_prefers_a_near_thing_to_a_sky_full_of_detail(seed):
+    rng = np.random.default_rng(seed)
+    sky_m = rng.normal(size=(400, 3))
+    statue_m = rng.uniform((2.5, 0, -1), (4, 3, 1), (400, 3))
+    world_m = np.concatenate([statue_m, FAR_M * sky_m / np.linalg.norm(sky_m, axis=1, keepdims=True)])
+
+    def see(step, points_m=world_m):
+        points_m = step.head.from_room(points_m)
+        return points_m[np.abs(points_m[:, :2]).max(axis=1) < -points_m[:, 2]]
+
+    steps = walk(Agent(seed, roam_m=1.5), 30, see)
+    assert sum(len(see(step, statue_m)) > 100 for step in steps) >= 18

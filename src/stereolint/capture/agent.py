@@ -5,21 +5,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from stereolint.capture.steps import BUTTONS, Hand, Pose, Step
+from stereolint.capture.sight import FAR_M
+from stereolint.capture.steps import BUTTONS, Hand, Step
+from stereolint.geometry.cameras import Pose
 
 START = Pose((0.013, 1.6, 0.021), 0.4, -3.0)
 """Not quite round: with a vertex exactly in the eyes' plane, the software renderer smears its triangles."""
-CANDIDATES = 24
+CANDIDATES, TURNS, AIMED = 24, 4, 12
+"""The poses weighed for each step: anywhere within a stride, turning on the spot, and aimed at what was seen."""
+SURVEY_VIEWS, SURVEY_EVERY = 5, 6
+"""The first few views, and one in so many later, go by novelty alone. They find what has not been seen yet."""
+WORTHWHILE = 0.5
+"""The others must promise this share of what the best candidate does. Raising it keeps to the richest spot."""
+FAR_WORTH = 0.2
+"""A sky's detail counts for this much of a near thing's."""
+MIDDLE_TANGENT, VIEW_CELLS = 0.8, 6
 STRIDE_M = 1.0
-HEIGHT_M = (1.2, 1.8)
+RISE_M = (-0.4, 0.2)
 PITCH_DEG = (-45.0, 25.0)
+PITCH_LIMITS_DEG = (-70.0, 70.0)
 UNSEEN_M = 2.0
 """Standing this far from an earlier view is as new as turning 60° from it."""
 CLEARANCE_M = 0.7
 """With a surface nearer than this the eyes see very different things, and one may be inside it."""
 OBSTACLE_POINTS = 3
 """Fewer points than this may be false matches."""
-REMEMBERED_VIEWS = 40
+REMEMBERED_VIEWS, REMEMBERED_POINTS = 40, 60
 HAND_REACH_M = 0.25
 BLANKS_BEFORE_RETURN = 2
 BUTTON_CHANCES = (0.4, 0.24, 0.12, 0.12, 0.12)
@@ -28,33 +39,43 @@ BUTTON_CHANCES = (0.4, 0.24, 0.12, 0.12, 0.12)
 class Agent:
     """Plans steps from a seed and from what it has seen. It knows nothing of the app."""
 
-    def __init__(self, seed: int, *, roam_m: float = 3.0, buttons: bool = True) -> None:
-        self._rng = np.random.default_rng(seed)
+    def __init__(self, seed: int, *, start: Pose = START, roam_m: float = 3.0, buttons: bool = True) -> None:
+        # Second looks have their own chance, so that what is found does not change the views in between.
+        self._rng, self._second_rng = np.random.default_rng(seed).spawn(2)
+        self._start = self._head = self._last_sight = start
         self._roam_m = roam_m
         self._buttons = buttons
         self._visited: list[np.ndarray] = []
         self._surfaces: deque[np.ndarray] = deque(maxlen=REMEMBERED_VIEWS)
-        self._head = self._last_sight = START
+        self._content: deque[np.ndarray] = deque(maxlen=REMEMBERED_VIEWS)
         self._blanks = 0
 
     def explore(self) -> Step:
-        """The next step: first the view that the app starts with, and then the least familiar one in reach."""
+        """The next step: first the view that the app starts with, and then the least familiar one that shows much."""
         if not self._visited:
-            return self._with_hands(START, active=False)
+            return self._with_hands(self._start, active=False)
         if self._blanks >= BLANKS_BEFORE_RETURN:
             # Most of a sparse scene is void, so new views alone might never find it again.
-            return self._with_hands(self._jitter(self._last_sight, 0.3, 20), active=True)
+            return self._with_hands(_jitter(self._rng, self._last_sight, 0.3, 20), active=True)
         heads = [self._wander() for _ in range(CANDIDATES)]
-        turns = [replace(head, position_m=self._head.position_m) for head in heads[:4]]
-        return self._with_hands(max(self._clearest(heads + turns), key=self._novelty), active=True)
+        heads += [replace(head, position_m=self._head.position_m) for head in heads[:TURNS]]
+        is_survey = len(self._visited) < SURVEY_VIEWS or len(self._visited) % SURVEY_EVERY == 0
+        content_m = np.concatenate([np.zeros((0, 3)), *self._content])
+        if is_survey or not len(content_m):
+            heads = self._clearest(heads)
+        else:
+            heads = self._clearest(heads + [self._aimed(head, content_m) for head in heads[:AIMED]])
+            amounts = [_amount_in_view(head, content_m) for head in heads]
+            heads = [head for head, amount in zip(heads, amounts, strict=True) if amount >= WORTHWHILE * max(amounts)]
+        return self._with_hands(max(heads, key=self._novelty), active=True)
 
     def look_again(self, step: Step) -> Step:
         """The same scene from nearby. The hands stay as they are, but for the sticks, which would move the player."""
-        head = self._clearest([self._jitter(step.head, 0.15, 6) for _ in range(CANDIDATES)])[0]
+        head = self._clearest([_jitter(self._second_rng, step.head, 0.15, 6) for _ in range(CANDIDATES)])[0]
         return Step(head, replace(step.left, stick=(0.0, 0.0)), replace(step.right, stick=(0.0, 0.0)))
 
     def observe(self, step: Step, points_m: np.ndarray | None) -> None:
-        """Learn what a step showed: points on surfaces, given from the head, or None if it showed nothing."""
+        """Learn what a step showed: points on what is in view, given from the head, or None if it showed nothing."""
         self._head = step.head
         self._visited.append(_view(step.head))
         self._blanks = self._blanks + 1 if points_m is None else 0
@@ -63,26 +84,36 @@ class Agent:
             points_m = step.head.to_room(points_m)
             for hand in (step.left, step.right):
                 points_m = points_m[np.linalg.norm(points_m - hand.pose.position_m, axis=1) > HAND_REACH_M]
-            self._surfaces.append(points_m)
+            self._surfaces.append(points_m[np.linalg.norm(points_m - step.head.position_m, axis=1) < FAR_M / 2])
+            self._content.append(points_m[:: 1 + len(points_m) // REMEMBERED_POINTS])
 
     def _wander(self) -> Pose:
         """A pose within a stride, towards where the last view showed the way."""
         rng = self._rng
         heading = Pose(self._head.position_m, self._head.yaw_deg + rng.uniform(-50, 50))
         x, _, z = heading.to_room([0, 0, -rng.uniform(0, STRIDE_M)])
-        x, z = np.array([x, z]) * min(1, self._roam_m / max(np.hypot(x, z), 1e-9))
+        centre_m = np.array(self._start.position_m[::2])
+        away_m = (x, z) - centre_m
+        x, z = centre_m + away_m * min(1, self._roam_m / max(np.hypot(*away_m), 1e-9))
         # Most of what an app shows is near the horizon.
         pitch_deg = rng.triangular(PITCH_DEG[0], -8, PITCH_DEG[1])
-        return Pose.rounded((x, rng.uniform(*HEIGHT_M), z), rng.uniform(-180, 180), pitch_deg, rng.normal(0, 3))
+        return Pose.rounded(
+            (x, self._start.position_m[1] + rng.uniform(*RISE_M), z),
+            rng.uniform(-180, 180),
+            pitch_deg,
+            rng.normal(0, 3),
+        )
 
-    def _jitter(self, head: Pose, shift_m: float, turn_deg: float) -> Pose:
-        shift = self._rng.uniform(-1, 1, 3) * (shift_m, shift_m / 3, shift_m)
-        yaw_deg, pitch_deg = self._rng.uniform(-1, 1, 2) * (turn_deg, turn_deg / 2) + (head.yaw_deg, head.pitch_deg)
-        return Pose.rounded(head.position_m + shift, yaw_deg, np.clip(pitch_deg, *PITCH_DEG), head.roll_deg)
+    def _aimed(self, head: Pose, content_m: np.ndarray) -> Pose:
+        """From the same place, roughly at something that was seen."""
+        aim = Pose.facing(head.position_m, self._rng.choice(content_m))
+        return _jitter(self._rng, replace(aim, roll_deg=head.roll_deg), 0, 20)
 
     def _clearest(self, heads: list[Pose]) -> list[Pose]:
         """The poses that keep clear of what has been seen or, failing that, the one that keeps furthest."""
-        points_m = np.concatenate([np.full((OBSTACLE_POINTS, 3), np.inf), *self._surfaces])
+        points_m = np.concatenate([np.zeros((0, 3)), *self._surfaces])
+        in_reach = np.linalg.norm(points_m - self._head.position_m, axis=1) < 2 * STRIDE_M + CLEARANCE_M
+        points_m = np.concatenate([np.full((OBSTACLE_POINTS, 3), np.inf), points_m[in_reach]])
 
         def room_m(head: Pose) -> float:
             distances_m = np.linalg.norm(points_m - head.position_m, axis=1)
@@ -101,8 +132,7 @@ class Agent:
         """A hand that points at something in view or, half of the time, hangs down out of sight."""
         rng = self._rng
         if not active or rng.random() < 0.5:
-            hanging_m = Pose(head.position_m, head.yaw_deg).to_room([side * 0.25, -0.75, 0.2])
-            return Hand(Pose.rounded(hanging_m, head.yaw_deg, -80))
+            return hanging_hand(head, side)
         held_m = head.to_room(rng.uniform((0.1, -0.35, -0.6), (0.3, -0.15, -0.4)) * (side, 1, 1))
         pose = Pose.rounded(held_m, head.yaw_deg + rng.normal(0, 20), head.pitch_deg + rng.normal(0, 15))
         action = rng.random() if self._buttons else 1.0
@@ -112,6 +142,28 @@ class Agent:
             x, y = rng.choice([(0.0, -1.0), (0.0, -1.0), (0.0, 1.0), (1.0, 0.0), (-1.0, 0.0)]).tolist()
             return Hand(pose, stick=(x, y))
         return Hand(pose)
+
+
+def hanging_hand(head: Pose, side: int) -> Hand:
+    """Out of sight. `side` is -1 for the left hand and 1 for the right."""
+    hanging_m = Pose(head.position_m, head.yaw_deg).to_room([side * 0.25, -0.75, 0.2])
+    return Hand(Pose.rounded(hanging_m, head.yaw_deg, -80))
+
+
+def _jitter(rng: np.random.Generator, head: Pose, shift_m: float, turn_deg: float) -> Pose:
+    shift = rng.uniform(-1, 1, 3) * (shift_m, shift_m / 3, shift_m)
+    yaw_deg, pitch_deg = rng.uniform(-1, 1, 2) * (turn_deg, turn_deg / 2) + (head.yaw_deg, head.pitch_deg)
+    return Pose.rounded(head.position_m + shift, yaw_deg, np.clip(pitch_deg, *PITCH_LIMITS_DEG), head.roll_deg)
+
+
+def _amount_in_view(head: Pose, content_m: np.ndarray) -> float:
+    """How many cells of the middle of a view would show something that was seen before."""
+    x, y, z = head.from_room(content_m).T
+    inside = np.maximum(np.abs(x), np.abs(y)) < -z * MIDDLE_TANGENT
+    column, row = ((each[inside] / -z[inside] / MIDDLE_TANGENT + 1) / 2 * VIEW_CELLS for each in (x, y))
+    cells = np.zeros((VIEW_CELLS, VIEW_CELLS))
+    np.maximum.at(cells, (row.astype(int), column.astype(int)), np.where(-z[inside] < FAR_M / 3, 1, FAR_WORTH))
+    return float(cells.sum())
 
 
 def _view(head: Pose) -> np.ndarray:

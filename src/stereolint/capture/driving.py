@@ -40,6 +40,8 @@ class Setup:
     """The limit on each of starting, entering VR and drawing one frame."""
     twin: bool = True
     """Whether each pair's twin is drawn too."""
+    sparse: bool = False
+    """Whether the app rightly shows very little, so that this is no error."""
 
     @property
     def eye_size(self) -> tuple[int, int]:

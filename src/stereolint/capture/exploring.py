@@ -1,106 +1,79 @@
 """The agent in the app, as a source of shots."""
 
-import itertools
-import time
-from dataclasses import asdict
-from typing import Any
-
-import numpy as np
+from collections import deque
 
 from stereolint.capture.agent import Agent
-from stereolint.capture.driving import AppSource, Drawn, DrivenApp, Setup
+from stereolint.capture.driving import AppSource, Setup
 from stereolint.capture.recording import Shot, Shots
-from stereolint.capture.sight import is_blank, surface_points
+from stereolint.capture.review import Review
+from stereolint.capture.sight import Sight
 from stereolint.capture.steps import Step
-from stereolint.capture.trail import HEADER, Replay, Taken
-from stereolint.media.formats.capture_twin import About, Behind
+from stereolint.capture.trail import Replay
+from stereolint.capture.visit import Visit
 
 SECOND_LOOKS = 2
 SECOND_LOOKS_PER_FIRST = 0.5
 """So that a fault that shows everywhere does not use up the run in one corner."""
-BLANK_PAUSE_S = 0.1
-BLANK_VIEWS = 8
-"""An app is given at least this many views to show something, however slowly it draws."""
+NEVER_DREW = "the app stopped drawing, or never began: both eyes were blank in {tries} views on end"
 
 
-class _Visit:
-    """Takes steps in the app, and keeps the trail and the agent's memory up to date."""
-
-    def __init__(self, app: DrivenApp, source: AppSource, setup: Setup, agent: Agent) -> None:
-        self._app, self._source, self._setup, self._agent = app, source, setup, agent
-        self._steps = 0
-        self._unsaved: list[dict[str, Any]] = [HEADER]
-
-    def pass_through(self, step: Step) -> None:
-        self._app.pass_through(step)
-        self._log(step)
-
-    def shoot(self, step: Step, **links: str) -> Shot | None:
-        """The shot from this step, or None if it shows nothing."""
-        drawn, shows = self._look(step)
-        return self._shot(step, drawn, links) if shows else None
-
-    def shoot_even_if_blank(self, step: Step, **links: str) -> Shot:
-        return self._shot(step, self._look(step)[0], links)
-
-    def find_view(self) -> tuple[Step, Shot]:
-        """The agent's next view that shows something. There is nothing to judge in the others."""
-        deadline_s, tries = time.monotonic() + self._setup.timeout_s, 0
-        while tries < BLANK_VIEWS or time.monotonic() < deadline_s:
-            step = self._agent.explore()
-            if shot := self.shoot(step):
-                return step, shot
-            tries += 1
-            time.sleep(BLANK_PAUSE_S)
-        raise self._app.failure(
-            f"the app stopped drawing, or never began: both eyes were blank in {tries} views on end "
-            f"(waited {self._setup.timeout_s:g} s; see --timeout)"
-        )
-
-    def _look(self, step: Step) -> tuple[Drawn, bool]:
-        drawn = self._app.look(step)
-        self._log(step)
-        left, right = drawn.left, drawn.right
-        shows = not is_blank(left, right)
-        self._agent.observe(step, surface_points(left, right, self._setup.headset) if shows else None)
-        return drawn, shows
-
-    def _log(self, step: Step) -> None:
-        self._unsaved.append(Taken(step).to_json())
-        self._steps += 1
-
-    def _shot(self, step: Step, drawn: Drawn, links: dict[str, str]) -> Shot:
-        """The latest step's shot, which carries the trail since the one before."""
-        source, setup = self._source, self._setup
-        notes = {"step": self._steps - 1, "pose": asdict(step), "seed": setup.seed, **source.notes()}
-        notes |= {"source": source.kind, "app": source.name, "arguments": source.arguments()}
-        trail, self._unsaved = self._unsaved, []
-        rgb, behind = np.hstack([drawn.left, drawn.right]), Behind(About(near=list(drawn.near)), depth_m=drawn.depth_m)
-        return Shot(rgb, setup.headset, notes=notes, behind=behind, links=links, trail=trail)
-
-
-def explore(source: AppSource, setup: Setup, agent: Agent) -> Shots:
-    """Shots of the app for as long as they are wanted, with second looks at those in which something was found."""
+def explore(source: AppSource, setup: Setup, agent: Agent, frames: int) -> Shots:
+    """Start the app, and explore it."""
     with source.start(setup) as app:
-        visit, second_looks = _Visit(app, source, setup, agent), 0
-        for first_looks in itertools.count(1):
-            step, shot = visit.find_view()
-            result = yield shot
-            if result and (result.findings or result.ignored) and second_looks < SECOND_LOOKS_PER_FIRST * first_looks:
-                for _ in range(SECOND_LOOKS):
-                    if again := visit.shoot(agent.look_again(step), second_look_at=str(result.source)):
-                        second_looks += 1
-                        yield again
+        yield from explore_from(Visit(app, source, setup), agent, frames, sparse=setup.sparse)
+
+
+def explore_from(visit: Visit, agent: Agent, frames: int, *, sparse: bool) -> Shots:
+    """`frames` shots, with second looks at those in which something was found. The last says how much was seen."""
+    review, first_looks, second_looks = Review(), 0, 0
+    wanted: deque[tuple[Step, str]] = deque()
+    for number in range(1, frames + 1):
+        if shot := _second_look(visit, wanted):
+            second_looks += 1
+        else:
+            step, sight = _find_view(visit, agent, review)
+            shot, first_looks = visit.shoot(sight), first_looks + 1
+        result = yield shot if number < frames else _reviewed(shot, review, visit, sparse)
+        # What is accepted or ignored counts too, or accepting a bug would change the path.
+        is_suspect = result and (result.findings or result.ignored) and not shot.links
+        if result and is_suspect and second_looks < SECOND_LOOKS_PER_FIRST * first_looks:
+            wanted.extend((agent.look_again(step), result.source) for _ in range(SECOND_LOOKS))
+
+
+def _second_look(visit: Visit, wanted: deque[tuple[Step, str]]) -> Shot | None:
+    while wanted:
+        step, first = wanted.popleft()
+        if not (sight := visit.look(step)).is_blank:
+            return visit.shoot(sight, second_look_at=first)
+    return None
+
+
+def _find_view(visit: Visit, agent: Agent, review: Review) -> tuple[Step, Sight]:
+    """The agent's next view that shows something. There is nothing to judge in the others."""
+
+    def attempt() -> tuple[Step, Sight] | None:
+        sight = visit.look(step := agent.explore())
+        agent.observe(step, None if sight.is_blank else sight.points_m)
+        review.add(step, sight)
+        return None if sight.is_blank else (step, sight)
+
+    return visit.wait_for(attempt, NEVER_DREW)
+
+
+def _reviewed(shot: Shot, review: Review, visit: Visit, sparse: bool) -> Shot:
+    too_little = None if sparse else review.too_little(app_had_troubles=bool(visit.troubles))
+    shot = shot.with_about(remarks=[review.summary()])
+    return shot.spoilt(too_little) if too_little else shot
 
 
 def replay(earlier: Replay, agent: Agent) -> Shots:
     """The earlier run's steps again, with a shot at each chosen one, and then shots from near the last of them."""
     with earlier.source.start(earlier.setup) as app:
-        visit = _Visit(app, earlier.source, earlier.setup, agent)
-        for number, (step, _) in enumerate(earlier.steps):
+        visit = Visit(app, earlier.source, earlier.setup)
+        for number, (step, redraws) in enumerate(earlier.steps):
             if number in earlier.pictures:
-                yield visit.shoot_even_if_blank(step, replay_of=str(earlier.pictures[number]))
+                yield visit.shoot(visit.look(step), redraws=redraws, replay_of=str(earlier.pictures[number]))
             else:
-                visit.pass_through(step)
+                visit.pass_through(step, redraws)
         while True:
-            yield visit.shoot_even_if_blank(agent.look_again(step), second_look_at=str(earlier.pictures[number]))
+            yield visit.shoot(visit.look(agent.look_again(step)), second_look_at=str(earlier.pictures[number]))

@@ -1,6 +1,5 @@
 """Saving what a source captures, and telling the source what was found in it."""
 
-import itertools
 import json
 import re
 import time
@@ -15,6 +14,7 @@ import numpy as np
 
 from stereolint import media
 from stereolint.core.boxes import Box
+from stereolint.core.captured import Trouble
 from stereolint.core.displays import Headset
 from stereolint.core.errors import InputError, UsageError
 from stereolint.core.files import ensure_writable, writing
@@ -45,6 +45,20 @@ class Shot:
     trail: Sequence[dict[str, Any]] = ()
     """Lines to add to the trail beside the pictures."""
 
+    def with_about(self, **fields: Any) -> "Shot":
+        behind = self.behind or Behind()
+        return replace(self, behind=replace(behind, about=replace(behind.about, **fields)))
+
+    def spoilt(self, why: str) -> "Shot":
+        """The shot, marked so that judging it gives an error, now and later."""
+        earlier = self.behind.about.troubles if self.behind else []
+        return self.with_about(troubles=[*earlier, Trouble(why, spoils_run=True)])
+
+    def describe(self, result: Result) -> Result:
+        """Its result, with what only the run knows. Even one that could not be judged says where it was taken."""
+        captured = result.captured or captured_from(self.notes, result.source)
+        return replace(result, captured=captured and replace(captured, **self.links))
+
 
 Shots = Generator[Shot, Result | None, None]
 """A source. It is sent each shot's result, if shots are being judged, and is closed once enough are taken."""
@@ -68,6 +82,27 @@ def _is_captured(picture: Path) -> bool:
     return False
 
 
+@dataclass
+class Album:
+    """The folder that shots are saved in."""
+
+    folder: Path
+    replacing: Sequence[Path] = ()
+    """These are removed only once there is a shot, so a source that fails to start loses nothing."""
+    count: int = 0
+
+    @property
+    def next_path(self) -> Path:
+        return self.folder / f"frame_{self.count:05d}.png"
+
+    def add(self, shot: Shot) -> Path:
+        _remove(self.replacing)
+        path, self.replacing = self.next_path, ()
+        _save(shot, path)
+        self.count += 1
+        return path
+
+
 def record(
     shots: Shots,
     folder: Path,
@@ -76,22 +111,17 @@ def record(
     *,
     replacing: Sequence[Path] = (),
 ) -> Generator[Result | None, None, None]:
-    """Save `frames` shots, or all that come before Ctrl-C. Yields each one's result, or None without a judge.
-
-    The files in `replacing` are removed only once there is a shot, so a source that fails to start loses nothing.
-    """
-    result = None
+    """Save `frames` shots, or all that come before Ctrl-C. Yields each one's result, or None without a judge."""
+    album, result = Album(folder, replacing), None
     with closing(shots), suppress(KeyboardInterrupt):
-        for index in itertools.islice(itertools.count(), frames):
-            shot, path = shots.send(result), folder / f"frame_{index:05d}.png"
-            if index == 0:
-                _remove(replacing)
+        while album.count != frames:
+            shot, path = shots.send(result), album.next_path
             try:
-                _save(shot, path)
-                result = _judged(shot, path, judge)
+                album.add(shot)
+                result = judge and shot.describe(judge(path))
             except KeyboardInterrupt:
-                if path.exists():  # No saved picture goes unreported.
-                    yield _judged(shot, path, judge)
+                if path.exists() and not album.replacing:  # No saved picture goes unreported.
+                    yield judge and shot.describe(judge(path))
                 raise
             yield result
 
@@ -103,22 +133,15 @@ def _remove(files: Sequence[Path]) -> None:
 
 
 def _save(shot: Shot, path: Path) -> None:
+    if shot.behind:
+        write_behind(path, shot.rgb, shot.behind)
     if shot.trail:
         with writing(trail := path.with_name(TRAIL_NAME)), trail.open("a", encoding="utf-8") as file:
             file.writelines(f"{json.dumps(line)}\n" for line in shot.trail)
-    if shot.behind:
-        write_behind(path, shot.rgb, shot.behind)
     now = datetime.now().astimezone().isoformat(timespec="milliseconds")
     media.save_capture(
         path, shot.rgb, layout=shot.layout, display=shot.headset, fills=shot.fills, captured_at=now, **shot.notes
     )
-
-
-def _judged(shot: Shot, path: Path, judge: Callable[[Path], Result] | None) -> Result | None:
-    if judge is None:
-        return None
-    captured = captured_from(shot.notes, str(path))
-    return replace(judge(path), captured=captured and replace(captured, **shot.links))
 
 
 def screenshots(pictures: Iterable[np.ndarray], headset: Headset | None, layout: str, crop: Box | None) -> Shots:

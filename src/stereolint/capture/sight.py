@@ -1,46 +1,104 @@
-"""What the agent learns from a pair: whether it shows anything, and where the surfaces are."""
+"""What the agent learns from a pair: how much it shows, and where that is."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
+from stereolint.capture.driving import Drawn
 from stereolint.core.displays import Headset
+from stereolint.geometry.cameras import cameras_of
 from stereolint.geometry.sparse_matching import match_points
+from stereolint.geometry.working_size import brightest, resize
 
 EDGE_LEVELS = 12
 EDGE_SHARE = 0.001
+"""An eye with fewer edges than this is bare."""
+CELLS = (24, 24)
 RISE_TOLERANCE = 0.01
 """A true match lies at the same height in both eyes."""
-NEAR_M = 6.0
+NEAR_M = 8.0
 """Further than this, a small eye measures distance too coarsely to steer by."""
+FAR_M = 50.0
+"""Where detail of unknown distance is taken to be."""
+OUTLINE_SLACK = 0.02
+"""A panel's outline keeps to four straight sides, to within this share of its length."""
+FLAT_PX = 0.6
+"""A panel's points keep to one plane, to within this much disparity."""
 
 
-def is_blank(left: np.ndarray, right: np.ndarray) -> bool:
-    """Whether both eyes show the same nothing: a void, a fade or a bare sky. One blank eye is a fault, and is kept."""
+@dataclass(frozen=True, eq=False)
+class Sight:
+    drawn: Drawn
+    headset: Headset
 
-    def is_bare(eye: np.ndarray) -> bool:
-        edges = cv2.morphologyEx(eye, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        return np.count_nonzero(edges > EDGE_LEVELS) < EDGE_SHARE * edges.size
+    @cached_property
+    def _edges(self) -> list[np.ndarray]:
+        """For each eye, 255 where it changes from pixel to pixel."""
+        steps = (cv2.morphologyEx(eye, cv2.MORPH_GRADIENT, None) for eye in (self.drawn.left, self.drawn.right))
+        return [cv2.threshold(brightest(step), EDGE_LEVELS, 255, cv2.THRESH_BINARY)[1] for step in steps]
 
-    same_colour = np.abs(np.subtract(cv2.mean(left), cv2.mean(right))).max() < EDGE_LEVELS
-    return bool(same_colour) and is_bare(left) and is_bare(right)
+    @property
+    def _size(self) -> tuple[int, int]:
+        return self.drawn.left.shape[1], self.drawn.left.shape[0]
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether both eyes show the same nothing: a void, a fade or a bare sky. One blank eye is a fault."""
+        gaps = np.subtract(cv2.mean(self.drawn.left), cv2.mean(self.drawn.right))
+        are_bare = all(cv2.countNonZero(edges) < EDGE_SHARE * edges.size for edges in self._edges)
+        return bool(np.abs(gaps).max() < EDGE_LEVELS) and are_bare
 
-def surface_points(left: np.ndarray, right: np.ndarray, headset: Headset) -> np.ndarray:
-    """Near points that both eyes see, in metres from the head: (N, 3)."""
-    height, width = left.shape[:2]
-    in_left, in_right = (points + 0.5 for points in match_points(left, right))
-    slope_left, rise = _ray(in_left / (width, height), headset)
-    # The right eye is the mirror image of the left.
-    mirrored_slope, rise_right = _ray((1, 0) + in_right / (-width, height), headset)
-    parallax = slope_left + mirrored_slope
-    near = (parallax > headset.ipd_m / NEAR_M) & (np.abs(rise - rise_right) < RISE_TOLERANCE)
-    depth_m = headset.ipd_m / parallax[near]
-    return np.column_stack([slope_left[near] * depth_m - headset.ipd_m / 2, rise[near] * depth_m, -depth_m])
+    @cached_property
+    def _detailed(self) -> list[np.ndarray]:
+        return [resize(edges, CELLS) > 0 for edges in self._edges]
 
+    @property
+    def share(self) -> float:
+        """How much of the view shows detail, in the eye that has more."""
+        return float(max(cells.mean() for cells in self._detailed))
 
-def _ray(shares: np.ndarray, headset: Headset) -> tuple[np.ndarray, np.ndarray]:
-    """For places in the left eye, how far right and up each ray goes for a metre ahead of the head."""
-    x = headset.left + shares[:, 0] * (headset.right - headset.left)
-    y = headset.top - shares[:, 1] * (headset.top - headset.bottom)
-    cos, sin = np.cos(np.radians(headset.cant_deg)), np.sin(np.radians(headset.cant_deg))
-    return (x * cos - sin) / (x * sin + cos), y / (x * sin + cos)
+    @cached_property
+    def points_m(self) -> np.ndarray:
+        """What is in view, in the head's axes: (N, 3). Near surfaces are at their places, and the rest at `FAR_M`."""
+        camera, size = cameras_of(self.headset)[0], self._size
+        centres = (np.dstack(np.meshgrid(*map(range, CELLS))) + 0.5) * size / CELLS - 0.5
+        if self.drawn.depth_m:
+            depths_m = cv2.resize(self.drawn.depth_m[0], CELLS, interpolation=cv2.INTER_NEAREST_EXACT)
+            is_near = depths_m < NEAR_M
+            near_m = camera.points(centres[is_near], depths_m[is_near], size)
+        else:
+            near_m, is_near = self._matched_m, np.zeros(CELLS[::-1], np.uint8)
+            columns, rows = (camera.project(near_m, size) / size * CELLS).astype(int).clip(0, np.subtract(CELLS, 1)).T
+            is_near[rows, columns] = 1
+            is_near = cv2.dilate(is_near, None) > 0
+        return np.concatenate([near_m, camera.points(centres[self._detailed[0] & ~is_near], FAR_M, size)])
+
+    @cached_property
+    def _matched_m(self) -> np.ndarray:
+        """Near points that both eyes see."""
+        matches = match_points(self.drawn.left, self.drawn.right)
+        rays = (camera.rays(each, self._size) for camera, each in zip(cameras_of(self.headset), matches, strict=True))
+        left, right = (ray / -ray[:, 2:] for ray in rays)
+        parallax, rise = (left - right)[:, :2].T
+        near = (parallax > self.headset.ipd_m / NEAR_M) & (np.abs(rise) < RISE_TOLERANCE)
+        return left[near] * (self.headset.ipd_m / parallax[near, None]) - (self.headset.ipd_m / 2, 0, 0)
+
+    def is_one_panel(self) -> bool | None:
+        """Whether all that the left eye shows is one flat, four-sided thing. None if its outline leaves the view."""
+        if (points := cv2.findNonZero(self._edges[0])) is None:
+            return None
+        x, y, width, height = cv2.boundingRect(points)
+        if min(x, y, self._size[0] - x - width, self._size[1] - y - height) <= 0:
+            return None
+        outline = cv2.convexHull(points)
+        if len(cv2.approxPolyDP(outline, max(OUTLINE_SLACK * cv2.arcLength(outline, True), 2), True)) > 4:
+            return False
+        near_m = self.points_m[-self.points_m[:, 2] < NEAR_M]
+        if len(near_m) == 0:
+            return True
+        # On a plane, parallax changes evenly across the view.
+        rays, parallax = near_m / -near_m[:, 2:], self.headset.ipd_m / -near_m[:, 2]
+        off_plane = rays @ np.linalg.lstsq(rays, parallax)[0] - parallax
+        return bool(np.quantile(np.abs(off_plane), 0.8) * self.headset.focal * self._size[0] < FLAT_PX)

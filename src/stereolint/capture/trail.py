@@ -78,7 +78,7 @@ def _named_by(path: Path) -> list[Path]:
         raise UsageError(f"cannot replay {path}: give a captured picture, or the file that --json wrote")
     if path.suffix.lower() != ".json":
         return [path]
-    if faulty := [Path(result.source) for result in read_results(path) if result.verdict == "fault"]:
+    if faulty := [Path(result.source) for result in read_results(path) if result.findings]:
         return faulty
     raise UsageError(f"{path} holds no fault to return to")
 

@@ -1,7 +1,7 @@
 """What `capture` adds to the result of a pair that it took from a driven app."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from stereolint.core.boxes import Box
 
@@ -16,6 +16,15 @@ class Named:
 
 
 @dataclass(frozen=True)
+class Trouble:
+    """Something that went wrong in a driven app, apart from what it drew."""
+
+    message: str
+    spoils_run: bool = False
+    """Whether what the app then showed is not what was to be tested, as when its model did not load."""
+
+
+@dataclass(frozen=True)
 class Captured:
     pose: dict[str, Any] | None = None
     """Where the head and hands were, and what was pressed: a `capture.steps.Step` as JSON."""
@@ -27,12 +36,7 @@ class Captured:
     """The app's name, which is the same in every run and on every machine."""
     replay: list[str] | None = None
     """The words of the command that takes this picture again, unquoted."""
-
-
-@dataclass(frozen=True)
-class Trouble:
-    """Something that went wrong in a driven app, apart from what it drew."""
-
-    message: str
-    spoils_run: bool = False
-    """Whether what the app then showed is not what was to be tested, as when its model did not load."""
+    judged_by: Literal["twin", "picture"] | None = None
+    """What the verdict rests on."""
+    troubles: list[Trouble] = field(default_factory=list)
+    """What has gone wrong in the app since the pair before."""

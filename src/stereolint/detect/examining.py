@@ -3,24 +3,35 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from stereolint.core.judgement import Examination, Exhibit, Judge
+from stereolint.core.judgement import Examination, Exhibit, Judge, Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Result, Verdict
+from stereolint.detect.look import with_looks
 from stereolint.detect.panorama import judge_views
+from stereolint.detect.twin.driven import judge_driven, with_troubles
 from stereolint.detect.video.pipeline import examine_video
 from stereolint.media.formats.capture_record import captured_from
+from stereolint.media.formats.capture_twin import read_behind
 
 if TYPE_CHECKING:
     from stereolint.media import Video
 
 
-def examine(opened: "StereoPair | Video", judge: Judge, *, sensitivity: float) -> Examination:
+def examine(opened: "StereoPair | Video", judge: Judge, *, sensitivity: float, by_twin: bool = True) -> Examination:
+    """With `by_twin`, a pair from a driven app is judged by its twin, and by `judge` only if that cannot be done."""
     if not isinstance(opened, StereoPair):
         return examine_video(opened, judge, sensitivity=sensitivity)
-    judgement = judge_views(opened, judge)
+    if (captured := captured_from(opened.notes, opened.source)) is None:
+        return _examination(opened, judge_views(opened, judge))
+    behind = read_behind(opened)
+    judgement, judged_by, remark = judge_driven(opened, behind, judge, sensitivity=sensitivity, by_twin=by_twin)
+    result, exhibits = _examination(opened, judgement)
+    result = replace(result, captured=replace(captured, judged_by=judged_by), summary=remark)
+    return Examination(with_troubles(result, behind) if behind else result, exhibits)
+
+
+def _examination(pair: StereoPair, judgement: Judgement) -> Examination:
     verdict: Verdict = "fault" if judgement.findings else "ok"
-    result = Result(
-        opened.source, verdict, judgement.score, judgement.findings, layout=opened.layout, assumed=list(opened.assumed)
-    )
-    result = replace(result, captured=captured_from(opened.notes, opened.source))
-    return Examination(result, lambda: [Exhibit(None, opened, judgement)])
+    findings = with_looks(pair, judgement.findings)
+    result = Result(pair.source, verdict, judgement.score, findings, layout=pair.layout, assumed=list(pair.assumed))
+    return Examination(result, lambda: [Exhibit(None, pair, judgement)])

@@ -28,6 +28,12 @@ class Pose:
         x, y, z = (round(float(value), 3) for value in position_m)
         return cls((x, y, z), *(round((float(angle) + 180) % 360 - 180, 1) for angle in (yaw_deg, pitch_deg, roll_deg)))
 
+    @classmethod
+    def facing(cls, position_m: Any, target_m: Any) -> "Pose":
+        """An upright pose that looks at a place."""
+        x, y, z = np.subtract(target_m, position_m)
+        return cls.rounded(position_m, *np.degrees([np.arctan2(-x, -z), np.arctan2(y, np.hypot(x, z))]))
+
     @property
     def rotation(self) -> np.ndarray:
         yaw, pitch, roll = np.radians([[0, self.yaw_deg, 0], [self.pitch_deg, 0, 0], [0, 0, self.roll_deg]])

@@ -36,4 +36,5 @@ class Exploring:
     buttons: Annotated[bool, Option(help="Press buttons and push sticks.")] = True
     eye_width: Annotated[int, Option(min=128, max=4096, metavar="PIXELS", help="The width of each eye.")] = 512
     twin: Annotated[bool, Option(help="Also draw each view with both eyes at one point, and judge by that.")] = True
+    sparse: Annotated[bool, Option("--sparse", help="The app rightly shows very little; that is no error.")] = False
     timeout: Timeout = 30

@@ -31,7 +31,7 @@ def run_driven(
     headset = chosen_headset(judging) or Setup.headset
     if not isinstance(find_display(judging.display or headset), Headset):
         raise UsageError(f"a VR app needs a headset as its --display: {', '.join(HEADSETS)}")
-    setup = Setup(headset, exploring.eye_width, exploring.seed, exploring.timeout, exploring.twin)
+    setup = Setup(headset, exploring.eye_width, exploring.seed, exploring.timeout, exploring.twin, exploring.sparse)
     agent = Agent(exploring.seed, roam_m=exploring.roam, buttons=exploring.buttons)
     if exploring.replay:
         earlier = read_replay(exploring.replay, source, setup)
@@ -43,7 +43,7 @@ def run_driven(
         shots = replay(earlier, agent)
     else:
         frames = recording.frames or EXPLORED_FRAMES
-        shots = explore(source, setup, agent)
+        shots = explore(source, setup, agent, frames)
     judging.display = None  # Each picture holds the headset that drew it.
     return run_capture(source.name, shots, replace(recording, frames=frames), outputs, judging)
 
@@ -57,17 +57,18 @@ def chosen_headset(judging: Judging) -> Headset | None:
 def run_capture(name: str, shots: "Shots", recording: Recording, outputs: Outputs, judging: Judging) -> int:
     from stereolint.batch.jobs import attempt
     from stereolint.capture.recording import earlier_capture, record
-    from stereolint.cli.running import publish
+    from stereolint.cli.running import publish, sigterm_as_ctrl_c
     from stereolint.media import Source
 
     folder, frames = recording.output, recording.frames
     checker = judging.checker(report=outputs.report) if recording.check or outputs != Outputs() else None
     earlier = earlier_capture(folder, overwrite=recording.overwrite)
-    if checker is None:
-        return _count(record(shots, folder, frames, replacing=earlier), recording)
-    results = record(shots, folder, frames, lambda path: attempt(checker, Source.of(path)), replacing=earlier)
-    with closing(results):
-        return publish(_with_failure(name, results), outputs, total=frames)
+    with sigterm_as_ctrl_c():  # The app must end with a cancelled job.
+        if checker is None:
+            return _count(record(shots, folder, frames, replacing=earlier), recording)
+        results = record(shots, folder, frames, lambda path: attempt(checker, Source.of(path)), replacing=earlier)
+        with closing(results):
+            return publish(_with_failure(name, results), outputs, total=frames, known=checker.known)
 
 
 def _with_failure(name: str, results: Iterable[Result | None]) -> Iterator[Result]:

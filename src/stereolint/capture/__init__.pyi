@@ -1,0 +1,3 @@
+from .routes import Player as Player
+from .routes import drive as drive
+from .webxr.source import WebXR as WebXR

@@ -1,0 +1,86 @@
+"""Drawing the further frames behind a pair, and asking the app about what differs in them."""
+
+from dataclasses import replace
+
+from stereolint.capture.driving import Drawn, DrivenApp, Setup
+from stereolint.detect.twin.comparing import Overlay, patches_of, shift
+from stereolint.detect.twin.frames import (
+    AGAIN,
+    ONE_FRUSTUM,
+    STEPPED,
+    TWIN,
+    Frames,
+    cameras_for,
+    stepped_head,
+    twin_cameras,
+)
+from stereolint.detect.twin.screen_space import ScreenSpace
+from stereolint.detect.twin.whole_eye import undo_whole_eye
+from stereolint.geometry.cameras import Pose
+from stereolint.media.formats.capture_twin import About, Behind, Blame, Eyes
+
+SETTLING_FRAMES = (1, 3, 8, 16)
+"""An app that blends its frames, as temporal anti-aliasing does, is given these in turn while its eyes converge."""
+CONVERGING = 0.95
+"""They converge while each wait leaves less than this share of their difference."""
+
+
+class Questioning:
+    """The further frames of one step."""
+
+    def __init__(self, app: DrivenApp, setup: Setup, head: Pose) -> None:
+        self._app, self._headset, self._head = app, setup.headset, head
+        self._cameras = twin_cameras(setup.headset, setup.eye_width_px)
+        self.redraws: list[str] = []
+        """The name of every frame that was drawn, for the trail."""
+
+    def ask(self, pair: Drawn) -> Behind:
+        frames = Frames((pair.left, pair.right), self._headset, self._head, self._cameras, {})
+        drawn = frames.drawn
+        drawn[TWIN], differs, wait = self._settled_twin(frames.offset_px)
+        blames = self._blames(frames) if differs else []
+        drawn |= {name: self._read(name, wait) for name in ONE_FRUSTUM}
+        if any(patches_of(swayed) for swayed in ScreenSpace(frames).swayed):
+            drawn[AGAIN] = self._read(AGAIN, wait)
+        elif not differs:
+            for name in ONE_FRUSTUM:
+                del drawn[name]
+        drawn[STEPPED] = self._read(STEPPED, wait)
+        return Behind(About(self._cameras, stepped_head(self._head), blames), drawn)
+
+    def repeat(self, redraws: tuple[str, ...]) -> None:
+        """Draw as many frames as an earlier run did at this step, so that the app goes on as it did then."""
+        for name in redraws[len(self.redraws) :]:
+            self._draw(name, read=False)
+
+    def _settled_twin(self, offset_px: int) -> tuple[Eyes, bool, int]:
+        """The twin, whether its eyes differ, and how many frames the app needs to get over a change of camera."""
+        overlay, waited = Overlay(self._read(TWIN), shift(-offset_px)), 0
+        for count in SETTLING_FRAMES:
+            if not patches_of(overlay.differs):
+                return overlay.eyes, False, waited
+            before, overlay = overlay, replace(overlay, eyes=self._read(TWIN, count - 1))
+            if overlay.total_gap > CONVERGING * before.total_gap:
+                break
+            waited += count
+        return overlay.eyes, True, waited
+
+    def _blames(self, frames: Frames) -> list[Blame]:
+        undone = undo_whole_eye(frames)
+        if not (undone.overlay and (patches := patches_of(undone.overlay.differs))):
+            return []
+        masks = [undone.overlay.masks(patch) for patch in patches]
+        culprits = self._app.blame(masks if undone.frames is frames else [each[::-1] for each in masks])
+        return [Blame(patch.box, culprit) for patch, culprit in zip(patches, culprits, strict=True) if culprit]
+
+    def _read(self, name: str, wait: int = 0) -> Eyes:
+        for _ in range(wait):
+            self._draw(name, read=False)
+        drawn = self._draw(name, read=True)
+        assert drawn
+        return drawn.left, drawn.right
+
+    def _draw(self, name: str, *, read: bool) -> Drawn | None:
+        self.redraws.append(name)
+        head = stepped_head(self._head) if name == STEPPED else None
+        return self._app.redraw(cameras_for(name, self._cameras), read=read, head=head)

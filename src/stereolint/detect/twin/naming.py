@@ -1,0 +1,71 @@
+"""Saying what a patch of the twin shows."""
+
+import cv2
+import numpy as np
+
+from stereolint.core.boxes import EYES
+from stereolint.detect.twin.comparing import Patch
+from stereolint.detect.twin.sighting import correlation, edge_strength, fine_detail
+
+OUTLINED = 1.8
+"""An eye holds a thing if its edges along the patch's outline are this many times as strong as the other eye's."""
+SAME_PATTERN = 0.7
+"""The correlation of fine detail above which both eyes show the same pattern."""
+SHARPER = 1.6
+FLAT_LEVELS = 0.5
+SAME_HUE = 0.06
+"""Light changes all channels by about one factor: to within this, as a logarithm."""
+MANY_PIECES = 6
+PARTICLE_SIDE = 0.03
+"""As a share of an eye's width."""
+
+
+def holder_of(left: np.ndarray, right: np.ndarray, patch: Patch) -> int | None:
+    """Which of two pictures shows a thing with the patch's outline, if only one does."""
+    window = patch.window(margin_px=3)
+    # Holes are where a thing happens to match what is behind it.
+    mask = cv2.morphologyEx(patch.mask[window].view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    outline = mask > cv2.erode(mask, None)
+    if not outline.any():
+        return None
+    strengths = [edge_strength(eye[window])[outline].mean() + 1 for eye in (left, right)]
+    side = int(np.argmax(strengths))
+    return side if strengths[side] > OUTLINED * strengths[1 - side] else None
+
+
+def name(left: np.ndarray, right: np.ndarray, patch: Patch, holder: int | None) -> tuple[str, str]:
+    """The category and the message. `holder` is the eye that alone has the thing, if it is known that one does."""
+    window = patch.window(margin_px=3)
+    eyes, mask = (left[window], right[window]), patch.mask[window]
+    inner = cv2.erode(mask.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    details = [fine_detail(eye)[inner if inner.any() else mask] for eye in eyes]
+    amounts = [float(np.abs(detail).mean()) for detail in details]
+    same_pattern = inner.any() and correlation(*details) > SAME_PATTERN
+
+    def said(category: str, message: str, more: int) -> tuple[str, str]:
+        return category, message.format(more=EYES[more], less=EYES[1 - more])
+
+    if holder is not None and not same_pattern:
+        _, _, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+        sides_px = np.sqrt(stats[1:, cv2.CC_STAT_AREA])
+        if len(sides_px) >= MANY_PIECES and sides_px.max() < PARTICLE_SIDE * left.shape[1] * 2:
+            return said(
+                "particle_effect", "The {more} eye shows particles or specks that the {less} eye lacks.", holder
+            )
+        return said("object_omission", "The {more} eye shows a thing that the {less} eye lacks.", holder)
+    sharper = int(amounts[1] > amounts[0])
+    if amounts[1 - sharper] < FLAT_LEVELS / 10 and amounts[sharper] > FLAT_LEVELS / 5:
+        return said(
+            "shader_absence", "A surface is shaded in the {more} eye and one flat colour in the {less}.", sharper
+        )
+    gains = np.log((eyes[1][mask].mean(axis=0) + 4) / (eyes[0][mask].mean(axis=0) + 4))
+    if np.abs(gains).max() < SAME_HUE:
+        if amounts[sharper] > SHARPER * amounts[1 - sharper]:
+            return said("level_of_detail", "A surface is sharper in the {more} eye than in the {less}.", sharper)
+    elif np.ptp(gains) < max(SAME_HUE, np.abs(gains).mean() / 2) and (same_pattern or amounts[sharper] < FLAT_LEVELS):
+        return said(
+            "lighting_shadow", "A surface is brighter in the {more} eye than in the {less}.", int(gains.sum() > 0)
+        )
+    if same_pattern or amounts[sharper] < FLAT_LEVELS:
+        return "material_texture", "A surface has another colour in each eye."
+    return "material_texture", "A surface shows another pattern or picture in each eye."

@@ -1,0 +1,98 @@
+"""Runs the twin's checks on a driven app's pair."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from stereolint.core.boxes import EYES, Box
+from stereolint.core.displays import Headset
+from stereolint.core.judgement import Evidence, Judgement
+from stereolint.core.pair import StereoPair
+from stereolint.core.result import Finding
+from stereolint.detect.twin.comparing import Overlay, pulled, shift
+from stereolint.detect.twin.frames import TWIN, Frames
+from stereolint.detect.twin.local import local_faults
+from stereolint.detect.twin.parallax import Parallax
+from stereolint.detect.twin.placing import place_in_twin
+from stereolint.detect.twin.screen_space import ScreenSpace
+from stereolint.detect.twin.sighting import Sighting
+from stereolint.detect.twin.whole_eye import undo_whole_eye
+from stereolint.media.formats.capture_twin import Behind, head_of
+
+
+class Untrusted(NamedTuple):
+    """The twin cannot be judged by."""
+
+    why: str
+
+
+def judge_twin(pair: StereoPair, behind: Behind, *, sensitivity: float) -> Judgement | Untrusted:
+    """A finding is reported when its confidence is at least 1 - `sensitivity`."""
+    about, head = behind.about, head_of(pair)
+    if not (about.cameras and head and isinstance(pair.display, Headset)):
+        return Untrusted("none was drawn")
+    frames = Frames(pair.eyes, pair.display, head, about.cameras, behind.frames, about.stepped_head, behind.depth_m)
+    parallax = Parallax(frames)
+    undone = undo_whole_eye(frames, has_near=parallax.has_near)
+    if undone.frames is not frames:
+        parallax = Parallax(undone.frames)
+    screen = ScreenSpace(undone.frames)
+    if not parallax.resembles_pair:
+        return Untrusted("with its eyes at one point, the app draws something else")
+    if parallax.keeps_own_eyes or screen.ignores_frusta:
+        return Untrusted("the app does not take its cameras from the headset")
+
+    by_twin, by_cameras = list(undone.sightings), []
+    if undone.overlay:
+        by_twin += local_faults(undone.overlay, screen, about.blames)
+        by_twin += screen.culled()
+        by_cameras += parallax.sightings()
+    sightings = [replace(each, fields=each.fields | {"basis": "twin"}) for each in by_twin]
+    sightings += [replace(each, fields=each.fields | {"basis": "cameras"}) for each in by_cameras]
+    sightings.sort(key=lambda each: -each.confidence)
+    reported = [each for each in sightings if each.confidence >= max(1 - sensitivity, 0.01)]
+    order = 1 if undone.frames is frames else -1
+    findings = [_finding(pair, undone.frames, each, order) for each in reported]
+    score = round(sightings[0].confidence, 4) if sightings else 0.0
+    return Judgement(score, findings, partial(_evidence, frames, reported))
+
+
+def _finding(pair: StereoPair, frames: Frames, sighting: Sighting, order: int) -> Finding:
+    """`order` is -1 if `frames` has the pair's pictures the other way round."""
+    boxes, place = [(0, 0, *pair.size)] * 2, {}
+    if sighting.masks:
+        if sighting.holder is not None:
+            place = place_in_twin(frames, sighting.holder, sighting.masks[sighting.holder])
+        boxes = [_box(mask, side) for side, mask in enumerate(_in_pair(frames, sighting.masks, place.get("place_m")))]
+    in_source = {eye: pair.source_box(eye, box) for eye, box in zip(EYES, boxes[::order], strict=True)}
+    confidence = round(sighting.confidence, 4)
+    return Finding(sighting.category, confidence, in_source, sighting.message, **sighting.fields, **place)
+
+
+def _in_pair(frames: Frames, masks: tuple[np.ndarray, np.ndarray], place_m: tuple | None) -> list[np.ndarray]:
+    """Masks of the twin, where the pair's eyes see what is at that place."""
+    depth_m = -frames.head.from_room(place_m)[2] if place_m else np.inf
+    half_px = frames.focal_px * frames.headset.ipd_m / 2 / depth_m
+    to_pair = (frames.twin_to_pair(side) @ shift(half_px * (1 - 2 * side)) for side in (0, 1))
+    return [pulled(mask, np.linalg.inv(homography)) for mask, homography in zip(masks, to_pair, strict=True)]
+
+
+def _box(mask: np.ndarray, side: int) -> Box:
+    """What an eye cannot see lies beyond its inner edge, and gets a sliver there."""
+    height, width = mask.shape
+    return cv2.boundingRect(mask.view(np.uint8)) if mask.any() else ((width - 1) * (1 - side), 0, 1, height)
+
+
+def _evidence(frames: Frames, sightings: list[Sighting]) -> Evidence:
+    """The blink is between the twin's eyes as the app drew them, so a fault of a whole eye shows in it too."""
+    overlay = Overlay(frames.drawn[TWIN], shift(-frames.offset_px))
+    heat = np.zeros((2, *frames.size[::-1]), np.float32)
+    for sighting in sightings:
+        if sighting.masks:
+            heat = np.maximum(heat, np.float32(sighting.confidence) * np.array(sighting.masks))
+    shared_px = frames.size[0] - frames.offset_px
+    twin = overlay.eyes[0][:, -shared_px:], overlay.eyes[1][:, :shared_px]
+    return Evidence(overlay.left, overlay.right, (heat[0], heat[1]), twin)

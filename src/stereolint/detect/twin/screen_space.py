@@ -1,0 +1,158 @@
+"""What depends on the frusta: effects that run out at an eye's edge, things fixed to the screen, and culling.
+
+The frames with one frustum for both eyes tell them apart. There a correct app's eyes agree whatever effects it uses,
+and the eye whose camera is as in the twin draws what it drew in the twin.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from stereolint.core.boxes import EYES
+from stereolint.core.result import Culprit
+from stereolint.detect.look import look_of
+from stereolint.detect.subject import beyond
+from stereolint.detect.twin.comparing import Overlay, Patch, area_limit_px, differing, gap, patches_of, pulled, shift
+from stereolint.detect.twin.frames import AGAIN, ONE_FRUSTUM, TWIN, Frames
+from stereolint.detect.twin.naming import holder_of
+from stereolint.detect.twin.sighting import Sighting, correlation, fine_detail
+
+CONFIRMED = 0.3
+"""The share of a patch that must differ in those frames too. Raising it excuses more as an effect."""
+EDGE_BAND = 0.15
+"""An effect runs out within this share of an eye's width from its edge."""
+IN_BAND = 0.8
+FIXED = 0.6
+"""A thing is fixed to the screen if the eyes' detail at the same pixels correlates by this much."""
+SOFT = 0.3
+"""A difference is soft, like a vignette or a glow, if its fine detail is less than this share of it."""
+CULLING = Culprit("frustum culling", "pass", "One eye is culled with the other eye's frustum.")
+
+
+class Dependence(Enum):
+    """What a difference between the twin's eyes depends on."""
+
+    EYE = "which eye it is: it is there through any frustum"
+    SEAM = "lying next to the other eye's picture"
+    OTHER_CAMERA = "the other eye's camera"
+    PLACE = "only the place on the screen"
+
+
+@dataclass(frozen=True, eq=False)
+class ScreenSpace:
+    frames: Frames
+
+    @property
+    def is_known(self) -> bool:
+        return all(name in self.frames.drawn for name in ONE_FRUSTUM)
+
+    @property
+    def ignores_frusta(self) -> bool:
+        """Whether each eye drew the same, although it was given the other's frustum."""
+        if not self.is_known:
+            return False
+        twin = self.frames.drawn[TWIN]
+        others = [self.frames.drawn[name][1 - side] for side, name in enumerate(ONE_FRUSTUM)]
+        return all(
+            gap(others[side], twin[1 - side]).mean() < gap(others[side], twin[side]).mean() / 4 for side in (0, 1)
+        )
+
+    @cached_property
+    def swayed(self) -> list[np.ndarray]:
+        """For each eye, where it changed with the other eye's camera. What moves by itself is left out."""
+        drawn, swayed = self.frames.drawn, []
+        for side, name in enumerate(ONE_FRUSTUM):
+            changed = differing(drawn[TWIN][side], drawn[name][side])
+            if AGAIN in drawn and changed.any():
+                moving = differing(drawn[TWIN][side], drawn[AGAIN][side])
+                # On its way between the two twins, a thing passed over all that lies between its places in them.
+                for patch in patches_of(moving):
+                    moving[patch.window(margin_px=2)] |= _hull(patch)[patch.window(margin_px=2)]
+                changed &= ~moving
+            swayed.append(changed)
+        return swayed
+
+    @cached_property
+    def _unequal(self) -> list[np.ndarray]:
+        return self._in_left_eye([differing(*self.frames.drawn[name]) for name in ONE_FRUSTUM])
+
+    def _in_left_eye(self, maps: list[np.ndarray]) -> list[np.ndarray]:
+        return [maps[0], pulled(maps[1], shift(-self.frames.offset_px))]
+
+    def dependence(self, patch: Patch) -> Dependence:
+        if not self.is_known:
+            return Dependence.EYE
+        unequal = [patch.share_in(each) > CONFIRMED for each in self._unequal]
+        is_swayed = patch.share_in(np.logical_or(*self._in_left_eye(self.swayed))) > CONFIRMED
+        if all(unequal):
+            return Dependence.EYE
+        if self.lies_at_seam(patch) and (is_swayed or any(unequal)):
+            return Dependence.SEAM
+        if is_swayed:
+            return Dependence.OTHER_CAMERA
+        # A thing that moves although time is held may have left the patch by the second frame.
+        return Dependence.EYE if any(unequal) else Dependence.PLACE
+
+    def is_fixed(self, overlay: Overlay, patch: Patch) -> bool:
+        """Whether one eye shows there a thing that the other shows at the same pixels, and so in another direction."""
+        left, right = (fine_detail(eye) for eye in overlay.eyes)
+        ours, theirs = fine_detail(overlay.left)[patch.mask], fine_detail(overlay.right)[patch.mask]
+        in_left, in_right = overlay.masks(patch)
+        for mask, holds in ((in_left, ours.std() > theirs.std() / 2), (in_right, theirs.std() > ours.std() / 2)):
+            if holds and mask.any() and correlation(left[mask], right[mask]) > FIXED:
+                return not is_soft(overlay, patch)
+        return False
+
+    def runs_out(self, overlay: Overlay, patch: Patch) -> bool:
+        """Whether a patch that depends only on the place on the screen looks like an effect's limit."""
+        return is_soft(overlay, patch) or self.lies_at_seam(patch)
+
+    def lies_at_seam(self, patch: Patch) -> bool:
+        """Whether it is next to an eye's inner edge, which is where the overlap ends."""
+        width, columns = self.frames.size[0], np.nonzero(patch.mask)[1]
+        from_edge_px = np.minimum(columns - self.frames.offset_px, width - columns)
+        return bool((from_edge_px < EDGE_BAND * width).mean() > IN_BAND)
+
+    def culled(self) -> Iterator[Sighting]:
+        """Things in the band that only one eye sees, which it draws only if the other eye looks there too."""
+        if not self.is_known:
+            return
+        offset_px, drawn = self.frames.offset_px, self.frames.drawn
+        for side, band in enumerate((np.s_[:, :offset_px], np.s_[:, -offset_px:])):
+            outer = np.zeros_like(self.swayed[side])
+            outer[band] = True
+            lacking, whole = drawn[TWIN][side], drawn[ONE_FRUSTUM[side]][side]
+            culled = [
+                patch
+                for patch in patches_of(self.swayed[side])
+                if patch.share_in(outer) > IN_BAND and holder_of(lacking, whole, patch) == 1
+            ]
+            # Shadows and exposure may rightly follow both frusta together, but then they change all over the view.
+            if sum(patch.area_px for patch in culled) <= np.count_nonzero(self.swayed[side] & ~outer):
+                continue
+            for patch in culled:
+                message = f"At its outer edge, the {EYES[side]} eye lacks a thing that only it can see."
+                masks, looks = [np.zeros_like(outer)] * 2, [whole, whole]
+                masks[side], looks[side] = patch.mask, lacking
+                fields = {"culprit": CULLING, "look": look_of(*looks, patch.mask)}
+                confidence = beyond(patch.area_px, 2 * area_limit_px(lacking))
+                yield Sighting("object_omission", confidence, message, (masks[0], masks[1]), None, fields)
+
+
+def is_soft(overlay: Overlay, patch: Patch) -> bool:
+    window = patch.window(margin_px=4)
+    left, right, mask = overlay.left[window], overlay.right[window], patch.mask[window]
+    smooth = [cv2.blur(eye, (7, 7)).astype(np.float32) + 4 for eye in (left, right)]
+    # A glow adds to the picture, and a vignette multiplies it.
+    rests = right - (left + smooth[1] - smooth[0]), right + 4.0 - (left + 4.0) * smooth[1] / smooth[0]
+    sharpest = min(np.quantile(np.abs(rest[mask]).max(axis=1), 0.9) for rest in rests)
+    return bool(sharpest < SOFT * np.quantile(gap(left, right)[mask], 0.9))
+
+
+def _hull(patch: Patch) -> np.ndarray:
+    outline = cv2.convexHull(cv2.findNonZero(patch.mask.view(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(patch.mask.shape, np.uint8), outline, 1) > 0

@@ -1,0 +1,107 @@
+"""Stereo photos and video, which give each eye its own picture by design.
+
+Their two pictures are a sound stereo pair inside an outline that stays put. A misplaced object also matches once it is
+shifted, but all by the same amount, and its outline goes with it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from stereolint.detect.twin.comparing import Overlay, Patch, differing, gap, grown, patches_of
+from stereolint.detect.twin.sighting import EDGE_LEVELS
+from stereolint.geometry.working_size import grey
+
+MATCHED = 0.5
+"""A patch matches if shifting it leaves at most this share of its difference. Raising it excuses more."""
+MOST_DISPARITY = 0.1
+"""As a share of an eye's width."""
+MOST_RISE = 0.5
+"""How much of its shift may be vertical: a panorama's rows slope towards the corners of a view."""
+ONE_SHIFT = 0.7
+"""A patch has moved as one if this share of it has about the same shift."""
+MOVED_OUTLINE = 0.5
+"""Its outline has moved if this share of its rows end at an edge that only one eye has."""
+LEAST_SIDE = 0.04
+"""A picture is at least this share of an eye wide and high. Anything smaller matches by chance."""
+NEARBY = 0.08
+"""Within this share of an eye's width of a stereo picture, whatever matches is part of it."""
+UNMATCHED_LEVELS = 40
+UNMATCHED_SIDE = 0.04
+"""Inside a stereo picture, a fault differs by so many levels over a square this wide. Occlusion makes thin strips."""
+
+
+@dataclass(frozen=True, eq=False)
+class StereoContent:
+    overlay: Overlay
+
+    def without_pictures(self, patches: list[Patch]) -> list[Patch]:
+        """The patches that are no stereo pictures, and any faults inside those that are."""
+        matching = [patch for patch in patches if self._matches(patch)]
+        least_px = LEAST_SIDE * self.overlay.left.shape[1]
+        sure = [patch for patch in matching if min(patch.box[2:]) >= least_px and not self.has_moved(patch)]
+        if not sure:
+            return patches
+        around = grown(np.any([patch.mask for patch in sure], axis=0), NEARBY)
+        pictures = [patch for patch in matching if patch.share_in(around) > 0]
+        inside = np.any([patch.mask for patch in pictures], axis=0)
+        return [patch for patch in patches if patch not in pictures] + self._unmatched(inside)
+
+    def has_moved(self, patch: Patch) -> bool:
+        """Whether a patch is one thing that has shifted, outline and all."""
+        shifts_px = self._flow[patch.mask, 0]
+        typical_px = np.median(shifts_px)
+        as_one = (np.abs(shifts_px - typical_px) < 1 + abs(typical_px) / 3).mean() > ONE_SHIFT
+        return bool(as_one) and self._moved_ends(patch) > MOVED_OUTLINE
+
+    def is_shifted(self, patch: Patch) -> bool:
+        """Whether both eyes show the same things in a patch, only in other places."""
+        return self._left_over(patch) < MATCHED
+
+    @cached_property
+    def _flow(self) -> np.ndarray:
+        finder = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+        finder.setFinestScale(max(0, round(np.log2(self.overlay.left.shape[1] / 256))))
+        return finder.calc(grey(self.overlay.left), grey(self.overlay.right), None)
+
+    @cached_property
+    def _shifted_right(self) -> np.ndarray:
+        height, width = self._flow.shape[:2]
+        places = self._flow + np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
+        return cv2.remap(self.overlay.right, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    @cached_property
+    def _gaps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Before and after shifting."""
+        left, shifted = self.overlay.left, self._shifted_right
+        return gap(left, self.overlay.right), gap(left, shifted) * differing(left, shifted)
+
+    def _left_over(self, patch: Patch) -> float:
+        before, after = (gaps[patch.mask].sum() for gaps in self._gaps)
+        return float(after / max(before, 1))
+
+    def _matches(self, patch: Patch) -> bool:
+        across_px, down_px = np.median(np.abs(self._flow[patch.mask]), axis=0)
+        is_stereo = down_px < 1 + MOST_RISE * across_px and across_px < MOST_DISPARITY * patch.mask.shape[1]
+        return bool(is_stereo) and self.is_shifted(patch)
+
+    def _moved_ends(self, patch: Patch) -> float:
+        """The share of a patch's rows that end where one eye has an edge and the other goes on as before."""
+        rows, width = np.flatnonzero(patch.mask.any(axis=1)), patch.mask.shape[1]
+        first, last = patch.mask[rows].argmax(axis=1), width - 1 - patch.mask[rows, ::-1].argmax(axis=1)
+        one_sided = []
+        for end, inward in ((first, 1), (last, -1)):
+            inside, outside = (np.clip(end + by_px * inward, 0, width - 1) for by_px in (1, -1))
+            eyes = self.overlay.left, self.overlay.right
+            steps = [np.abs(eye[rows, inside].astype(int) - eye[rows, outside]).max(axis=1) for eye in eyes]
+            weaker, stronger = np.sort(steps, axis=0)
+            one_sided.append((stronger > EDGE_LEVELS) & (stronger > 2 * weaker))
+        return float(np.mean(one_sided))
+
+    def _unmatched(self, inside: np.ndarray) -> list[Patch]:
+        side_px = round(UNMATCHED_SIDE * inside.shape[1])
+        wrong = inside & (np.minimum(*self._gaps) > UNMATCHED_LEVELS)
+        solid = cv2.morphologyEx(wrong.view(np.uint8), cv2.MORPH_OPEN, np.ones((side_px, side_px), np.uint8))
+        return patches_of(solid > 0)

@@ -1,0 +1,141 @@
+"""Faults planted in a driven app, and found again from its twin."""
+
+import numpy as np
+import pytest
+from stand_ins.app import CRATE_M, SIGN_M, Panels
+
+import stereolint
+from stereolint.capture import drive
+from stereolint.core.displays import HEADSETS
+from stereolint.detect.twin.comparing import differing
+from stereolint.detect.twin.frames import twin_cameras
+from stereolint.triage.settings import Settings
+
+WIDTH_PX = 192
+
+
+@pytest.fixture
+def take(tmp_path):
+    def take(switches, *, standing_m=None, **options):
+        options = {"eye_width": WIDTH_PX, "settings": Settings(), "overwrite": True} | options
+        with drive(Panels(switches), tmp_path, **options) as player:
+            if standing_m is not None:
+                player.move_to(standing_m)
+                player.look_at(CRATE_M)
+            return player.take()
+
+    return take
+
+
+@pytest.mark.parametrize(
+    "switches", ["", "photo", "panorama", "stereo-panorama", "glow", "vignette", "grain", "taa", "spinning"]
+)
+def test_what_is_harmless_passes_on_the_twins_word(take, switches):
+    result = take(switches)
+    assert (result.verdict, result.summary) == ("ok", None)
+
+
+@pytest.mark.parametrize(
+    ("switches", "categories", "basis", "said"),
+    [
+        ("missing", "object_omission", "twin", "the right eye lacks"),
+        ("moved", "object_position", "twin", "another place"),
+        ("words", "material_texture", "twin", "another pattern"),
+        ("tint", "material_texture", "twin", "another colour"),
+        ("ray", "object_omission", "twin", "The left eye shows"),
+        ("culling", "object_omission", "twin", "outer edge, the right eye"),
+        ("visor", "object_position", "twin", "same pixels"),
+        ("bleed", "post_processing", "twin", "seam"),
+        ("ghost", "post_processing", "twin", "other's camera"),
+        ("black", "monocular_blindness", "twin", "right eye is black"),
+        ("copied", "no_stereo", "twin", "same picture"),
+        ("flat", "no_stereo", "cameras", "Near things"),
+        ("flat-crate", "no_stereo", "cameras", "A near thing"),
+        ("swapped", "swapped_eyes", "cameras", "inside out"),
+        ("near-sky", "object_position", "cameras", "as if it were 2."),
+        ("late", "temporal_lag", "cameras", "right eye"),
+    ],
+)
+def test_a_fault_is_one_finding(take, switches, categories, basis, said):
+    (finding,) = take(switches, eye_width=256).findings
+    assert (finding.category, finding.basis) == (categories, basis)
+    assert said in finding.message
+
+
+@pytest.mark.parametrize(
+    ("switches", "categories"),
+    [
+        ("higher missing", {"view_misalignment", "object_omission"}),
+        ("higher swapped", {"view_misalignment", "swapped_eyes"}),
+        ("darker missing", {"post_processing", "object_omission"}),
+        ("exchanged words", {"swapped_eyes", "material_texture"}),
+        ("late swapped", {"temporal_lag", "swapped_eyes"}),
+        ("flat tint", {"no_stereo", "material_texture"}),
+        ("photo missing", {"object_omission"}),
+        ("glow missing", {"object_omission"}),
+    ],
+)
+def test_one_fault_does_not_hide_another(take, switches, categories):
+    assert {finding.category for finding in take(switches).findings} == categories
+
+
+def test_a_fault_of_a_whole_eye_is_measured(take):
+    sizes = {finding.quantity: finding.size for finding in take("higher darker").findings}
+    headset = HEADSETS["quest3"]
+    expected = {"vertical_shift": 0.1 / (headset.top - headset.bottom), "brightness_change": -0.25}
+    assert sizes == pytest.approx(expected, rel=0.1)
+
+
+def test_behind_a_black_eye_nothing_was_judged(take):
+    assert take("black").findings[0].unjudged
+
+
+@pytest.mark.parametrize("display", ["index", "pico4"])
+def test_canted_and_symmetric_headsets_have_twins_too(take, display):
+    assert take("", display=display).ok
+    assert [finding.category for finding in take("ghost", display=display).findings] == ["post_processing"]
+
+
+@pytest.mark.parametrize("depth", ["", "depth"])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_place_is_the_same_from_anywhere(take, depth, seed):
+    standing_m = np.random.default_rng(seed).uniform((-1, 1.3, -0.7), (1, 1.8, 0.5))
+    (finding,) = take(f"missing named {depth}", standing_m=standing_m).findings
+    assert finding.place_m == pytest.approx(CRATE_M, abs=0.2)
+    assert finding.radius_m == pytest.approx(0.35, abs=0.12)
+    assert finding.culprit.name == "Crate"
+
+
+def test_the_box_is_where_the_pair_shows_the_thing(take):
+    result = take("tint")
+    (finding,), pair = result.findings, stereolint.media.read_pair(result.source)
+    assert finding.place_m == pytest.approx(SIGN_M, abs=0.3)
+    for eye, (x, y, width, height) in finding.boxes.items():
+        rows, columns = np.nonzero(getattr(pair, eye)[..., 0] == 240)
+        found = x % WIDTH_PX, y, x % WIDTH_PX + width, y + height
+        assert found == pytest.approx((columns.min(), rows.min(), columns.max(), rows.max()), abs=3)
+
+
+@pytest.mark.parametrize(("switches", "why"), [("fragile", "draws something else"), ("own-eyes", "its cameras")])
+def test_an_app_that_misbehaves_under_the_twin_is_judged_by_the_picture(take, switches, why):
+    result = take(f"{switches} darker")
+    assert why in result.summary
+    assert {finding.basis for finding in result.findings} == {"picture"}
+
+
+@pytest.mark.parametrize("headset", HEADSETS.values(), ids=HEADSETS)
+@pytest.mark.parametrize("width_px", [128, 333, 2064])
+def test_the_twins_eyes_are_a_whole_number_of_pixels_apart(headset, width_px):
+    cameras, size = twin_cameras(headset, width_px), headset.eye_size(width_px)
+    left, right = (camera.project(np.array([[3e6, 1e6, -1e7]]), size)[0] for camera in cameras)
+    assert left - right == pytest.approx((round((left - right)[0]), 0), abs=1e-3)
+    assert (left - right)[0] / width_px == pytest.approx(max(headset.offset, 0.08), abs=0.005)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_dither_and_a_shift_of_under_a_pixel_are_no_difference(seed):
+    rng = np.random.default_rng(seed)
+    picture = rng.integers(10, 240, (12, 12, 3)).repeat(8, 0).repeat(8, 1)
+    share = rng.random()
+    shifted = picture * (1 - share) + np.roll(picture, 1, axis=1) * share + rng.integers(-3, 4, picture.shape)
+    assert not differing(np.uint8(picture[:, 4:-4]), np.uint8(shifted[:, 4:-4])).any()
