@@ -14,7 +14,9 @@ from stereolint import media
 from stereolint.core.displays import HEADSETS
 from stereolint.core.errors import InputError, NotStereoError, UsageError
 from stereolint.core.pair import Panorama
-from stereolint.media.formats import mp4, vr_photo
+from stereolint.media.formats import vr_photo
+from stereolint.media.formats.movie import mp4
+from stereolint.media.formats.movie.sphere import Sphere
 
 LEFT, RIGHT = eyes(64, 48)
 PICTURES = ["png", "jpg", "jps", "mpo", "webp", "bmp", "tif", "heic", "vr.jpg", "rig.png", "ster.heic"]
@@ -25,13 +27,13 @@ VIDEOS = ["mp4", "mkv", "gif"]
 def samples(tmp_path_factory):
     folder, pair = tmp_path_factory.mktemp("samples"), media.read_pair(LEFT, RIGHT)
     for suffix in PICTURES:
-        media.write_pair(folder / f"a.{suffix}", pair, LEFT, RIGHT)
+        media.save_pair(folder / f"a.{suffix}", pair, LEFT, RIGHT)
     media.save_capture(folder / "a.rig.png", np.hstack(pair.eyes), display=HEADSETS["quest3"])
-    media.write_pair(folder / "a.ster.heic", replace(pair, layout="spatial-heic"), LEFT, RIGHT)
+    media.save_pair(folder / "a.ster.heic", replace(pair, layout="spatial-heic"), LEFT, RIGHT)
     jpeg = (folder / "a.jpg").read_bytes()
     (folder / "a.vr.jpg").write_bytes(vr_photo.with_tags(jpeg, {"GPano:ProjectionType": b"equirectangular"}, jpeg))
     frames = [np.hstack(pair) for pair in panning(4, 64, 48)]
-    mp4.add_boxes(write_clip(folder / "a.mp4", frames), mp4.sv3d(Panorama(-90, 90)))
+    mp4.add_boxes(write_clip(folder / "a.mp4", frames), Sphere.of(Panorama(-90, 90)).to_box())
     write_clip(folder / "a.mkv", frames, metadata={"stereo_mode": "left_right"})
     write_clip(folder / "a.gif", frames, codec="gif", pix_fmt="rgb8")
     return {suffix: (folder / f"a.{suffix}").read_bytes() for suffix in PICTURES + VIDEOS}
@@ -41,8 +43,8 @@ def read(path):
     (source,) = media.discover([path])
     if not source.is_video:
         return list(media.perspective_views(media.read_pair(source)))
-    with media.open_video(source) as video:
-        return [view for frame in video for view in media.perspective_views(frame.pair)]
+    video = media.Video(source)
+    return [view for frame in video for view in media.perspective_views(frame.pair)]
 
 
 @pytest.mark.parametrize("suffix", PICTURES + VIDEOS)
@@ -85,7 +87,7 @@ def test_any_picture_gives_equal_eyes_inside_it_or_a_reason(seed):
         assert "--crop" in str(error)
     except InputError as error:
         assert "too small" in str(error)
-        assert min(height, width) < 32
+        assert min(height, width) < 64
     else:
         for eye, (x, y, _, step) in zip(pair.eyes, pair.placements, strict=True):
             assert np.array_equal(eye, rgb[y :: int(step), x:][: pair.size[1], : pair.size[0]])

@@ -4,6 +4,7 @@ import base64
 import io
 import struct
 import zlib
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -17,7 +18,8 @@ import stereolint
 from stereolint import media
 from stereolint.core.errors import InputError, NotStereoError
 from stereolint.core.pair import Panorama
-from stereolint.media.formats import heif_boxes, mpo, vr_photo
+from stereolint.media.formats import mpo, vr_photo
+from stereolint.media.formats.heif import boxes as heif_boxes
 from stereolint.media.formats.iso_boxes import boxed
 
 LEFT, RIGHT = eyes()
@@ -118,7 +120,7 @@ def test_lost_data_in_the_second_view_is_not_painted_grey(tmp_path):
 
 
 def test_a_written_mpo_holds_two_disparity_images(tmp_path):
-    media.write_pair(tmp_path / "out.mpo", media.read_pair(LEFT, RIGHT), LEFT, RIGHT)
+    media.save_pair(tmp_path / "out.mpo", media.read_pair(LEFT, RIGHT), LEFT, RIGHT)
     with Image.open(tmp_path / "out.mpo") as image:
         entries = image.mpinfo[0xB002]
         assert distance(np.asarray(image), LEFT) < 2
@@ -159,14 +161,14 @@ def test_png_stereo_chunk_and_its_padding(tmp_path, mode, first, second):
     png, chunk = encoded(np.hstack([first[:, :157], first[:, :3], second[:, :157]]), "PNG"), b"sTER" + mode
     png = png[:33] + (1).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + png[33:]
     pair = media.read_pair(stored(tmp_path, "a.png", png))
-    again = media.read_pair(media.write_pair(tmp_path / "out.png", pair, *pair.eyes)[0])
+    again = media.read_pair(media.save_pair(tmp_path / "out.png", pair, *pair.eyes).paths[0])
     for read in (pair, again):
         assert_eyes(read, LEFT[:, :157], RIGHT[:, :157], tolerance=0)
 
 
 @pytest.mark.parametrize(("name", "mark"), [("a.jps", b"_JPSJPS_"), ("a.pns", b"sTER\1"), ("a_rl.jpg", b"_JPSJPS_")])
 def test_a_file_written_against_its_name_says_so(tmp_path, name, mark):
-    (path,) = media.write_pair(tmp_path / name, media.read_pair(SBS), LEFT, RIGHT, layout="sbs")
+    (path,) = media.save_pair(tmp_path / name, media.read_pair(SBS), LEFT, RIGHT, layout="sbs").paths
     assert mark in path.read_bytes()
     assert_eyes(media.read_pair(path))
 
@@ -193,7 +195,7 @@ def vr_jpeg(left, right, xmp):
 def test_a_vr_photo_stays_one_with_its_pose_and_sound(tmp_path):
     left, right = eyes(512, 400)  # large enough to be written in several pieces
     pair = media.read_pair(stored(tmp_path, "a.vr.jpg", vr_jpeg(left, right, SPHERE)))
-    (path,) = media.write_pair(tmp_path / "out.jpg", pair, left, right)
+    (path,) = media.save_pair(tmp_path / "out.jpg", pair, left, right).paths
     for read in (pair, media.read_pair(path)):
         assert (read.layout, read.projection) == ("vr180", Panorama(-90, 90, -72, 72))
         assert_eyes(read, left, right)
@@ -205,7 +207,7 @@ def test_a_vr_photo_stays_one_with_its_pose_and_sound(tmp_path):
 
 def test_a_packed_panorama_keeps_its_angles(tmp_path):
     pair = media.read_pair(stored(tmp_path, "a.jpg", encoded(SBS, xmp=SPHERE.encode())))
-    again = media.read_pair(media.write_pair(tmp_path / "out.jpg", pair, LEFT, RIGHT)[0])
+    again = media.read_pair(media.save_pair(tmp_path / "out.jpg", pair, LEFT, RIGHT).paths[0])
     assert again.projection == pair.projection == Panorama(-90, 90, -72, 72)
 
 
@@ -255,10 +257,13 @@ def spatial_photo(left=LEFT, right=RIGHT, **info):
 
 
 @pytest.mark.parametrize("tiling", [None, {"tile_width": 64}], ids=["whole", "tiled"])
-@pytest.mark.parametrize(("shift_px", "adjustment"), [(0, 100), (3, 0)])
-def test_a_spatial_photo_stays_one_with_its_cameras_moved(tmp_path, tiling, shift_px, adjustment):
+@pytest.mark.parametrize(("player_shift", "adjustment"), [(-0.01, 100), (0, 0)])
+def test_a_spatial_photo_stays_one_with_its_cameras_moved(tmp_path, tiling, player_shift, adjustment):
     pair = media.read_pair(stored(tmp_path, "a.heic", spatial_photo(tiling=tiling, exif=exif().tobytes())))
-    (path,) = media.write_pair(tmp_path / "out.heic", pair, OTHER, RIGHT, baseline_scale=0.5, shift_px=shift_px)
+    assert pair.player_shift == -0.02
+    moved = replace(pair, player_shift=player_shift)
+    (path,), left_out = media.save_pair(tmp_path / "out.heic", moved, OTHER, RIGHT, baseline_scale=0.5)
+    assert left_out == []
     file = pillow_heif.open_heif(path)
     (group,) = file.info["entity_groups"]
     left, right = (file[index] for index in group["images"])
@@ -279,12 +284,12 @@ def test_adjust_moves_the_cameras_of_a_spatial_photo(tmp_path):
 
 def test_camera_data_that_may_not_hold_is_left_out(tmp_path):
     pair = media.read_pair(stored(tmp_path, "a.heic", spatial_photo()))
-    data = media.write_pair(tmp_path / "moved.heic", pair, LEFT, RIGHT)[0].read_bytes()
+    data = media.save_pair(tmp_path / "moved.heic", pair, LEFT, RIGHT).paths[0].read_bytes()
     assert (LENS in data, POSITION in data) == (True, False)
 
     turned = spatial_photo(np.rot90(LEFT), np.rot90(RIGHT), exif=exif(6).tobytes())
     pair = media.read_pair(stored(tmp_path, "b.heic", turned))
-    (path,) = media.write_pair(tmp_path / "upright.heic", pair, *pair.eyes, baseline_scale=1)
+    (path,) = media.save_pair(tmp_path / "upright.heic", pair, *pair.eyes, baseline_scale=1).paths
     assert_eyes(media.read_pair(path))
     assert LENS not in path.read_bytes()
 
@@ -293,7 +298,7 @@ def test_a_deep_heic_keeps_ten_bits_and_its_colours(tmp_path):
     ramp = np.tile(np.arange(20_000, 20_000 + 64 * 160, 64, np.uint16)[:, None], (64, 1, 3))
     colours = {"color_primaries": 9, "transfer_characteristics": 18, "matrix_coefficients": 9, "full_range_flag": 1}
     pair = media.read_pair(stored(tmp_path, "a.heic", spatial_photo(ramp, ramp, nclx_profile=colours)))
-    again = media.read_pair(media.write_pair(tmp_path / "out.heic", pair, *pair.deep)[0])
+    again = media.read_pair(media.save_pair(tmp_path / "out.heic", pair, *pair.deep).paths[0])
     assert distance(again.deep[0], ramp) < 50  # a step of 8 bits is 257
     assert pillow_heif.open_heif(tmp_path / "out.heic").info["nclx_profile"].items() >= colours.items()
 
@@ -306,7 +311,7 @@ def test_an_avif_under_the_general_brand(tmp_path):
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "heic", "avif", "mpo"])
 def test_a_photo_is_written_upright_with_its_exif(tmp_path, suffix):
     pair = media.read_pair(stored(tmp_path, "a.jpg", encoded(np.rot90(SBS), exif=exif(6))))
-    (path,) = media.write_pair(tmp_path / f"out.{suffix}", pair, LEFT, RIGHT)
+    (path,) = media.save_pair(tmp_path / f"out.{suffix}", pair, LEFT, RIGHT).paths
     assert_eyes(media.read_pair(path))
     assert b"Maker" in path.read_bytes()
 
@@ -347,8 +352,8 @@ def test_a_matroska_display_size_that_is_the_whole_frame(tmp_path, stack, mode, 
     element, side = (b"\x54\xba\x81", eye_size[1]) if stack is np.hstack else (b"\x54\xb0\x81", eye_size[0])
     assert element + bytes([side]) in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(element + bytes([side]), element + bytes([side // 2])))
-    with media.open_video(path) as video:
-        assert next(iter(video)).pair.pixel_aspect == pixel_aspect
+    video = media.Video(path)
+    assert next(iter(video)).pair.pixel_aspect == pixel_aspect
 
 
 @pytest.mark.parametrize("bits", [8, 10])
@@ -369,5 +374,5 @@ def test_a_video_is_converted_by_its_own_matrix_and_range(tmp_path, matrix, red,
         for tagged in (stream.codec_context, frame):
             tagged.colorspace, tagged.color_range = matrix, 1 + full_range
         file.mux([*stream.encode(frame), *stream.encode(None)])
-    with media.open_video(tmp_path / "a.mkv", layout="sbs") as video:
-        assert np.abs(next(iter(video)).pair.left[30, 30] - np.array(colour)).max() <= 2
+    video = media.Video(tmp_path / "a.mkv", layout="sbs")
+    assert np.abs(next(iter(video)).pair.left[30, 30] - np.array(colour)).max() <= 2

@@ -10,7 +10,8 @@ from planted import distance, panning, write_clip
 import stereolint
 from stereolint import media
 from stereolint.core.pair import Panorama
-from stereolint.media.formats import mp4
+from stereolint.media.formats.movie import mp4
+from stereolint.media.formats.movie.sphere import Sphere
 
 FRAMES = [np.hstack(pair) for pair in panning(6)]
 BOUNDS = Panorama(-90, 90, -45, 60)
@@ -25,7 +26,7 @@ def copy(source, target):
 @pytest.fixture
 def panorama(tmp_path):
     clip = write_clip(tmp_path / "in.mp4", FRAMES)
-    mp4.add_boxes(clip, mp4.sv3d(BOUNDS))
+    mp4.add_boxes(clip, Sphere.of(BOUNDS).to_box())
     return clip
 
 
@@ -43,20 +44,19 @@ def remuxed(source, target, add):
 
 @pytest.mark.parametrize(("name", "codec"), [("out.mkv", None), ("out.mkv", "hevc"), ("out.webm", None)])
 def test_matroska_keeps_a_projection(panorama, tmp_path, name, codec):
-    with (
-        media.open_video(panorama, layout="sbs") as video,
-        media.write_video(tmp_path / name, video, codec=codec) as out,
-    ):
+    video = media.Video(panorama, layout="sbs")
+    with media.write_video(tmp_path / name, video, codec=codec) as out:
         for frame in video:
             out.write(frame, *frame.pair.eyes)
-    with media.open_video(tmp_path / name, layout="sbs") as video:
-        assert video.tags.projection == pytest.approx(BOUNDS)
-        assert max(distance(np.hstack(frame.pair.eyes), rgb) for frame, rgb in zip(video, FRAMES, strict=True)) < 5
+    video = media.Video(tmp_path / name, layout="sbs")
+    assert video.tags.projection == pytest.approx(BOUNDS)
+    assert max(distance(np.hstack(frame.pair.eyes), rgb) for frame, rgb in zip(video, FRAMES, strict=True)) < 5
     assert out.left_out == []
 
 
 def test_a_projection_that_cannot_be_kept_is_named(panorama, tmp_path):
-    with media.open_video(panorama, layout="sbs") as video, media.write_video(tmp_path / "out.avi", video) as out:
+    video = media.Video(panorama, layout="sbs")
+    with media.write_video(tmp_path / "out.avi", video) as out:
         for frame in video:
             out.write(frame, *frame.pair.eyes)
     assert out.left_out == ["the projection"]

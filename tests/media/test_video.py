@@ -10,7 +10,8 @@ from planted import distance, panning, write_clip
 from stereolint import media
 from stereolint.core.errors import InputError, UsageError
 from stereolint.core.pair import Panorama
-from stereolint.media.formats import mp4
+from stereolint.media.formats.movie import mp4
+from stereolint.media.formats.movie.sphere import Sphere
 
 EYES = panning(12)
 SBS = [np.hstack(pair) for pair in EYES]
@@ -23,12 +24,12 @@ PACKED = {
 
 
 def read(source, **options):
-    with media.open_video(source, **options) as video:
-        return list(video)
+    return list(media.Video(source, **options))
 
 
 def copy(source, target, **options):
-    with media.open_video(source) as video, media.write_video(target, video, **options) as out:
+    video = media.Video(source)
+    with media.write_video(target, video, **options) as out:
         for frame in video:
             out.write(frame, *(frame.pair.deep or frame.pair.eyes))
     return target
@@ -81,12 +82,12 @@ def test_st3d_is_read_and_kept(tmp_path, mode, layout):
     clip, box = write_clip(tmp_path / "in.mp4", PACKED[layout]), b"\0\0\0\x0dst3d\0\0\0\0" + bytes([mode])
     mp4.add_boxes(clip, box)
     assert_eyes(read(clip), layout)
-    assert mp4.stereo_boxes(copy(clip, tmp_path / "out.mp4")) == {b"st3d": box}
+    assert mp4.read_boxes(copy(clip, tmp_path / "out.mp4"))[mp4.VIDEO_ENTRY][b"st3d"] == box
 
 
 def test_projection_bounds_are_read_and_kept(tmp_path):
     clip = write_clip(tmp_path / "in.mp4", SBS)
-    mp4.add_boxes(clip, mp4.sv3d(Panorama(-90, 90, -45, 60)))
+    mp4.add_boxes(clip, Sphere.of(Panorama(-90, 90, -45, 60)).to_box())
     for path in (clip, copy(clip, tmp_path / "out.mp4")):
         assert read(path)[0].pair.projection == pytest.approx((-90, 90, -45, 60))
 
@@ -128,7 +129,8 @@ def test_lens_meshes_undo_the_turn_between_raw_cameras_and_are_kept(tmp_path):
     mp4.add_boxes(clip, body)
     (view,) = media.perspective_views(read(clip)[0].pair)
     assert distance(view.right[:160], EYES[0][1][:160]) < 3
-    assert mp4.stereo_boxes(copy(clip, tmp_path / "out.mp4")) == {b"sv3d": body}
+    assert mp4.read_boxes(copy(clip, tmp_path / "out.mp4"))[mp4.VIDEO_ENTRY][b"sv3d"] == body
+    assert media.Video(copy(clip, tmp_path / "out.mkv")).tags.sphere == media.Video(clip).tags.sphere
 
 
 def test_ten_bits_stay_ten(tmp_path):
@@ -160,10 +162,10 @@ def test_a_video_for_each_eye(tmp_path):
 
 
 def test_the_layout_comes_from_frames_that_show_something(tmp_path):
-    boxed = [np.pad(rgb, ((16, 16), (60, 60), (0, 0))) for rgb in PACKED["tb"]]
+    boxed = [np.pad(rgb, ((40, 40), (60, 60), (0, 0))) for rgb in PACKED["tb"]]
     frames = read(write_clip(tmp_path / "in.mp4", [np.zeros_like(boxed[0])] * 20 + boxed))
     assert (frames[0].pair.layout, frames[0].pair.size) == ("tb", (160, 176))
-    assert [place[:2] for place in frames[0].pair.placements] == [(60, 16), (60, 192)]
+    assert [place[:2] for place in frames[0].pair.placements] == [(60, 40), (60, 216)]
 
 
 @pytest.mark.parametrize(
@@ -181,7 +183,8 @@ def test_a_cut_off_video_gives_its_first_frames_and_an_error(tmp_path, name, opt
     assert len(read(clip)) == 36
     clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 6 // 10])
     frames = []
-    with media.open_video(clip) as video, pytest.raises(InputError, match="cut short"):
+    video = media.Video(clip)
+    with pytest.raises(InputError, match="cut short"):
         frames.extend(video)
     assert 10 < len(frames) < 30
 
@@ -190,8 +193,8 @@ def test_bad_calls_write_nothing(tmp_path):
     clip = write_clip(tmp_path / "in.mp4", SBS, sound=True)
     for target, options, message in [
         (clip, {}, "is an input"),
-        (tmp_path / "out.png", {}, "must end in"),
-        (tmp_path / "out.webm", {}, "cannot hold the video's audio"),
+        (tmp_path / "out.jpg", {}, "must end in"),
+        (tmp_path / "out.webm", {}, r"cannot hold the video's audio \(aac\); write one of .mp4"),
         (tmp_path / "out.webm", {"codec": "h264"}, "cannot hold the codec"),
         (tmp_path / "out.mp4", {"codec": "xvid"}, "unknown codec"),
         (tmp_path / "out.mp4", {"quality": 99}, "quality"),

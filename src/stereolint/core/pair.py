@@ -13,6 +13,7 @@ import numpy as np
 
 from stereolint.core.boxes import EYES, Box, Eye
 from stereolint.core.displays import Display
+from stereolint.core.errors import InputError
 
 
 class Placement(NamedTuple):
@@ -48,6 +49,11 @@ class Picture:
     alpha: np.ndarray | None = None
     icc_profile: bytes | None = None
     exif: bytes | None = None
+    xmp: bytes | None = None
+    file: bytes | None = field(default=None, repr=False)
+    """What it was decoded from. The rest of its metadata is looked up there when it is written."""
+    unread: tuple[str, ...] = ()
+    """What else the file holds that was not decoded, in words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +88,18 @@ class StereoPair:
 
     This is Apple's disparity adjustment with our sign: Apple's is positive where it moves the scene away.
     """
+
+    def __post_init__(self) -> None:
+        for name, eye in zip(EYES, self.eyes, strict=True):
+            if not isinstance(eye, np.ndarray) or eye.dtype != np.uint8 or eye.shape[2:] != (3,) or not eye.size:
+                found = f"{eye.dtype} of shape {eye.shape}" if isinstance(eye, np.ndarray) else type(eye).__name__
+                raise InputError(
+                    f"the {name} eye of a StereoPair must be uint8 of shape (height, width, 3), not {found}; "
+                    "other pictures can be given to the call itself, as `source` and `right`"
+                )
+        if self.left.shape != self.right.shape:
+            sizes = " and ".join(f"{eye.shape[1]}×{eye.shape[0]}" for eye in self.eyes)
+            raise InputError(f"the eyes of a StereoPair must have one size, not {sizes}")
 
     @property
     def eyes(self) -> tuple[np.ndarray, np.ndarray]:

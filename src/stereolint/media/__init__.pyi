@@ -9,12 +9,12 @@ from .reading import read as read
 from .reading import read_pair as read_pair
 from .sources import Source as Source
 from .sources import discover as discover
+from .video.codecs import require_output as require_output
 from .video.reading import Frame as Frame
 from .video.reading import Video as Video
-from .video.reading import open_video as open_video
-from .video.writing import require_output as require_output
 from .video.writing import write_video as write_video
 from .writing import output_paths as output_paths
 from .writing import save_capture as save_capture
+from .writing import save_pair as save_pair
 from .writing import save_picture as save_picture
 from .writing import write_pair as write_pair

@@ -36,20 +36,29 @@ def output_layout(pair: StereoPair, layout: str | None = None) -> Layout:
     return asked | replace(own, half=bool(half)) | Layout("sbs", False)
 
 
+def is_packed_in_place(pair: StereoPair, eye: np.ndarray, layout: str | None = None) -> bool:
+    """Whether new eyes of this size go back into the picture that the pair was cut from."""
+    if layout == ANAGLYPH or len(pair.pictures) != 1 or eye.shape[:2] != pair.left.shape[:2]:
+        return False
+    own, wanted = layout_of(pair.layout), output_layout(pair, layout)
+    return (wanted.packing, wanted.half) == (own.packing, bool(own.half))
+
+
 def pack(pair: StereoPair, left: np.ndarray, right: np.ndarray, layout: str | None = None) -> np.ndarray:
-    """New eyes for a pair, in one picture at the greater of their bit depths.
+    """New eyes for a pair, both RGB or both RGBA, in one picture at the greater of their bit depths.
 
     Packed as the input was, they go back into its picture, and whatever lay around them stays.
     """
     dtype = np.promote_types(left.dtype, right.dtype)
     eyes = [to_depth(eye, dtype) for eye in (left, right)]
     if layout == ANAGLYPH:
-        return anaglyph(*(stretch(eye, pair.pixel_aspect) for eye in eyes))
+        return anaglyph(*(stretch(eye[..., :3], pair.pixel_aspect) for eye in eyes))
     own, wanted = layout_of(pair.layout), output_layout(pair, layout)
     step = 2 if wanted.packing == "interlaced" else 1
-    if len(pair.pictures) == 1 and (wanted.packing, wanted.half) == (own.packing, bool(own.half)):
+    if is_packed_in_place(pair, left, layout):
         (picture,) = pair.pictures
-        canvas = to_depth(picture.rgb if picture.deep is None else picture.deep, dtype).copy()
+        canvas = to_depth(picture.rgb if picture.deep is None else picture.deep, dtype)
+        canvas = with_alpha(canvas, picture.alpha) if left.shape[2] == 4 else canvas.copy()
         boxes = [(x, y, *pair.size) for x, y, *_ in pair.placements]
         reverse = wanted.right_first != own.right_first
     else:
@@ -64,6 +73,15 @@ def pack(pair: StereoPair, left: np.ndarray, right: np.ndarray, layout: str | No
     for box, eye in zip(boxes, eyes[::-1] if reverse else eyes, strict=True):
         canvas[window(box, step)] = eye
     return canvas
+
+
+def with_alpha(pixels: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
+    """RGBA. Pixels without alpha of their own get this, or are opaque if it is None or has another size."""
+    if pixels.shape[2] == 4:
+        return pixels
+    if alpha is None or alpha.shape != pixels.shape[:2]:
+        alpha = np.full(pixels.shape[:2], 255, np.uint8)
+    return np.dstack([pixels, to_depth(alpha, pixels.dtype)])
 
 
 def stretch(eye: np.ndarray, pixel_aspect: float) -> np.ndarray:

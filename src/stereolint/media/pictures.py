@@ -20,11 +20,14 @@ MAX_PIXELS = 160_000_000
 """Two eyes of 8192×8192 have 134 million, and two of 7680×4320 have 66 million."""
 MAX_SIDE_PX = 32_766
 """OpenCV remaps nothing longer."""
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "TGA")
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "DDS", "PPM", "JPEG2000", "QOI", "PSD", "TGA")
 """Pillow knows many more, and some of them it reads by running another program."""
+_UNREAD_SUFFIXES = (".jxl", ".jxr", ".wdp", ".ktx", ".ktx2", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf")
 _TOO_LARGE = f"the limit is {MAX_PIXELS // 10**6} million pixels, and {MAX_SIDE_PX} a side"
 _MAX_OVERSHOOT = 4
 """Renderers overshoot 1 a little. An array of floats with a higher peak is taken to hold 8-bit or 16-bit values."""
+_DECODING_BYTES_PER_PIXEL, _DECODER_BYTES = 12, 128 << 20
+"""What a decoder may need. If less is free when one fails, the memory is blamed and not the file."""
 _LOST_DATA = re.compile(r"premature end|bad huffman code", re.IGNORECASE)
 
 
@@ -35,20 +38,34 @@ def check_size(width: int, height: int) -> None:
 
 
 @contextmanager
-def decoding() -> Iterator[None]:
+def enough_memory(width: int = 0, height: int = 0) -> Iterator[None]:
+    """Most decoders report a failed allocation as bad data. So when one fails, see whether there was room for it."""
+    try:
+        yield
+    except (StereolintError, UnidentifiedImageError, Image.DecompressionBombError):
+        raise
+    except Exception:
+        np.empty(_DECODER_BYTES + _DECODING_BYTES_PER_PIXEL * width * height, np.uint8)  # raises MemoryError if not
+        raise
+
+
+@contextmanager
+def decoding(suffix: str = "") -> Iterator[None]:
     """Name the cause of whatever a decoder raises. On damaged data, Pillow's plugins raise nearly anything."""
     try:
         # Pillow warns of sizes below our own limit, and of damaged metadata that nothing here needs.
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), enough_memory():
             yield
     except (StereolintError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
         raise InputError(f"the picture is too large: {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
+        if suffix.lower() in _UNREAD_SUFFIXES:
+            raise InputError(f"stereolint does not read {suffix} files; convert it to PNG") from error
         raise InputError(
             "the file is not a picture in a known format, or its header is damaged or cut short; "
-            "convert DDS, EXR and floating-point TIFF to PNG"
+            "convert floating-point TIFF to EXR"
         ) from error
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:
@@ -63,23 +80,38 @@ def open_image(file: Path | bytes | BinaryIO) -> Image.Image:
     return Image.open(io.BytesIO(file) if isinstance(file, bytes) else file, formats=FORMATS)
 
 
-def decode(image: Image.Image, data: bytes | None = None) -> Picture:
-    """The pixels of an image. Given the file that it is the first picture of, this is faster and keeps 16 bits."""
+def decode(image: Image.Image, data: bytes | None = None, deep: np.ndarray | None = None) -> Picture:
+    """The pixels of an image. Given the file that it is the first picture of, this is faster and keeps 16 bits.
+
+    `deep` is its colours as uint16 and as they are stored, if another decoder has them.
+    """
     check_size(*image.size)
+    with enough_memory(*image.size):
+        # A grey or CMYK profile does not describe the RGB that comes out.
+        profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
+        pixels, upright = _pixels(image, data, deep)
+        return from_array(pixels, icc_profile=profile, exif=upright.info.get("exif"), xmp=xmp_of(upright), file=data)
+
+
+def xmp_of(image: Image.Image) -> bytes:
+    packet = image.info.get("xmp") or b""
+    return packet.encode() if isinstance(packet, str) else packet
+
+
+def _pixels(image: Image.Image, data: bytes | None, deep: np.ndarray | None) -> tuple[np.ndarray, Image.Image]:
+    """The upright pixels, and the image whose metadata fits them."""
     tiff = getattr(image, "tag_v2", {})
     is_planar = tiff.get(ExifTags.Base.PlanarConfiguration) == 2 and image.mode.startswith("RGB")
     if is_planar and 16 in tiff[ExifTags.Base.BitsPerSample]:  # Pillow and OpenCV both scramble these without a word
         raise InputError("a 16-bit TIFF with a plane for each channel cannot be read; save it interleaved")
     deep_colour = image.mode in ("RGB", "RGBA") and ";16" in str(getattr(image, "tile", "")) and image.format != "BMP"
-    # A grey or CMYK profile does not describe the RGB that comes out.
-    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
     if data and image.mode in ("RGB", "L") and image.format in ("JPEG", "MPO"):
         rgb = _decode_jpeg(data)
         if rgb is not None and _orientation(image) == 1:
-            return Picture(rgb, icc_profile=profile, exif=image.info.get("exif"))
+            return rgb, image
     image.load()
     if _orientation(image) != 1:
-        image = ImageOps.exif_transpose(image)
+        image, deep = ImageOps.exif_transpose(image), None
     if image.mode.startswith(("I", "F")):
         pixels = np.asarray(image)
     else:
@@ -87,9 +119,9 @@ def decode(image: Image.Image, data: bytes | None = None) -> Picture:
         pixels = np.asarray(image if image.mode == mode else image.convert(mode))
     if data and deep_colour:  # Pillow drops the low byte.
         deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
-        if deep is not None and deep.shape[:2] == pixels.shape[:2]:
-            pixels = np.dstack([deep, pixels[..., 3:].astype(np.uint16) * 257])
-    return from_array(pixels, icc_profile=profile, exif=image.info.get("exif"))
+    if deep is not None and deep.shape[:2] == pixels.shape[:2]:
+        pixels = np.dstack([deep, pixels[..., 3:].astype(np.uint16) * 257])
+    return pixels, image
 
 
 def _decode_jpeg(data: bytes) -> np.ndarray | None:

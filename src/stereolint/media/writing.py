@@ -1,55 +1,47 @@
 """Pairs back into picture files."""
 
-import io
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
-from PIL import Image, PngImagePlugin
 
 from stereolint.core.boxes import EYES
 from stereolint.core.displays import Headset
-from stereolint.core.errors import OutputError, UsageError
 from stereolint.core.files import PathLike, atomic
 from stereolint.core.pair import Picture, StereoPair
 from stereolint.media.formats import mpo, vr_photo
 from stereolint.media.formats.capture_record import RIG_KEY, CaptureRecord
 from stereolint.media.formats.containers import SPATIAL_HEIC, VR180
-from stereolint.media.formats.layout_tags import PNG_HEADER_BYTES, with_jps_descriptor, with_ster_chunk
+from stereolint.media.formats.dumps.linear import LinearPicture
+from stereolint.media.formats.encoding import WITHOUT_ALPHA, encode, encoding, format_of
+from stereolint.media.formats.facts import ALPHA, STEREO_TAG, Fact, in_words, lost_depth, lost_shift
+from stereolint.media.formats.heif import heic
+from stereolint.media.formats.layout_tags import with_jps_descriptor, with_ster_chunk
+from stereolint.media.formats.metadata import xmp
+from stereolint.media.formats.metadata.model import Metadata
+from stereolint.media.formats.metadata.reading import RIG, metadata_of, read_metadata
+from stereolint.media.formats.png_chunks import text_chunk, with_chunks
 from stereolint.media.layouts import Layout, layout_in_name
-from stereolint.media.packing import ANAGLYPH, output_layout, pack, stretch
-from stereolint.media.pictures import to_depth
+from stereolint.media.packing import ANAGLYPH, is_packed_in_place, output_layout, pack, stretch, with_alpha
 
 TWO_FILES = "two-files"
-_FORMATS = {
-    suffix: name
-    for name, suffixes in {
-        "PNG": ".png .pns",
-        "JPEG": ".jpg .jpeg .jpe .jfif .jps .mpo",
-        "TIFF": ".tif .tiff",
-        "WEBP": ".webp",
-        "BMP": ".bmp",
-        "TGA": ".tga",
-        "AVIF": ".avif",
-        "HEIF": ".heic .heif .hif",
-    }.items()
-    for suffix in suffixes.split()
-}
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "JPEG": {"quality": 95, "subsampling": 0},
-    "TIFF": {"compression": "tiff_adobe_deflate"},
-    "WEBP": {"lossless": True, "exact": True},
-    "AVIF": {"quality": 95, "subsampling": "4:4:4"},
-}
+_POINT_ELSEWHERE = ("xmpNote", "GImage", "GAudio", "GDepth", "hdrgm", "Container", "GContainer", "GCamera")
+"""XMP namespaces that describe further data in the file, which would mislead a reader once that is gone."""
+_RIGHT_EYE = Fact("the XMP data", "GImage")
 
 
-def save_picture(path: PathLike, rgb: np.ndarray, **options: Any) -> None:
-    """Write an RGB or grey array in the format that the suffix names. Options go to Pillow."""
-    _store({Path(path): _encode(rgb, _format(path), Picture(rgb), **options)})
+class Written(NamedTuple):
+    paths: list[Path]
+    left_out: list[str]
+    """What the input held or said of itself and these files do not, in words."""
+
+
+def save_picture(path: PathLike, rgb: np.ndarray, **metadata: Any) -> None:
+    """Write an RGB or grey array in the format that the suffix names, with any fields of `Metadata`."""
+    _store({Path(path): encode(rgb, format_of(path), Metadata(**metadata))})
 
 
 def save_capture(
@@ -66,16 +58,16 @@ def save_capture(
     Without `fills`, the eyes are looked for as in any screenshot.
     """
     record = CaptureRecord(layout, fills and layout != "auto", display, notes)
-    _store({Path(path): _encode(rgb, "PNG", Picture(rgb), pnginfo=_rig_chunk(record))})
+    _store({Path(path): _with_record(encode(rgb, "PNG", Metadata()), record)})
 
 
 def output_paths(path: PathLike, layout: str | None = None) -> list[Path]:
-    """The files that `write_pair` writes."""
+    """The files that `save_pair` writes."""
     path = Path(path)
     return [path.with_stem(f"{path.stem}_{eye}") for eye in EYES] if layout == TWO_FILES else [path]
 
 
-def write_pair(
+def save_pair(
     path: PathLike,
     pair: StereoPair,
     left: np.ndarray,
@@ -83,62 +75,128 @@ def write_pair(
     *,
     layout: str | None = None,
     baseline_scale: float | None = None,
-    shift_px: float = 0,
-) -> list[Path]:
-    """Write new eyes for a pair, keeping its layout, surroundings, colour profile and bit depth where the format can.
+) -> Written:
+    """Write new eyes for a pair, keeping its layout, surroundings, bit depth and metadata where the format can.
 
-    `layout` is a value of `--layout`, "two-files" or "anaglyph". The suffix decides for JPS, PNS and MPO.
-    `baseline_scale` and `shift_px` say how the eyes were changed, which a spatial photo's camera data must follow.
+    An eye is RGBA, or RGB to keep the pair's alpha. `layout` is a value of `--layout`, "two-files" or "anaglyph". The
+    suffix decides for JPS, PNS and MPO. `baseline_scale` is the new baseline over the old, which camera data follows.
     """
-    kind, suffix, paths = _format(path), Path(path).suffix.lower(), output_paths(path, layout)
-    sources = pair.pictures or (Picture(pair.left),)
-    container = None if layout else (pair.layout, suffix if kind == "JPEG" else kind)
-
-    def apart() -> list[bytes]:
-        eyes = (left, sources[0]), (right, sources[-1])
-        return [_encode(stretch(eye, pair.pixel_aspect), kind, source) for eye, source in eyes]
-
-    if layout == TWO_FILES:
-        files = apart()
-    elif suffix == ".mpo":
-        files = [mpo.join(*apart())]
-    elif container in ((VR180, ".jpg"), (VR180, ".jpeg")):
-        outer, inner = apart()
-        files = [vr_photo.with_tags(outer, _xmp_tags(pair), inner)]
-    elif container == (SPATIAL_HEIC, "HEIF"):
-        from stereolint.media.formats import heif
-
-        with _encoding(kind):
-            files = [heif.encode_spatial((left, sources[0]), (right, sources[1]), baseline_scale, shift_px != 0)]
-    else:
-        layout = layout or ("crossed" if suffix in (".jps", ".pns") else None)
-        files = [_encode_packed(pack(pair, left, right, layout), paths[0], pair, layout)]
+    output = _Output(Path(path), format_of(path), pair, layout, baseline_scale)
+    sources = [_Source(picture, metadata_of(picture)) for picture in pair.pictures or [Picture(pair.left)]]
+    eyes = [left, right]
+    if pair.alpha or any(eye.shape[2] == 4 for eye in eyes):
+        eyes = [with_alpha(eye, alpha) for eye, alpha in zip(eyes, pair.alpha or (None, None), strict=True)]
+    files, pictures = output.encode(eyes, sources[0], sources[-1])
+    paths = output_paths(path, layout)
     _store(dict(zip(paths, files, strict=True)))
-    return paths
+    return Written(paths, in_words(output.losses(sources, pictures)))
 
 
-def _encode_packed(pixels: np.ndarray, path: Path, pair: StereoPair, layout: str | None) -> bytes:
-    """Both eyes in one picture, tagged with what its pixels cannot show or its name would deny."""
-    kind, source = _format(path), (pair.pictures or [Picture(pair.left)])[0]
-    if source.alpha is not None and source.alpha.shape == pixels.shape[:2] and kind not in ("JPEG", "BMP"):
-        pixels = np.dstack([pixels, to_depth(source.alpha, pixels.dtype)])
-    if layout == ANAGLYPH or kind not in ("JPEG", "PNG"):
-        return _encode(pixels, kind, source)
-    packed, named = output_layout(pair, layout), layout_in_name(path)
-    if pair.projection:
-        packed = replace(packed, span_deg=pair.projection.span_deg)
-    needs_tag = packed.name not in ("sbs", "tb") or bool(named.right_first or named.half)
-    if kind == "JPEG":
-        jpeg = _encode(pixels, kind, source)
-        if (tags := _xmp_tags(pair)) and pixels.shape == source.rgb.shape:
-            jpeg = vr_photo.with_tags(jpeg, tags)
-        return with_jps_descriptor(jpeg, packed) if needs_tag else jpeg
-    headset = pair.display if isinstance(pair.display, Headset) else None
-    padding_px = _ster_padding(pair, pixels, packed)
-    recorded = headset or pair.notes or (needs_tag and (padding_px is None or pair.projection))
-    record = CaptureRecord(packed.name, _fills(pair, pixels), headset, pair.notes)
-    png = _encode(pixels, kind, source, pnginfo=_rig_chunk(record) if recorded else None)
-    return with_ster_chunk(png, packed) if padding_px or (needs_tag and padding_px == 0) else png
+def write_pair(path: PathLike, pair: StereoPair, *eyes: np.ndarray, shift_px: float = 0, **options: Any) -> list[Path]:
+    """`save_pair` for the callers that have yet to switch."""
+    rest = 0 if shift_px else pair.player_shift * (options.get("baseline_scale") or 1)
+    return save_pair(path, replace(pair, player_shift=rest), eyes[0], eyes[1], **options).paths
+
+
+class _Source(NamedTuple):
+    """A picture that is being replaced."""
+
+    picture: Picture
+    metadata: Metadata
+
+    def kept(self, *stale: str) -> Metadata:
+        """The metadata to write again, without these XMP namespaces."""
+        return replace(self.metadata, xmp=xmp.without(self.metadata.xmp, *_POINT_ELSEWHERE, *stale))
+
+
+@dataclass
+class _Output:
+    """How one pair is written."""
+
+    path: Path
+    kind: str
+    pair: StereoPair
+    layout: str | None
+    baseline_scale: float | None
+
+    def __post_init__(self) -> None:
+        self._suffix = self.path.suffix.lower()
+        self._is_mpo = self._suffix == ".mpo" and self.layout != TWO_FILES
+        self._is_vr_photo = not self.layout and self.pair.layout == VR180 and self._suffix in (".jpg", ".jpeg")
+        self._is_spatial = not self.layout and self.pair.layout == SPATIAL_HEIC and self.kind == "HEIF"
+        self._lacks_tag = False
+
+    def encode(self, eyes: list[np.ndarray], *sources: _Source) -> tuple[list[bytes], list[bytes]]:
+        """The files, and the encoded pictures in them."""
+        if self._is_spatial:
+            left, right = ((eye, source.kept(), source.picture) for eye, source in zip(eyes, sources, strict=True))
+            with encoding(self.kind):
+                files = [heic.encode_spatial(left, right, self.baseline_scale, self.pair.player_shift)]
+            return files, files
+        if not (self.layout == TWO_FILES or self._is_mpo or self._is_vr_photo):
+            files = [self._packed(eyes, sources[0])]
+            return files, files
+        first, second = (stretch(eye, self.pair.pixel_aspect) for eye in eyes)
+        keeps_angles = eyes[0].shape[:2] == self.pair.left.shape[:2]
+        inner = self._picture(second, sources[1], keeps_angles)
+        both = [self._picture(first, sources[0], keeps_angles, inner if self._is_vr_photo else None), inner]
+        if self._is_mpo:
+            return [mpo.join(both[0], inner, [source.picture for source in sources], self.baseline_scale)], both
+        return both[:1] if self._is_vr_photo else both, both
+
+    def losses(self, sources: Sequence[_Source], written: list[bytes]) -> set[Fact]:
+        """What the sources say and the pictures that were written do not."""
+        after = [read_metadata(data) for data in written]
+        kept = {fact for metadata in after for fact in metadata.facts()}
+        if self.kind not in WITHOUT_ALPHA and self.layout != ANAGLYPH:
+            kept.add(ALPHA)
+        if self.pair.layout == VR180:
+            kept.add(_RIGHT_EYE)
+        lost = {fact for source in sources for fact in source.metadata.facts()} - kept
+        lost |= lost_depth(max(source.metadata.bits for source in sources), after[0].bits)
+        lost |= lost_shift(0 if self._is_spatial else self.pair.player_shift)
+        if self._lacks_tag:
+            lost.add(STEREO_TAG)
+        for picture, _ in sources:
+            if isinstance(picture, LinearPicture) and self.kind != "EXR":
+                lost.add(Fact("the linear light", "written as it is shown"))
+            keeps_baseline = self._is_mpo and self.baseline_scale is not None
+            if isinstance(picture, mpo.Viewpoint) and picture.baseline_m and not keeps_baseline:
+                lost.add(Fact("the camera data", "position"))
+        return lost
+
+    def _picture(self, pixels: np.ndarray, source: _Source, keeps_angles: bool, right: bytes | None = None) -> bytes:
+        """One picture. Its angles as a panorama no longer hold once it is cropped or packed anew."""
+        metadata = source.kept() if keeps_angles else source.kept("GPano")
+        tags = getattr(source.picture, "tags", {})
+        if self.kind != "JPEG" or not tags:
+            return encode(pixels, self.kind, metadata, source.picture)
+        tags = {name: value for name, value in tags.items() if keeps_angles or not name.startswith("GPano")}
+        return vr_photo.with_tags(encode(pixels, self.kind, replace(metadata, xmp=b"")), tags, right, metadata.xmp)
+
+    def _packed(self, eyes: list[np.ndarray], source: _Source) -> bytes:
+        """Both eyes in one picture, tagged with what its pixels cannot show or its name would deny."""
+        pair, layout = self.pair, self.layout or ("crossed" if self._suffix in (".jps", ".pns") else None)
+        pixels, in_place = pack(pair, eyes[0], eyes[1], layout), is_packed_in_place(pair, eyes[0], layout)
+        data = self._picture(pixels, source, keeps_angles=in_place or layout == ANAGLYPH)
+        if layout == ANAGLYPH:
+            return data
+        packed, named = output_layout(pair, layout), layout_in_name(self.path)
+        if pair.projection:
+            packed = replace(packed, span_deg=pair.projection.span_deg)
+        needs_tag = packed.name not in ("sbs", "tb") or bool(named.right_first or named.half)
+        if self.kind == "JPEG":
+            return with_jps_descriptor(data, packed) if needs_tag else data
+        if self.kind != "PNG":
+            self._lacks_tag = (bool(named.right_first), bool(named.half)) != (packed.right_first, packed.half)
+            return data
+        headset = pair.display if isinstance(pair.display, Headset) else None
+        padding_px = _ster_padding(pair, pixels, packed)
+        was_recorded = RIG in source.metadata.others
+        if headset or pair.notes or was_recorded or (needs_tag and (padding_px is None or pair.projection)):
+            fills = not in_place or pixels.shape[0] * pixels.shape[1] == 2 * pair.size[0] * pair.size[1]
+            data = _with_record(data, CaptureRecord(packed.name, fills, headset, pair.notes))
+        return with_ster_chunk(data, packed) if padding_px or (needs_tag and padding_px == 0) else data
 
 
 def _ster_padding(pair: StereoPair, pixels: np.ndarray, packed: Layout) -> int | None:
@@ -149,66 +207,8 @@ def _ster_padding(pair: StereoPair, pixels: np.ndarray, packed: Layout) -> int |
     return padding_px if fits and padding_px < 8 and (at_the_sides or not padding_px) else None
 
 
-def _xmp_tags(pair: StereoPair) -> vr_photo.Tags:
-    return next((picture.tags for picture in pair.pictures if isinstance(picture, vr_photo.TaggedPicture)), {})
-
-
-def _fills(pair: StereoPair, pixels: np.ndarray) -> bool:
-    repacked = not pair.pictures or pixels.shape[:2] != pair.pictures[0].rgb.shape[:2]
-    return repacked or pixels.shape[0] * pixels.shape[1] == 2 * pair.size[0] * pair.size[1]
-
-
-def _rig_chunk(record: CaptureRecord) -> PngImagePlugin.PngInfo:
-    chunks = PngImagePlugin.PngInfo()
-    chunks.add_text(RIG_KEY, record.to_text())
-    return chunks
-
-
-def _format(path: PathLike) -> str:
-    if (suffix := Path(path).suffix.lower()) not in _FORMATS:
-        raise UsageError(f"cannot write {path}: a picture's name must end in one of {' '.join(_FORMATS)}")
-    return _FORMATS[suffix]
-
-
-@contextmanager
-def _encoding(kind: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError, RuntimeError, cv2.error) as error:
-        raise OutputError(f"cannot write this picture as {kind}: {error}") from error
-
-
-def _encode(pixels: np.ndarray, kind: str, source: Picture, **options: Any) -> bytes:
-    """New pixels with the metadata of `source`."""
-    options = {"icc_profile": source.icc_profile, "exif": source.exif} | _OPTIONS.get(kind, {}) | options
-    options = {name: value for name, value in options.items() if value is not None}
-    buffer = io.BytesIO()
-    with _encoding(kind):
-        if kind == "PNG":
-            return _encode_png(pixels, options)
-        if kind == "HEIF":
-            from stereolint.media.formats import heif
-
-            return heif.encode((pixels, source))
-        if kind == "TIFF" and pixels.dtype == np.uint16:  # Pillow writes no 16-bit colour
-            import tifffile
-
-            tifffile.imwrite(buffer, pixels, compression="zlib", iccprofile=options.get("icc_profile"))
-        else:
-            if kind == "TIFF" and "exif" in options:  # libtiff, which compresses, cannot write a camera's EXIF data
-                del options["compression"]
-            Image.fromarray(to_depth(pixels, np.uint8)).save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def _encode_png(pixels: np.ndarray, options: dict[str, Any]) -> bytes:
-    """OpenCV is twice as fast and writes 16 bits. Pillow supplies the chunks that go between header and pixels."""
-    if pixels.ndim == 3:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
-    png, donor = cv2.imencode(".png", pixels)[1].tobytes(), io.BytesIO()
-    Image.new("RGB", (1, 1)).save(donor, "PNG", **options)
-    chunks = donor.getvalue()[PNG_HEADER_BYTES:].rpartition(b"IDAT")[0][:-4]
-    return png[:PNG_HEADER_BYTES] + chunks + png[PNG_HEADER_BYTES:]
+def _with_record(png: bytes, record: CaptureRecord) -> bytes:
+    return with_chunks(png, [text_chunk(RIG_KEY, record.to_text())])
 
 
 def _store(files: dict[Path, bytes]) -> None:

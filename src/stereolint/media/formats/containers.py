@@ -1,19 +1,28 @@
 """Opening a picture file: the eyes that it keeps apart, or what it says of how they are packed."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import cv2
+import numpy as np
 from PIL import Image
 
+from stereolint.core.errors import InputError
 from stereolint.core.pair import Panorama, Picture
 from stereolint.media.formats import mpo, vr_photo
+from stereolint.media.formats.animation import frame_numbers
 from stereolint.media.formats.capture_record import RIG_KEY, CaptureRecord
+from stereolint.media.formats.dumps import dds, exr, linear
+from stereolint.media.formats.heif import avif, boxes, heic
 from stereolint.media.formats.layout_tags import Tag, read_tag
 from stereolint.media.layouts import Layout, parse_layout
 from stereolint.media.pictures import check_size, decode, decoding, open_image
 
-MPO, SPATIAL_HEIC, VR180 = "mpo", "spatial-heic", "vr180"
-_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
+MPO, SPATIAL_HEIC, VR180, TWO_LAYERS = "mpo", "spatial-heic", "vr180", "two-layers"
+_FLOAT_PICTURE = re.compile(rb"#\?(?:RADIANCE|RGBE).*?\n-Y (\d+) \+X (\d+)|PF\s+(\d+)\s+(\d+)", re.DOTALL)
+"""The header of a Radiance picture or a portable float map, which OpenCV reads."""
+_HEAD_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -31,14 +40,18 @@ class Contents:
 
 def read_contents(path: Path) -> Contents:
     """Open a picture file by what is in it, not by its suffix."""
-    with decoding(), path.open("rb") as file:
-        head = file.read(64)
+    with decoding(path.suffix), path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
         file.seek(0)
-        if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS and b"avif" not in head[: int.from_bytes(head[:4])]:
-            from stereolint.media.formats import heif
-
-            pictures = heif.read(file.read())
-            return Contents(pictures, SPATIAL_HEIC if len(pictures) == 2 else None)
+        if boxes.is_heic(head):
+            pictures, player_shift = heic.read(file.read())
+            return Contents(pictures, SPATIAL_HEIC if len(pictures) == 2 else None, player_shift=player_shift)
+        if head.startswith((exr.MAGIC, dds.MAGIC)):
+            pictures = (exr if head.startswith(exr.MAGIC) else dds).read(file.read())
+            return Contents(pictures, TWO_LAYERS if len(pictures) == 2 else None)
+        if header := _FLOAT_PICTURE.match(head):
+            check_size(*map(int, header.group(2, 1) if header[1] else header.group(3, 4)))
+            return Contents((_float_picture(file.read()),))
         with open_image(file) as image:
             check_size(*image.size)
             file.seek(0)
@@ -53,17 +66,25 @@ def image_contents(image: Image.Image, data: bytes | None = None) -> Contents:
     """The contents of an opened image. `data` is its file, which tells more and decodes faster."""
     if eyes := mpo.read_eyes(image, data):
         return Contents(eyes, MPO)
-    picture, tags = decode(image, data), vr_photo.read_tags(image)
+    deep = avif.decode_deep(data, image.size) if data and image.format == "AVIF" else None
+    picture, tags = decode(image, data, deep), vr_photo.read_tags(image)
     projection = None
     if tags:
         picture, projection = vr_photo.TaggedPicture(**vars(picture), tags=tags), vr_photo.projection(tags)
         if right := vr_photo.right_eye(tags):
             return Contents((picture, decode(open_image(right), right)), VR180, projection=projection)
-    has_more = image.format != "MPO" and getattr(image, "is_animated", False)
+    has_more = len(frame_numbers(image)) > 1
     assumed = ("The file holds several pictures, and only the first was read.",) if has_more else ()
     record = CaptureRecord.from_text(image.info[RIG_KEY]) if RIG_KEY in image.info else None
     tag = _recorded(record) if record else read_tag(image, data)
     return Contents((picture,), None, tag, projection, record, assumed)
+
+
+def _float_picture(data: bytes) -> Picture:
+    light = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if light is None:
+        raise InputError("the file is damaged or cut short")
+    return linear.shown(light[..., ::-1])
 
 
 def _recorded(record: CaptureRecord) -> Tag:

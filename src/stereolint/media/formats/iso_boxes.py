@@ -4,8 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-VISUAL_ENTRIES = (b"avc1", b"avc3", b"hvc1", b"hev1", b"vp09", b"av01", b"mp4v", b"apcn", b"apch")
-_FIELDS_BYTES = {b"meta": 4, b"stsd": 8, **dict.fromkeys(VISUAL_ENTRIES, 78)}
+_FIELDS_BYTES = {b"meta": 4, b"stsd": 8}
 """What lies between a box's header and its first child."""
 
 

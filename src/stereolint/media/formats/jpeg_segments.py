@@ -1,8 +1,16 @@
 """The application segments of a JPEG, which hold its metadata."""
 
+import re
 import struct
 
 from PIL import Image
+
+MAX_SEGMENT_BYTES = 65_533
+COMMENT_MARKER = 30
+"""The marker of a comment, counted as those of the application segments are."""
+PHOTOSHOP = b"Photoshop 3.0\0"
+_END_OF_IMAGE = b"\xd9"
+_MARKER = re.compile(rb"\xff([\xc0-\xcf\xd9-\xfe])")
 
 
 def segments(image: Image.Image, number: int, prefix: bytes) -> list[bytes]:
@@ -17,6 +25,16 @@ def header_end(jpeg: bytes) -> int:
     while jpeg[at + 1] in (0xE0, 0xE1):
         at += 2 + int.from_bytes(jpeg[at + 2 : at + 4])
     return at
+
+
+def image_end(jpeg: bytes) -> int:
+    """Where the first image ends. Segments are stepped over, since one may hold a thumbnail."""
+    at = 2
+    while marker := _MARKER.search(jpeg, at):
+        if marker[1] == _END_OF_IMAGE:
+            return marker.end()
+        at = marker.end() + int.from_bytes(jpeg[marker.end() : marker.end() + 2])
+    return len(jpeg)
 
 
 def with_segments(jpeg: bytes, number: int, *contents: bytes) -> bytes:

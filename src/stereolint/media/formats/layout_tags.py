@@ -2,15 +2,14 @@
 
 import re
 import struct
-import zlib
 from typing import NamedTuple
 
 from PIL import Image
 
 from stereolint.media.formats.jpeg_segments import segments, with_segments
+from stereolint.media.formats.png_chunks import with_chunks
 from stereolint.media.layouts import Layout, Packing
 
-PNG_HEADER_BYTES = 33
 _JPS_MARK = b"_JPSJPS_"
 _JPS_PACKINGS: dict[int, Packing] = {1: "interlaced", 2: "sbs", 3: "tb"}
 _STEREO, _ANAGLYPH = 1, 4
@@ -49,5 +48,4 @@ def with_jps_descriptor(jpeg: bytes, layout: Layout) -> bytes:
 
 def with_ster_chunk(png: bytes, layout: Layout) -> bytes:
     """For full-width eyes side by side that fill the picture, the second starting at a multiple of eight."""
-    chunk = b"sTER" + bytes([not layout.right_first])
-    return png[:PNG_HEADER_BYTES] + (1).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + png[PNG_HEADER_BYTES:]
+    return with_chunks(png, [(b"sTER", bytes([not layout.right_first]))])

@@ -3,11 +3,14 @@
 import io
 import re
 import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from PIL import ExifTags, Image, TiffImagePlugin
 
 from stereolint.core.pair import Picture
-from stereolint.media.formats.jpeg_segments import header_end, segments, with_segments
+from stereolint.media.formats.jpeg_segments import header_end, image_end, segments, with_segments
 from stereolint.media.pictures import decode
 
 _VIEWS = ("Multi-Frame Image: (Disparity)", "Multi-Frame Image: (Multi-Angle)")
@@ -16,7 +19,16 @@ _VERSION, _COUNT, _ENTRIES = 0xB000, 0xB001, 0xB002
 _VIEWPOINT, _BASE_VIEWPOINT, _CONVERGENCE, _BASELINE = 0xB101, 0xB204, 0xB205, 0xB206
 _LONG, _RATIONAL, _UNDEFINED, _SRATIONAL = 4, 5, 7, 10
 _DISPARITY_IMAGE, _REPRESENTATIVE = 0x020002, 0x20000000
+_UNKNOWN, _STEPS = 0xFFFFFFFF, 100_000
 _Entry = tuple[int, int, int, bytes]
+
+
+@dataclass(frozen=True, eq=False)
+class Viewpoint(Picture):
+    """A picture with where its camera was, measured from the base viewpoint's."""
+
+    convergence_deg: float | None = None
+    baseline_m: float | None = None
 
 
 def read_eyes(image: Image.Image, data: bytes | None) -> tuple[Picture, ...]:
@@ -25,11 +37,14 @@ def read_eyes(image: Image.Image, data: bytes | None) -> tuple[Picture, ...]:
     if len(views) < 2:
         return ()
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)  # later images need not repeat it
+    unread = ("the MPO's other views and previews",) if getattr(image, "n_frames") > 2 else ()  # noqa: B009
     eyes = []
     for index in views[len(views) // 2 - 1 :][:2]:
-        image.seek(index)
+        cameras = _cameras(_attributes(image, index))
         image.getexif().setdefault(ExifTags.Base.Orientation, orientation)
-        eyes.append(decode(image, data and data[getattr(image, "offset") :]))  # noqa: B009 (only an MPO has it)
+        jpeg = data and data[getattr(image, "offset") :]  # noqa: B009 (only an MPO has it)
+        picture = decode(image, jpeg and jpeg[: image_end(jpeg)])
+        eyes.append(Viewpoint(**vars(picture) | {"unread": unread}, **cameras))
     return tuple(eyes)
 
 
@@ -39,7 +54,7 @@ def _views(image: Image.Image) -> list[int]:
     views = [index for index, kind in enumerate(kinds) if kind in _VIEWS]
     if len(views) > 1:
         # Viewpoints are numbered from the left, in whatever order they are stored. Number 0 is a composite.
-        numbers = {index: _viewpoint(image, index) for index in views}
+        numbers = {index: int(_attributes(image, index).get(_VIEWPOINT, index + 1)) for index in views}
         views = sorted(filter(numbers.get, views), key=numbers.__getitem__)
     elif kinds[1:2] == ["Undefined"]:  # Pillow and some other writers leave the type open
         first = image.size, image.mode
@@ -51,8 +66,8 @@ def _views(image: Image.Image) -> list[int]:
     return views
 
 
-def _viewpoint(image: Image.Image, index: int) -> int:
-    """The number is among an image's attributes, which in the first image follow the index."""
+def _attributes(image: Image.Image, index: int) -> dict[int, Any]:
+    """Go to an image, and give its attributes. In the first image they follow the index."""
     image.seek(index)
     for data in segments(image, 2, b"MPF\0"):
         file, directory = io.BytesIO(data), TiffImagePlugin.ImageFileDirectory_v2(data[:8])
@@ -60,17 +75,42 @@ def _viewpoint(image: Image.Image, index: int) -> int:
             if directory.next:
                 file.seek(directory.next)
                 directory.load(file)
-        return int(directory.get(_VIEWPOINT, index + 1))
-    return index + 1
+        return dict(directory)
+    return {}
 
 
-def join(left: bytes, right: bytes) -> bytes:
-    """Two JPEGs as disparity images. Pillow's own writer leaves their type undefined."""
+def _cameras(attributes: dict[int, Any]) -> dict[str, float]:
+    """All ones above and below the line stand for unknown."""
+    found = {"convergence_deg": attributes.get(_CONVERGENCE), "baseline_m": attributes.get(_BASELINE)}
+    fractions = {name: value for name, value in found.items() if isinstance(value, TiffImagePlugin.IFDRational)}
+    return {name: float(value) for name, value in fractions.items() if 0 < value.denominator < _UNKNOWN}
+
+
+def _fraction(value: float | None) -> bytes:
+    if value is None or abs(value) * _STEPS >= 2**31:
+        return _UNKNOWN.to_bytes(4) * 2
+    return struct.pack(">iI", round(value * _STEPS), _STEPS)
+
+
+def join(left: bytes, right: bytes, sources: Sequence[Picture] = (), baseline_scale: float | None = None) -> bytes:
+    """Two JPEGs as disparity images. Pillow's own writer leaves their type undefined.
+
+    If they replace the `sources` of an MPO, at a known multiple of its baseline, they say where the cameras are now.
+    """
 
     def attributes(viewpoint: int) -> list[_Entry]:
-        unknown = b"\xff" * 8
-        numbers = [(_VIEWPOINT, _LONG, 1, viewpoint.to_bytes(4)), (_BASE_VIEWPOINT, _LONG, 1, (1).to_bytes(4))]
-        return [*numbers, (_CONVERGENCE, _SRATIONAL, 1, unknown), (_BASELINE, _RATIONAL, 1, unknown)]
+        convergence_deg = baseline_m = None
+        if sources and isinstance(source := sources[viewpoint - 1], Viewpoint) and baseline_scale is not None:
+            convergence_deg, baseline_m = (
+                source.convergence_deg,
+                source.baseline_m and source.baseline_m * baseline_scale,
+            )
+        return [
+            (_VIEWPOINT, _LONG, 1, viewpoint.to_bytes(4)),
+            (_BASE_VIEWPOINT, _LONG, 1, (1).to_bytes(4)),
+            (_CONVERGENCE, _SRATIONAL, 1, _fraction(convergence_deg)),
+            (_BASELINE, _RATIONAL, 1, _fraction(baseline_m)),
+        ]
 
     start, version = b"MPF\0MM\0*\0\0\0\x08", (_VERSION, _UNDEFINED, 4, b"0100")
     second = with_segments(right, 2, start + _directory(8, [version, *attributes(2)]))

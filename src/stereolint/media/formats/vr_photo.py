@@ -12,6 +12,8 @@ from PIL import Image
 
 from stereolint.core.pair import Panorama, Picture
 from stereolint.media.formats.jpeg_segments import segments, with_segments
+from stereolint.media.formats.metadata import xmp
+from stereolint.media.pictures import xmp_of
 
 Tags = dict[str, bytes]
 """Simple properties by their prefixed names. The values are XML text."""
@@ -38,12 +40,14 @@ class TaggedPicture(Picture):
     tags: Tags = field(default_factory=dict)
 
 
-def read_tags(image: Image.Image) -> Tags:
+def extended_xmp(image: Image.Image) -> bytes:
     """XMP part 3: each piece of extended XMP starts with a 32-byte digest, the whole length, and its own offset."""
-    pieces = sorted(segments(image, 1, _EXTENSION), key=lambda piece: piece[:40])
-    main = image.info.get("xmp") or b""
-    xmp = (main.encode() if isinstance(main, str) else main) + b"".join(piece[40:] for piece in pieces)
-    tags = {match[1].decode(): match[2] for match in islice(_PROPERTY.finditer(xmp), _MAX_TAGS)}
+    return b"".join(piece[40:] for piece in sorted(segments(image, 1, _EXTENSION), key=lambda piece: piece[:40]))
+
+
+def read_tags(image: Image.Image) -> Tags:
+    packets = xmp_of(image) + extended_xmp(image)
+    tags = {match[1].decode(): match[2] for match in islice(_PROPERTY.finditer(packets), _MAX_TAGS)}
     # Beside a depth map, the embedded image is a portrait before it was blurred.
     return {} if any(name.startswith("GDepth") for name in tags) else tags
 
@@ -68,27 +72,23 @@ def projection(tags: Tags) -> Panorama | None:
     return Panorama(west, west + min(360 * width / full_width, 360), max(south, -90), min(north, 90))
 
 
-def with_tags(jpeg: bytes, tags: Tags, right: bytes | None = None) -> bytes:
-    """A JPEG with those tags and, if given, a right eye. What is too long for one segment goes in the extended XMP."""
+def with_tags(jpeg: bytes, tags: Tags, right: bytes | None = None, packet: bytes = b"") -> bytes:
+    """A JPEG without XMP, with those tags added to `packet` and, if given, a right eye.
+
+    What is too long for one segment goes in the extended XMP.
+    """
     tags = {name: value for name, value in tags.items() if not name.startswith("GImage")}
     if right:
         tags |= {"GImage:Mime": b"image/jpeg", "GImage:Data": base64.b64encode(right)}
     short = {name: value for name, value in tags.items() if len(value) <= _MAX_SHORT_BYTES}
     pieces = []
     if len(short) < len(tags):
-        extended = _xmp({name: value for name, value in tags.items() if name not in short})
+        extended = xmp.with_properties(b"", _NAMESPACES | {name: tags[name] for name in tags if name not in short})
         digest = hashlib.md5(extended, usedforsecurity=False).hexdigest().upper().encode()
         short["xmpNote:HasExtendedXMP"] = digest
         for at in range(0, len(extended), _PIECE_BYTES):
             pieces.append(
                 _EXTENSION + digest + struct.pack(">II", len(extended), at) + extended[at : at + _PIECE_BYTES]
             )
-    return with_segments(jpeg, 1, _XMP + _xmp(short), *pieces)
-
-
-def _xmp(tags: Tags) -> bytes:
-    attributes = b" ".join(b'%s="%s"' % (name.encode(), value) for name, value in (_NAMESPACES | tags).items())
-    return (
-        b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-        b'<rdf:Description rdf:about="" %s/></rdf:RDF></x:xmpmeta>' % attributes
-    )
+    main = xmp.with_properties(xmp.without(packet, "GPano", "GAudio", "GImage"), _NAMESPACES | short)
+    return with_segments(jpeg, 1, _XMP + main, *pieces)

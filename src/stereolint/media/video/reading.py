@@ -1,34 +1,36 @@
 """A video as a stream of pairs."""
 
-from collections import Counter
 from collections.abc import Container, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import chain, dropwhile, islice
 from typing import Any
-
-import av
-import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
 
 from stereolint.core import progress
 from stereolint.core.boxes import Box
-from stereolint.core.errors import InputError, NotStereoError
+from stereolint.core.errors import InputError
 from stereolint.core.files import PathLike
 from stereolint.core.pair import Picture, StereoPair
-from stereolint.media.cutting import Clues, Cutting, plan_cutting
-from stereolint.media.layouts import Layout, layout_in_name, parse_layout
+from stereolint.media.cutting import Clues, Guard, settle_cutting
+from stereolint.media.layouts import layout_in_name, parse_layout
 from stereolint.media.pictures import from_array
 from stereolint.media.sources import Source
-from stereolint.media.video.decoding import DecodedViews, moments, opened, read_tags
+from stereolint.media.video.colour import Converter
+from stereolint.media.video.decoding import FRAME_ALTERNATING, find_tracks
+from stereolint.media.video.moments import Moment, paired
+from stereolint.media.video.side_data import side_data
+from stereolint.media.video.tags import read_tags
 
-SAMPLE_AT = (0.0, 0.2, 0.4, 0.6, 0.8)
-"""Where the layout is looked at, as shares of the length. Clips begin and end with black screens and titles."""
-MAX_FRAMES_TO_SAMPLE = 60
-"""How far to go on from each of those places for a frame that shows something."""
-# The default conversion to RGB comes out a level too dark, which would show when a video is written again.
-_EIGHT_BITS = "rgb24", Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-_DEEP = "rgb48le", Interpolation.BILINEAR
+TWO_TRACKS = "two-tracks"
+SAMPLE_AT = (0.0, 0.25, 0.5, 0.75, 0.95)
+"""Where the layout is looked at, as shares of the length."""
+MAX_FRAMES_TO_SAMPLE = 40
+"""How many frames are decoded to get to such a place, and again to find one that shows something.
+
+More find the eyes behind longer titles and fades, and make opening a video slower.
+"""
+MIN_SPREAD_LEVELS = 8
+"""A frame shows something if the standard deviation of one of its channels is above this."""
 
 
 @dataclass(frozen=True)
@@ -39,127 +41,127 @@ class Frame:
     time_s: float
     """Since the first frame."""
     pair: StereoPair
-    pts: int | None
-    duration: int
-    """Like `pts`, in the time base of the file."""
+    duration_s: float = 0.0
 
 
 class Video:
-    """The frames of a video, all cut by one plan. Each iteration decodes them anew, and holds one at a time."""
+    """The frames of a video, or of one for each eye, all cut by one plan.
+
+    Each iteration decodes them anew, and holds one at a time.
+    """
 
     def __init__(self, source: Source | PathLike, layout: str = "auto", crop: Box | None = None) -> None:
         source = source if isinstance(source, Source) else Source.of(source)
         self.name, self.paths = source.name, source.readable_paths()
-        with opened(self.paths[0]) as (container, stream):
-            self.fps = float(stream.average_rate or stream.guessed_rate or 25)
-            self.duration_s = (container.duration or 0) / av.time_base
-            self.frame_count: int | None = stream.frames or round(self.duration_s * self.fps) or None
-            """What the header promises."""
-            pixel_aspect = float(stream.sample_aspect_ratio or 1)
-            is_matroska = "matroska" in container.format.name
-        first = next(self._moments(), None)
-        if first is None:
-            raise InputError("the video holds no frames")
-        self.first_frame = first[0]
-        self.tags = read_tags(first[0], self.paths[0])
-        self._sizes = [(view.width, view.height) for view in first]
-        self._converters = [VideoReformatter() for _ in first]
-        self._fields: dict[str, Any] = {"source": self.name, "right_shift": None if crop else self.tags.right_shift}
-        if len(first) > len(self.paths):
-            self._fields["layout"] = "mv-hevc"
-        if is_matroska and _declares_whole_frame(self.tags.layout, pixel_aspect, first[0].width / first[0].height):
-            pixel_aspect = 1.0
-        if first[0].rotation % 180:
-            pixel_aspect = 1 / pixel_aspect
-        named, tags = layout_in_name(self.paths[0]), self.tags
-        self.plan = self._settle(
-            first, Clues(parse_layout(layout), tags.layout, named, crop, tags.projection, pixel_aspect)
-        )
+        asked, found = parse_layout(layout), [find_tracks(path) for path in self.paths]
+        self.tracks = [tracks[0] for tracks, _ in found]
+        """One that holds both eyes, or the left eye's and the right's."""
+        main = self.tracks[0]
+        self.tags = tags = read_tags(main)
+        if len(found) == 1 and not (main.form or asked.packing or tags.layout.packing):
+            self.tracks = found[0][0]
+        self.fps, self.duration_s, self.frame_count = main.fps, main.duration_s, main.frame_count
+        self.unpaired = 0
+        """How many frames have so far been passed over, because the other eye has none for their time."""
+        self.side_data_kinds: set[str] = set()
+        """What FFmpeg has so far found attached to the frames."""
+
+        self._first = next((moment for moment in self._moments() if moment.views), None) or _no_pair()
+        self._converters = [Converter(view) for view in self._first.views]
+        self._sampled = list(self._sample())
+        clues = Clues(asked, tags.layout, layout_in_name(self.paths[0]), crop, tags.projection, tags.pixel_aspect)
+        samples = map(self._pictures, self._sampled or [self._first])
+        self.plan = settle_cutting(([picture.rgb for picture in pictures] for pictures in samples), clues)
+
+        form = TWO_TRACKS if len(self.tracks) > len(self.paths) else main.form if len(self.paths) == 1 else None
+        chosen = _assumptions(form, sum(count for _, count in found), len(self.tracks))
+        self._assumed = (*source.assumed, *self.plan.assumed, *chosen)
+        self._fields: dict[str, Any] = {"source": self.name, "layout": form or self.plan.layout.name}
+        self._fields |= {"right_shift": None if crop else tags.right_shift, "player_shift": tags.player_shift}
+
+    @property
+    def start_s(self) -> float:
+        """The first frame's time on the clock of the file."""
+        return self.tracks[0].start_s + self._first.time_s
+
+    @property
+    def assumed(self) -> tuple[str, ...]:
+        """What had to be assumed or passed over, in sentences. It is complete once all frames have been read."""
+        passed_over = f"Paired the eyes by time, and passed over {self.unpaired} frames that only one eye has."
+        return (*self._assumed, passed_over) if self.unpaired else self._assumed
 
     def __iter__(self) -> Iterator[Frame]:
         return self.frames()
 
     def frames(self, only: Container[int] | None = None) -> Iterator[Frame]:
         """All frames, or `only` those. Raises `InputError` after the last sound one of a damaged or cut-off video."""
-        index, start_s = -1, self.first_frame.time or 0
+        index, unpaired, guard = 0, 0, Guard(self.plan)
         try:
-            for index, views in enumerate(self._moments()):
+            for moment in self._moments():
+                if not moment.views:
+                    unpaired += 1
+                    self.unpaired = max(self.unpaired, unpaired)
+                    continue
+                self.side_data_kinds.update(side_data(moment.views[0]))
                 if only is None or index in only:
-                    pair = self.plan.cut(self._pictures(views), **self._fields)
-                    time_s = index / self.fps if views[0].time is None else views[0].time - start_s
-                    yield Frame(index, time_s, pair, views[0].pts, views[0].duration)
-                progress.advance(index + 1, self.frame_count)
+                    pictures = self._pictures(moment)
+                    guard.look(pictures[0].rgb)
+                    yield Frame(index, moment.time_s - self._first.time_s, self._cut(pictures), moment.duration_s)
+                index += 1
+                progress.advance(index, self.frame_count)
         except InputError as error:
-            raise InputError(f"{error} after {index + 1} frames") from error
+            raise InputError(f"{error} after {index} frames") from error
 
     def samples(self) -> Iterator[StereoPair]:
         """A few frames that show something, spread over the clip."""
-        return (self.plan.cut(pictures, **self._fields) for pictures in self._samples())
+        return (self._cut(self._pictures(moment)) for moment in self._sampled)
 
-    def _moments(self, start_s: float = 0) -> Iterator[DecodedViews]:
-        with ExitStack() as stack:
-            files = [moments(*stack.enter_context(opened(path)), path, start_s=start_s) for path in self.paths]
-            for views in zip_longest(*files):
-                if None in views:
-                    raise InputError(f"the {'left' if views[0] is None else 'right'} eye's video ends")
-                yield views[0] if len(views) == 1 else (views[0][0], views[1][0])
+    def _moments(self, from_s: float = 0) -> Iterator[Moment]:
+        eyes = [track.moments(from_s) for track in self.tracks]
+        return eyes[0] if len(eyes) == 1 else paired(eyes[0], eyes[1], 1 / max(track.fps for track in self.tracks))
 
-    def _pictures(self, views: DecodedViews) -> tuple[Picture, ...]:
-        """A stream may change size midway, and is then scaled to its first."""
-        if len(views) != len(self._sizes):
+    def _cut(self, pictures: tuple[Picture, ...]) -> StereoPair:
+        return self.plan.cut(pictures, assumed=self.assumed, **self._fields)
+
+    def _pictures(self, moment: Moment) -> tuple[Picture, ...]:
+        if len(moment.views) != len(self._converters):
             raise InputError("the video changes its number of views")
-        form, flags = _DEEP if self.first_frame.format.components[0].bits > 8 else _EIGHT_BITS
-        turns = round(self.first_frame.rotation / 90) % 4
-        arrays = (
-            converter.reformat(view, *size, format=form, interpolation=flags, threads=1).to_ndarray()
-            for view, size, converter in zip(views, self._sizes, self._converters, strict=True)
-        )
-        return tuple(from_array(np.rot90(pixels, turns).copy() if turns else pixels) for pixels in arrays)
+        arrays = (convert(view) for convert, view in zip(self._converters, moment.views, strict=True))
+        return tuple(from_array(self.tags.orientation.upright(pixels)) for pixels in arrays)
 
-    def _settle(self, first: DecodedViews, clues: Clues) -> Cutting:
-        """The plan that most of the samples agree on; of equals, the one that leaves out least."""
-
-        def plan(pictures: tuple[Picture, ...]) -> Cutting:
-            return plan_cutting([picture.rgb for picture in pictures], clues)
-
-        votes: Counter[Cutting] = Counter()
-        refusal = None
-        for pictures in self._samples():
-            try:
-                votes[plan(pictures)] += 1
-            except NotStereoError as error:  # the window on a recorded desktop may open late
-                refusal = error
-        if refusal and not votes:
-            raise refusal
-        votes = votes or Counter([plan(self._pictures(first))])
-        return max(votes, key=lambda plan: (votes[plan], plan.boxes[0][2] * plan.boxes[0][3]))
-
-    def _samples(self) -> Iterator[tuple[Picture, ...]]:
-        """In a short clip all seeks end on one key frame, so a sample must lie well after the one before."""
-        next_s = 0.0
+    def _sample(self) -> Iterator[Moment]:
+        """Decode on to a place that is near. Seek to one that is far, unless no key frame lies on the way."""
+        reach_s = MAX_FRAMES_TO_SAMPLE / self.fps
+        moments, now_s = self._moments(), self._first.time_s
         for share in SAMPLE_AT:
+            wanted_s = share * (self.duration_s or len(SAMPLE_AT) * reach_s)
             with suppress(InputError):  # damage is reported when reading gets there
-                for views in islice(self._moments(share * self.duration_s), MAX_FRAMES_TO_SAMPLE):
-                    if (time_s := views[0].time or 0) < next_s:
-                        continue
-                    pictures = self._pictures(views)
-                    if pictures[0].rgb[::16, ::16].std(axis=(0, 1)).max() > 8:
-                        next_s = time_s + min(self.duration_s / 10, 0.2)
-                        yield pictures
+                if wanted_s > now_s + reach_s:
+                    sought = self._moments(wanted_s)
+                    key = next((moment for moment in sought if moment.views), None)
+                    is_ahead = key and key.time_s > now_s
+                    moments, wanted_s = (chain([key], sought), 0) if key and is_ahead else (moments, now_s + reach_s)
+                for moment in islice(_from(wanted_s, moments), MAX_FRAMES_TO_SAMPLE):
+                    now_s = moment.time_s
+                    if self._pictures(moment)[0].rgb[::16, ::16].std(axis=(0, 1)).max() > MIN_SPREAD_LEVELS:
+                        yield moment
                         break
 
 
-def _declares_whole_frame(layout: Layout, pixel_aspect: float, frame_aspect: float) -> bool:
-    """Matroska's display size is one eye's, and FFmpeg doubles it. But mkvmerge writes the whole frame's.
-
-    That is right by chance for a squeezed film, and wrong where an eye already has a film's shape.
-    """
-    if layout.packing == "sbs":
-        return pixel_aspect == 2 and frame_aspect >= 8 / 3
-    return layout.packing == "tb" and pixel_aspect == 0.5 and frame_aspect < 4 / 3
+def _from(time_s: float, moments: Iterator[Moment]) -> Iterator[Moment]:
+    """The paired moments, from the one that is on show at that time."""
+    whole = (moment for moment in moments if moment.views)
+    return dropwhile(lambda moment: moment.time_s + moment.duration_s <= time_s, whole)
 
 
-@contextmanager
-def open_video(source: Source | PathLike, *, layout: str = "auto", crop: Box | None = None) -> Iterator[Video]:
-    """Open a video, or one for each eye, and settle its layout."""
-    yield Video(source, layout, crop)
+def _no_pair() -> Moment:
+    raise InputError("the video has no moment at which both eyes have a frame")
+
+
+def _assumptions(form: str | None, tracks: int, read: int) -> tuple[str, ...]:
+    sentences = {
+        TWO_TRACKS: "Read as one track for each eye: the left eye's first, unless their titles say otherwise.",
+        FRAME_ALTERNATING: "Read as frames that alternate between the eyes, going by the file's tags.",
+    }
+    others = (f"Of {tracks} video tracks, only {read} {'was' if read == 1 else 'were'} read.",) if tracks > read else ()
+    return (sentences[form], *others) if form in sentences else others

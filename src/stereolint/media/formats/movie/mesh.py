@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 
 from stereolint.core.errors import InputError
-from stereolint.media.formats.mp4 import MAX_BOX_BYTES
+from stereolint.media.formats.movie.mp4 import MAX_BOX_BYTES
 
 MAX_VERTICES = 100_000
 """A mesh with more is taken to be damaged. Cameras write a few thousand."""
@@ -21,13 +21,13 @@ _MAX_COORDINATE = 1e6
 """Real coordinates are near 1, so a larger one means damage."""
 
 
-def right_shift(sv3d: bytes) -> np.ndarray | None:
+def right_shift(mshp: bytes) -> np.ndarray | None:
     """For a grid over the left eye, how far off the right eye shows the same direction: x and y as shares of the eye.
 
-    None if both eyes share one mesh.
+    `mshp` is the body of that box. None if both eyes share one mesh.
     """
     try:
-        meshes = _meshes(sv3d)
+        meshes = _meshes(mshp)
     except (struct.error, zlib.error, ValueError, IndexError) as error:
         raise InputError("the video's lens mesh is damaged") from error
     if len(meshes) < 2:
@@ -58,9 +58,8 @@ def _interpolate(known: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> n
     return terms(wanted) @ np.linalg.lstsq(terms(known), values, rcond=1e-6)[0]
 
 
-def _meshes(sv3d: bytes) -> list[np.ndarray]:
-    start = sv3d.index(b"mshp")
-    encoding, data = sv3d[start + 12 : start + 16], sv3d[start + 16 :]
+def _meshes(mshp: bytes) -> list[np.ndarray]:
+    encoding, data = mshp[8:12], mshp[12:]  # a version and a checksum come first
     if encoding == b"dfl8":
         data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, MAX_BOX_BYTES)
     meshes: list[np.ndarray] = []

@@ -1,0 +1,1 @@
+"""HEIC and AVIF, which share the container of ISO/IEC 23008-12."""

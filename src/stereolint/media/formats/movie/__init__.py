@@ -1,0 +1,1 @@
+"""The parts of video files that PyAV neither hands over nor writes."""
