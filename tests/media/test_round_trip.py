@@ -183,6 +183,7 @@ POSED = Sphere(b"equi", bytes(20), (90 * DEGREE, -10 * DEGREE, 0)).to_box()
 SA3D = boxed(b"SA3D", struct.pack(">BBIBB5I", 0, 0, 1, 0, 0, 4, 0, 1, 2, 3))
 SOUND_ENTRY = mp4.Place("entry", mp4.SOUND)
 HALF_SEI = "-c:v libx264 -x264-params frame-packing=3"
+NEW_SOUND = "the sound's own codec (%s became flac)"
 PLAIN = "codec_name=h264;profile=High;pix_fmt=yuv420p;r_frame_rate=30/1"
 VIDEOS = {
     # What FFmpeg makes the input with, boxes to add, the two suffixes, what ffprobe must say, and what is left out.
@@ -224,7 +225,8 @@ VIDEOS = {
         "start_time=0.000000;codec_name=ac3",
         [],
     ),
-    "Blu-ray PCM": ("-c:v copy -c:a pcm_bluray", {}, "m2ts", "mkv", "codec_name=flac", []),
+    "Blu-ray PCM": ("-c:v copy -c:a pcm_bluray", {}, "m2ts", "mkv", "codec_name=flac", [NEW_SOUND % "pcm_bluray"]),
+    "WMA": ("-c:v copy -c:a wmav2", {}, "wmv", "mkv", "codec_name=flac", [NEW_SOUND % "wmav2"]),
     "AAC in a transport stream": ("-c copy", {}, "ts", "mkv", "codec_name=aac", []),
     "tags": ("-metadata title=T -metadata rig=A -metadata:s:v title=V", {}, "mkv", "mp4", "TAG:title=T;TAG:RIG=A", []),
     "a track's title": ("-metadata:s:v title=Grün", {}, "mkv", "mkv", "TAG:title=Grün", []),

@@ -109,6 +109,8 @@ def _pixels(image: Image.Image, data: bytes | None, deep: np.ndarray | None) -> 
         rgb = _decode_jpeg(data)
         if rgb is not None and _orientation(image) == 1:
             return rgb, image
+    if deep is not None and image.mode == "RGB" and _orientation(image) == 1:
+        return deep, image
     image.load()
     if _orientation(image) != 1:
         image, deep = ImageOps.exif_transpose(image), None

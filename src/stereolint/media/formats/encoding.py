@@ -19,7 +19,7 @@ from stereolint.core.pair import Picture
 from stereolint.media.formats import png_chunks
 from stereolint.media.formats.dumps import exr
 from stereolint.media.formats.heif import avif, heic
-from stereolint.media.formats.jpeg_segments import COMMENT_MARKER, MAX_SEGMENT_BYTES, with_segments
+from stereolint.media.formats.jpeg_segments import COMMENT_MARKER, MAX_XMP_BYTES, fitting, with_segments
 from stereolint.media.formats.metadata.model import COMMENT, DIRECTORIES, NOT_DESCRIPTIVE, Metadata, parse_exif
 from stereolint.media.formats.metadata.reading import EXIF_MARK, INCH_M, XMP_KEYWORD
 from stereolint.media.pictures import to_depth
@@ -38,8 +38,6 @@ _SUFFIXES = {
     "DDS": ".dds",
 }
 _FORMATS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_MAX_XMP_BYTES = MAX_SEGMENT_BYTES - 2000
-"""In a JPEG. The rest of the segment is for its header and for the tags of a VR photo."""
 _XMP_TAG, _ASCII, _BYTES = 700, "s", "B"
 
 
@@ -81,14 +79,10 @@ def _by_pillow(kind: str, pixels: np.ndarray, metadata: Metadata, **options: Any
 
 
 def _jpeg(pixels: np.ndarray, metadata: Metadata) -> bytes:
-    exif, xmp = _fitting(metadata.exif, MAX_SEGMENT_BYTES), _fitting(metadata.xmp, _MAX_XMP_BYTES)
+    exif, xmp = fitting(metadata.exif), fitting(metadata.xmp, MAX_XMP_BYTES)
     jpeg = _by_pillow("JPEG", pixels, metadata, quality=95, subsampling=0, exif=exif, xmp=xmp)
-    comments = filter(None, (_fitting(comment, MAX_SEGMENT_BYTES) for comment in _comments(metadata)))
+    comments = filter(None, map(fitting, _comments(metadata)))
     return with_segments(with_segments(jpeg, COMMENT_MARKER, *comments), 13, *metadata.photoshop)
-
-
-def _fitting(data: bytes | None, most_bytes: int) -> bytes | None:
-    return data if data and len(data) <= most_bytes else None
 
 
 def _comments(metadata: Metadata) -> list[bytes]:
@@ -151,7 +145,7 @@ def _avif(pixels: np.ndarray, metadata: Metadata) -> bytes:
 
 
 def _tga(pixels: np.ndarray, metadata: Metadata) -> bytes:
-    return _by_pillow("TGA", pixels, metadata, id_section=_fitting(b"\n".join(_comments(metadata)), 255))
+    return _by_pillow("TGA", pixels, metadata, id_section=fitting(b"\n".join(_comments(metadata)), 255))
 
 
 _ENCODERS: dict[str, Callable[[np.ndarray, Metadata], bytes]] = {

@@ -6,6 +6,8 @@ import struct
 from PIL import Image
 
 MAX_SEGMENT_BYTES = 65_533
+MAX_XMP_BYTES = MAX_SEGMENT_BYTES - 4000
+"""The rest of the segment is for its header and for the tags of a VR photo."""
 COMMENT_MARKER = 30
 """The marker of a comment, counted as those of the application segments are."""
 PHOTOSHOP = b"Photoshop 3.0\0"
@@ -25,6 +27,11 @@ def header_end(jpeg: bytes) -> int:
     while jpeg[at + 1] in (0xE0, 0xE1):
         at += 2 + int.from_bytes(jpeg[at + 2 : at + 4])
     return at
+
+
+def fitting(data: bytes | None, most_bytes: int = MAX_SEGMENT_BYTES) -> bytes:
+    """The data, or nothing if it is too long."""
+    return data if data and len(data) <= most_bytes else b""
 
 
 def image_end(jpeg: bytes) -> int:

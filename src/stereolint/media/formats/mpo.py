@@ -4,7 +4,7 @@ import io
 import re
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from PIL import ExifTags, Image, TiffImagePlugin
@@ -37,14 +37,14 @@ def read_eyes(image: Image.Image, data: bytes | None) -> tuple[Picture, ...]:
     if len(views) < 2:
         return ()
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)  # later images need not repeat it
-    unread = ("the MPO's other views and previews",) if getattr(image, "n_frames") > 2 else ()  # noqa: B009
+    unread = ("the MPO's other views and previews",) if getattr(image, "n_frames", 0) > 2 else ()
     eyes = []
     for index in views[len(views) // 2 - 1 :][:2]:
         cameras = _cameras(_attributes(image, index))
         image.getexif().setdefault(ExifTags.Base.Orientation, orientation)
         jpeg = data and data[getattr(image, "offset") :]  # noqa: B009 (only an MPO has it)
         picture = decode(image, jpeg and jpeg[: image_end(jpeg)])
-        eyes.append(Viewpoint(**vars(picture) | {"unread": unread}, **cameras))
+        eyes.append(Viewpoint(**vars(replace(picture, unread=unread)) | cameras))
     return tuple(eyes)
 
 
@@ -79,7 +79,7 @@ def _attributes(image: Image.Image, index: int) -> dict[int, Any]:
     return {}
 
 
-def _cameras(attributes: dict[int, Any]) -> dict[str, float]:
+def _cameras(attributes: dict[int, Any]) -> dict[str, Any]:
     """All ones above and below the line stand for unknown."""
     found = {"convergence_deg": attributes.get(_CONVERGENCE), "baseline_m": attributes.get(_BASELINE)}
     fractions = {name: value for name, value in found.items() if isinstance(value, TiffImagePlugin.IFDRational)}

@@ -11,7 +11,7 @@ from itertools import islice
 from PIL import Image
 
 from stereolint.core.pair import Panorama, Picture
-from stereolint.media.formats.jpeg_segments import segments, with_segments
+from stereolint.media.formats.jpeg_segments import MAX_XMP_BYTES, fitting, segments, with_segments
 from stereolint.media.formats.metadata import xmp
 from stereolint.media.pictures import xmp_of
 
@@ -90,5 +90,6 @@ def with_tags(jpeg: bytes, tags: Tags, right: bytes | None = None, packet: bytes
             pieces.append(
                 _EXTENSION + digest + struct.pack(">II", len(extended), at) + extended[at : at + _PIECE_BYTES]
             )
-    main = xmp.with_properties(xmp.without(packet, "GPano", "GAudio", "GImage"), _NAMESPACES | short)
+    others = fitting(xmp.without(packet, "GPano", "GAudio", "GImage"), MAX_XMP_BYTES)
+    main = xmp.with_properties(others, _NAMESPACES | short)
     return with_segments(jpeg, 1, _XMP + main, *pieces)

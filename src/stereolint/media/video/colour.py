@@ -73,7 +73,8 @@ def _from_yuv(frame: av.VideoFrame) -> np.ndarray:
 
 def _planes(frame: av.VideoFrame) -> list[np.ndarray]:
     dtype = np.uint8 if bits_of(frame) == 8 else np.uint16
-    return [np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes]
+    planes: Any = frame.planes
+    return [np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width] for plane in planes]
 
 
 def _matrix_of(frame: av.VideoFrame) -> np.ndarray:

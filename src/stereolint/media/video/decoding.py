@@ -207,6 +207,8 @@ def _alternating(
             if (alone := alone + 1) > MAX_DROPPED:
                 raise InputError("the video says that its frames alternate between the eyes, but has only one eye's")
         first = (stamp, frame) if view == FIRST_VIEW else None
+    if first:
+        yield first[0], []
 
 
 def _timed(stamped: Iterator[tuple[int | None, list[av.VideoFrame]]], track: Track) -> Iterator[Moment]:

@@ -7,14 +7,14 @@ from typing import Any
 
 import av
 
-from stereolint.core.errors import InputError
+from stereolint.core.errors import InputError, OutputError
 from stereolint.media.formats import facts
 from stereolint.media.formats.facts import Fact
 from stereolint.media.formats.metadata.reading import read_metadata
 from stereolint.media.formats.movie import matroska, mp4
 from stereolint.media.formats.movie.sphere import DEGREE, V1_BOX
 from stereolint.media.packing import ANAGLYPH
-from stereolint.media.video.codecs import CODECS, has_alpha
+from stereolint.media.video.codecs import ANIMATIONS, CODECS, has_alpha
 from stereolint.media.video.colour import bits_of
 from stereolint.media.video.decoding import find_tracks, opened
 from stereolint.media.video.headers import XMP_BOX, Header
@@ -74,8 +74,10 @@ def find_losses(header: Header, written: Path, size: tuple[int, int]) -> set[Fac
     video, source = header.video, header.video.tracks[0]
     try:
         track = find_tracks(written)[0][0]
-    except InputError:  # an animation of one frame is a picture
-        return _facts(source, video.tags)
+    except InputError as error:
+        if header.form in ANIMATIONS:  # with one frame, it is a picture
+            return _facts(source, video.tags)
+        raise OutputError(f"the written video cannot be read back: {error}") from error
     before = _facts(source, video.tags) | _side_data_facts(video.side_data_kinds)
     if header.layout:
         before.add(facts.STEREO_TAG)
@@ -103,7 +105,8 @@ def find_losses(header: Header, written: Path, size: tuple[int, int]) -> set[Fac
 
 def _coding_losses(source: Track, written: Track) -> set[Fact]:
     old, new = source.first_frame, written.first_frame
-    lost = facts.lost_depth(bits_of(old), bits_of(new))
+    bits = read_metadata(source.path.read_bytes()).bits if source.index is None else bits_of(old)
+    lost = facts.lost_depth(bits, bits_of(new))
     if not old.format.is_rgb and _chroma_share(new) < _chroma_share(old):
         lost.add(Fact("the colour resolution", f"{old.format.name} became {new.format.name}"))
     if has_alpha(old) and old.to_ndarray(format="rgba")[..., 3].min() < 255:

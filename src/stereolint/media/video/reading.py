@@ -1,5 +1,6 @@
 """A video as a stream of pairs."""
 
+import math
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from stereolint.media.video.colour import Converter
 from stereolint.media.video.decoding import FRAME_ALTERNATING, find_tracks
 from stereolint.media.video.moments import Moment, paired
 from stereolint.media.video.side_data import side_data
-from stereolint.media.video.tags import read_tags
+from stereolint.media.video.tags import orientation_of, read_tags
 
 TWO_TRACKS = "two-tracks"
 SAMPLE_AT = (0.0, 0.25, 0.5, 0.75, 0.95)
@@ -66,8 +67,11 @@ class Video:
         self.side_data_kinds: set[str] = set()
         """What FFmpeg has so far found attached to the frames."""
 
-        self._first = next((moment for moment in self._moments() if moment.views), None) or _no_pair()
+        if not (first := next(_from(-math.inf, self._moments()), None)):
+            raise InputError("the video has no moment at which both eyes have a frame")
+        self._first = first
         self._converters = [Converter(view) for view in self._first.views]
+        self._orientations = [orientation_of(track) for track in (main, self.tracks[-1])]
         self._sampled = list(self._sample())
         clues = Clues(asked, tags.layout, layout_in_name(self.paths[0]), crop, tags.projection, tags.pixel_aspect)
         samples = map(self._pictures, self._sampled or [self._first])
@@ -127,7 +131,7 @@ class Video:
         if len(moment.views) != len(self._converters):
             raise InputError("the video changes its number of views")
         arrays = (convert(view) for convert, view in zip(self._converters, moment.views, strict=True))
-        return tuple(from_array(self.tags.orientation.upright(pixels)) for pixels in arrays)
+        return tuple(from_array(way.upright(pixels)) for way, pixels in zip(self._orientations, arrays, strict=False))
 
     def _sample(self) -> Iterator[Moment]:
         """Decode on to a place that is near. Seek to one that is far, unless no key frame lies on the way."""
@@ -138,7 +142,7 @@ class Video:
             with suppress(InputError):  # damage is reported when reading gets there
                 if wanted_s > now_s + reach_s:
                     sought = self._moments(wanted_s)
-                    key = next((moment for moment in sought if moment.views), None)
+                    key = next(_from(-math.inf, sought), None)
                     is_ahead = key and key.time_s > now_s
                     moments, wanted_s = (chain([key], sought), 0) if key and is_ahead else (moments, now_s + reach_s)
                 for moment in islice(_from(wanted_s, moments), MAX_FRAMES_TO_SAMPLE):
@@ -152,10 +156,6 @@ def _from(time_s: float, moments: Iterator[Moment]) -> Iterator[Moment]:
     """The paired moments, from the one that is on show at that time."""
     whole = (moment for moment in moments if moment.views)
     return dropwhile(lambda moment: moment.time_s + moment.duration_s <= time_s, whole)
-
-
-def _no_pair() -> Moment:
-    raise InputError("the video has no moment at which both eyes have a frame")
 
 
 def _assumptions(form: str | None, tracks: int, read: int) -> tuple[str, ...]:

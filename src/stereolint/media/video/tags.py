@@ -64,7 +64,7 @@ def read_tags(track: Track) -> VideoTags:
     layout = Layout(_PACKINGS[tag.packing], tag.is_inverted) if tag.packing in _PACKINGS else v1_layout(xml)
     layout = mp4.ST3D_MODES.get((entry.get(b"st3d") or b"\0")[-1], layout)  # FFmpeg does not know right-left
 
-    pixel_aspect, orientation = track.pixel_aspect, _orientation(data)
+    pixel_aspect, orientation = track.pixel_aspect, orientation_of(track)
     video = matroska.parse(elements.get(matroska.VIDEO, b""))
     # FFmpeg turns a display size with the whole frame's shape into such a pixel aspect.
     shown_whole = bool(video) and (layout.packing, pixel_aspect) in (("sbs", 2), ("tb", 0.5))
@@ -99,8 +99,9 @@ def _apple_sphere(data: SideData) -> Sphere | None:
     return Sphere.of(panorama) if panorama else None
 
 
-def _orientation(data: SideData) -> Orientation:
+def orientation_of(track: Track) -> Orientation:
     """The matrix shows the pixel at (x, y) at (a x + c y, b x + d y). A slant is taken as the nearest quarter turn."""
+    data = side_data(track.first_frame)
     if "DISPLAYMATRIX" not in data:
         return Orientation()
     a, b, _, c, d = struct.unpack_from("5i", data["DISPLAYMATRIX"])

@@ -13,9 +13,11 @@ from stereolint.media.formats.movie.sphere import V1_TAG
 from stereolint.media.video.codecs import ANIMATIONS, FORMATS
 
 _LOSSLESS_SOUND = {"matroska": "flac", "mp4": "alac", "mov": "alac", "avi": "pcm_s24le"}
-"""What sound becomes whose own codec none of our containers can hold, such as a Blu-ray's PCM."""
-_OF_THE_ENCODING = ("major_brand", "minor_version", "compatible_brands", "encoder", "vendor_id", "duration", "bps")
-_OF_THE_ENCODING += ("number_of_", "_statistics_", "stereo_mode", "alpha_mode", V1_TAG)  # type: ignore[assignment]
+"""What sound becomes in a container that cannot hold its own codec, such as a Blu-ray's PCM."""
+_OF_THE_ENCODING = (
+    *("major_brand", "minor_version", "compatible_brands", "encoder", "vendor_id", "duration", "bps", "number_of_"),
+    *("_statistics_", "stereo_mode", "alpha_mode", V1_TAG),
+)
 
 
 def own_tags(metadata: dict[str, str]) -> dict[str, str]:
@@ -42,7 +44,7 @@ class TrackCopier:
         self._copies: dict[int, Any] = {}
         self._converted: set[int] = set()
         self.lost: set[Fact] = set()
-        """The tracks that the output cannot hold. If sound or subtitles would fit another container, that raises."""
+        """What the output cannot hold. If that is sound or subtitles that would fit another container, it raises."""
         output.metadata.update(own_tags(original.metadata))
         output.set_chapters([self._moved(chapter) for chapter in original.chapters()])
         for track in original.streams:
@@ -73,24 +75,30 @@ class TrackCopier:
     def _add(self, track: Any) -> None:
         if track.type != "video" and _can_hold(self._form, track):
             copy = self._output.add_stream_from_template(track)
-        elif track.type not in ("audio", "subtitle") or not track.codec_context or self._form in ANIMATIONS:
-            self.lost.add(track_fact(track))
-            return
+        elif track.type == "audio" and track.codec_context and self._form in _LOSSLESS_SOUND:
+            copy = self._add_converted(track)
         else:
-            holders = {form for form in FORMATS.values() if _can_hold(form, track)}
-            if not holders and track.type == "subtitle":
-                self.lost.add(track_fact(track))
-                return
-            if holders or self._form not in _LOSSLESS_SOUND:
-                suffixes = [suffix for suffix, form in FORMATS.items() if form in (holders or _LOSSLESS_SOUND)]
-                what = f"{track.type} ({track.codec_context.name})"
-                raise UsageError(f"this container cannot hold the video's {what}; write one of {' '.join(suffixes)}")
-            copy = self._output.add_stream(_LOSSLESS_SOUND[self._form], track.rate, layout=track.layout)
-            copy.format = max(copy.codec_context.codec.audio_formats, key=lambda form: form.bits)
-            self._converted.add(track.index)
+            self._leave_out(track)
+            return
         self._copies[track.index] = copy
         copy.metadata.update(own_tags(track.metadata))
         copy.disposition = track.disposition
+
+    def _add_converted(self, track: Any) -> Any:
+        codec = _LOSSLESS_SOUND[self._form]
+        copy = self._output.add_stream(codec, track.rate, layout=track.layout)
+        copy.format = max(copy.codec_context.codec.audio_formats, key=lambda form: form.bits)
+        self._converted.add(track.index)
+        self.lost.add(Fact("the sound's own codec", f"{track.codec_context.name} became {codec}"))
+        return copy
+
+    def _leave_out(self, track: Any) -> None:
+        if track.type in ("audio", "subtitle") and track.codec_context and self._form not in ANIMATIONS:
+            converters = _LOSSLESS_SOUND if track.type == "audio" else {}
+            if others := [suffix for suffix, form in FORMATS.items() if form in converters or _can_hold(form, track)]:
+                what = f"{track.type} ({track.codec_context.name})"
+                raise UsageError(f"this container cannot hold the video's {what}; write one of {' '.join(others)}")
+        self.lost.add(track_fact(track))
 
 
 def _is_rewritten(track: Any) -> bool:

@@ -69,7 +69,8 @@ def _size(window: tuple[np.ndarray, np.ndarray]) -> tuple[int, int]:
 
 def _layers(part: Any) -> list[_Layer]:
     """A channel's name is `layer.view.channel`. A part may name its own view, and the first view may go unnamed."""
-    views, layers = part.header.get("multiView") or [part.header.get("view", "")], {}
+    views = part.header.get("multiView") or [part.header.get("view", "")]
+    layers: dict[tuple[str, str], _Layer] = {}
     for full_name, channel in part.channels.items():
         *words, name = full_name.split(".")
         view = words.pop() if words and words[-1] in views else views[0]

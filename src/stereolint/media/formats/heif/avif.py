@@ -26,7 +26,7 @@ def decode_deep(data: bytes, size: tuple[int, int]) -> np.ndarray | None:
 
     from stereolint.media.video.colour import Converter
 
-    with av.open(io.BytesIO(data), format="mov") as file:
+    with av.open(io.BytesIO(data), "r", "mov") as file:
         stream: Any = file.streams.video[0]
         if (stream.width, stream.height) != size:
             return None

@@ -1,5 +1,6 @@
 """A picture's metadata, in terms that all formats share."""
 
+import warnings
 from dataclasses import dataclass, field
 
 from PIL import ExifTags, Image
@@ -72,7 +73,11 @@ def parse_exif(exif: bytes | None) -> Image.Exif:
     """Damaged EXIF data has no tags."""
     tags = Image.Exif()
     try:
-        tags.load(exif or b"")
+        with warnings.catch_warnings(action="ignore"):
+            tags.load(exif or b"")
+            dict(tags)  # Pillow parses a tag when it is first asked for
+            for directory in set(DIRECTORIES) & set(tags):
+                tags.get_ifd(directory)
     except Exception:  # on damaged data, Pillow raises nearly anything
         return Image.Exif()
     return tags

@@ -23,6 +23,8 @@ from stereolint.media.pictures import open_image
 XMP_KEYWORD = "XML:com.adobe.xmp"
 EXIF_MARK = b"Exif\0\0"
 """A JPEG needs this before its EXIF data, and some other formats leave it out."""
+_MAX_DPI = 65_535
+"""A JPEG can say no more, and no real picture has more."""
 INCH_M = 0.0254
 RIG = Fact("the stored rig")
 _READ_ELSEWHERE = {b"IHDR", b"PLTE", b"IEND", b"tRNS", b"iCCP", b"eXIf", b"sTER", b"acTL", b"fcTL"}
@@ -64,6 +66,8 @@ def read_metadata(data: bytes) -> Metadata:
         raise
     except Exception:  # on damaged data, Pillow's plugins raise nearly anything
         found.others.add(Fact("metadata that cannot be read"))
+    if found.dpi and not all(0 < dots <= _MAX_DPI for dots in found.dpi):
+        found.dpi = None
     return found
 
 
@@ -109,7 +113,7 @@ def _png(image: Any, data: bytes, found: Metadata) -> None:
             found.hdr[b"mdcv"] = body[4:12] + body[:4] + body[12:]
         elif kind == b"cLLI":  # in ten thousandths of the box's unit
             found.hdr[b"clli"] = struct.pack(">HH", *(round(level / 10_000) for level in struct.unpack(">II", body)))
-        elif kind in _READ_ELSEWHERE or (kind, body) in _SAY_SRGB:
+        elif kind in _READ_ELSEWHERE or (kind, body) in _SAY_SRGB or (kind, set(body)) == (b"sBIT", {found.bits}):
             continue
         elif kind in _STAY_TRUE or kind[3:].islower() or kind == b"cICP" or (kind, len(body)) == (b"bKGD", 6):
             found.png_chunks.append((kind, body))  # a small last letter means safe to copy; six bytes are a colour
