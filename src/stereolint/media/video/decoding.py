@@ -181,10 +181,10 @@ def _sound_frames(packet: Any) -> Iterator[av.VideoFrame]:
 
 
 def _stamped_frames(container: Any, stream: Any) -> Iterator[tuple[int | None, av.VideoFrame]]:
-    """AVI stores only the order of decoding, so its frames take the packets' times in turn."""
+    """AVI and WMV store only the order of decoding, so their frames take the packets' times in turn."""
     times: deque[int] = deque()
     for packet in _packets(container, stream):
-        if container.format.name == "avi" and packet.size:
+        if container.format.name in ("avi", "asf") and packet.size:
             times.append(packet.dts)
         for frame in _sound_frames(packet):
             yield times.popleft() if times else frame.pts, frame
