@@ -88,7 +88,7 @@ def find_losses(header: Header, written: Path, size: tuple[int, int]) -> set[Fac
     if header.asked == ANAGLYPH:
         before.discard(facts.STEREO_TAG)
     tags = read_tags(track)
-    lost = before - _facts(track, tags) | facts.lost_shift(video.tags.player_shift) | _coding_losses(source, track)
+    lost = before - _facts(track, tags) | facts.lost_shift(header.pair.player_shift) | _coding_losses(source, track)
     if abs(tags.pixel_aspect / header.pixel_aspect - 1) > 0.01:
         lost.add(Fact("the pixel aspect ratio"))
     if (track.first_frame.width, track.first_frame.height) != size:
