@@ -1,6 +1,5 @@
 import { paint } from "./paint.js";
-
-const bug = new URLSearchParams(location.search).get("bug");
+import { bugs, hasCrate } from "./switches.js";
 
 AFRAME.registerComponent("painted", {
   dependencies: ["material"],
@@ -82,7 +81,7 @@ AFRAME.registerComponent("sky", {
     const clouds = "smoothstep(0.5, 1.6, sin(at.x / 9.0 + sin(at.z / 7.0)) + sin(at.z / 11.0 + at.y / 5.0))";
     const shade = `mix(mix(vec3(0.75, 0.85, 0.95), vec3(0.3, 0.5, 0.9), clamp(at.y / 60.0, 0.0, 1.0)), vec3(1), ${clouds})`;
     // The sky's shader lacks single-pass instancing (jorgejgnz/HPTK-Sample#2).
-    this.el.setObject3D("mesh", singlePass(new THREE.SphereGeometry(80, 16, 8), { stereo: bug !== "sky", shade }));
+    this.el.setObject3D("mesh", singlePass(new THREE.SphereGeometry(80, 16, 8), { stereo: !bugs.has("sky"), shade }));
   },
 });
 
@@ -95,7 +94,7 @@ AFRAME.registerComponent("toon", {
       new THREE.SphereGeometry(0.2, 12, 8).translate(0, 1.48, 0),
     ];
     // The toon shader lacks single-pass instancing (Santarh/MToon#106).
-    this.el.object3D.add(...parts.map((part) => singlePass(part, { stereo: bug !== "toon", shade })));
+    this.el.object3D.add(...parts.map((part) => singlePass(part, { stereo: !bugs.has("toon"), shade })));
   },
 });
 
@@ -123,7 +122,7 @@ AFRAME.registerComponent("sparks", {
     // Both instances of each particle land on eye 0 (effekseer/EffekseerForUnity#112).
     this.el.setObject3D(
       "mesh",
-      singlePass(geometry, { stereo: bug !== "particles", place, shade: "vec3(1, 0.3 + 0.3 * at.y, 0.1)" }),
+      singlePass(geometry, { stereo: !bugs.has("particles"), place, shade: "vec3(1, 0.3 + 0.3 * at.y, 0.1)" }),
     );
   },
 });
@@ -182,7 +181,7 @@ AFRAME.registerComponent("mirror", {
       glass.visible = renderer.xr.enabled = true;
       renderer.setRenderTarget(headset);
       // The mirror's pass leaves the viewport at the whole screen (aframevr/aframe#4629).
-      if (camera.viewport && bug !== "mirror") renderer.state.viewport(camera.viewport);
+      if (camera.viewport && !bugs.has("mirror")) renderer.state.viewport(camera.viewport);
     };
     this.el.setObject3D("mesh", glass);
   },
@@ -198,7 +197,7 @@ AFRAME.registerComponent("visor", {
     for (let index = 0; index < 12; index++) {
       const material = new THREE.ShaderMaterial({
         uniforms: { centre: { value: new THREE.Vector2(Math.random() - 0.5, Math.random() - 0.5) } },
-        vertexShader: `uniform vec2 centre; varying vec2 at; void main() { at = uv; gl_Position = ${bug === "visor" ? onScreen : inFront}; }`,
+        vertexShader: `uniform vec2 centre; varying vec2 at; void main() { at = uv; gl_Position = ${bugs.has("visor") ? onScreen : inFront}; }`,
         fragmentShader: "varying vec2 at; void main() { gl_FragColor = vec4(vec3(0.1, 0.2, 0.3) + 0.7 * at.y, 1); }",
       });
       drops.add(
@@ -210,6 +209,12 @@ AFRAME.registerComponent("visor", {
     drops.visible = false;
     this.el.object3D.add(drops);
     this.el.sceneEl.addEventListener("gripdown", () => (drops.visible = !drops.visible));
+  },
+});
+
+AFRAME.registerComponent("optional", {
+  init() {
+    this.el.object3D.visible = hasCrate;
   },
 });
 

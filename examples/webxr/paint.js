@@ -23,3 +23,13 @@ export function paint(kind, hue) {
   }
   return canvas;
 }
+
+export function write(words) {
+  const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 128 });
+  const pen = Object.assign(canvas.getContext("2d"), { font: "bold 56px sans-serif", textAlign: "center" });
+  pen.fillStyle = "#e8e0c8";
+  pen.fillRect(0, 0, 256, 128);
+  pen.fillStyle = "#222";
+  pen.fillText(words, 128, 84);
+  return canvas;
+}
