@@ -167,7 +167,8 @@ class Checker:
     def __call__(self, source: media.PairLike, right: media.PictureLike | None = None) -> Result:
         keep_freed_memory()
         opened = media.read(source, right, layout=self.settings.layout, crop=self.crop)
-        result, exhibits = detect.examine(opened, self.judge, sensitivity=self.settings.sensitivity)
+        by_twin = self.method.name == "default"  # a paper's method is to be measured on the picture alone
+        result, exhibits = detect.examine(opened, self.judge, sensitivity=self.settings.sensitivity, by_twin=by_twin)
         result = triage(result, self.settings, self.known)
         if self.report and (result.findings or result.ignored):
             result = pictures.illustrate(self.report, result, opened, exhibits())

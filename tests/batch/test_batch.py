@@ -236,3 +236,25 @@ def test_an_error_keeps_its_status_when_nobody_reads_it():
     with subprocess.Popen([*LAUNCH, "--layout", "diagonal"], stderr=subprocess.PIPE) as process:
         process.stderr.close()
     assert process.returncode == 2
+
+
+def test_a_video_takes_over_the_cores_that_fall_idle(monkeypatch):
+    monkeypatch.setattr("stereolint.batch.pool.available_cores", lambda: 4)
+    make_inputs("wait for gate", "until alone")
+    assert run("in", "--json", "out.json") == 0
+    assert read_results("out.json")[1].extra["order"] == "[2, 4]"
+
+
+@posix
+def test_forgetting_resume_keeps_a_stopped_run(capfd):
+    make_inputs("ok", "ok", "wait for gate")
+    for earlier_runs, order in enumerate((["in"], ["in/002.png", "in"])):
+        process = subprocess.Popen([*LAUNCH, *order, "--json", "out.json", "-j", "1"])
+        wait_until(lambda earlier_runs=earlier_runs: calls().count("002") > earlier_runs)
+        wait_until(lambda: any(b"001.png" in path.read_bytes() for path in Path().glob(".out.json.resume*")))
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    assert "An earlier run finished 2 inputs" in capfd.readouterr().out
+    Path("gate").touch()
+    assert run("in", "--json", "out.json", "--resume") == 0
+    assert calls() == ["000", "001", "002", "002", "002"]

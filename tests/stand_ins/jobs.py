@@ -48,6 +48,14 @@ class Obedient:
                 for frame in range(int(count)):
                     progress.advance(frame + 1, int(count))
                     time.sleep(0.1)
+            case ["until", "alone"]:
+                shares = []
+                while shares[-1:] != [4]:
+                    progress.advance(1)
+                    shares += [progress.core_share] * (progress.core_share not in shares[-1:])
+                    if progress.core_share == 2:
+                        Path("gate").touch()
+                order = str(shares)
             case ["refuse"]:
                 raise InputError("the file is cut short")
             case ["bug"]:

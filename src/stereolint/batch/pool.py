@@ -32,8 +32,8 @@ class Pool(NamedTuple):
 class Crew:
     """A worker for each call of `run` that is under way, started when first needed and again after it dies."""
 
-    def __init__(self, assignment: Assignment, on_frames: OnFrames | None = None) -> None:
-        self._assignment, self._on_frames = assignment, on_frames
+    def __init__(self, assignment: Assignment, on_frames: OnFrames | None = None, cores: int = 1) -> None:
+        self._assignment, self._on_frames, self._cores = assignment, on_frames, cores
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self._lock = threading.Lock()
@@ -46,11 +46,14 @@ class Crew:
             self._idle = [worker for worker in self._idle if worker.alive]
             worker = self._idle.pop() if self._idle else Worker(self._assignment)
             self._busy.add(worker)
-        result = worker.run(source, self._on_frames)
+        result = worker.run(source, self._on_frames, self._core_share)
         with self._lock:
             self._busy.remove(worker)
             self._idle.append(worker)
         return result
+
+    def _core_share(self) -> int:
+        return math.ceil(self._cores / len(self._busy))
 
     def rest(self) -> None:
         """Give back the workers' memory, if none is busy."""
@@ -66,9 +69,11 @@ class Crew:
 
 
 @contextmanager
-def local_pool(assignment: Assignment, workers: int, on_frames: OnFrames | None = None) -> Iterator[Pool]:
-    """Up to `workers` processes on this machine."""
-    crew = Crew(assignment, on_frames)
+def local_pool(
+    assignment: Assignment, workers: int, on_frames: OnFrames | None = None, cores: int = 1
+) -> Iterator[Pool]:
+    """Up to `workers` processes on this machine. Videos share out whichever of the `cores` are idle."""
+    crew = Crew(assignment, on_frames, cores)
     with ThreadPoolExecutor(workers) as threads:
         try:
             yield Pool(lambda source: threads.submit(crew.run, source), lambda: 2 * workers)

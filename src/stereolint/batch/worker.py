@@ -67,13 +67,18 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, source: Source, on_frames: OnFrames | None = None) -> Result:
-        """The job's result, or an `error` result if the process dies or falls silent."""
+    def run(self, source: Source, on_frames: OnFrames | None, core_share: Callable[[], int]) -> Result:
+        """The job's result, or an `error` result if the process dies or falls silent.
+
+        Each report of a video's progress is answered with the worker's present share of the cores.
+        """
         with suppress(OSError, ValueError):  # the listener reports a dead process
             _write(self._process.stdin, *self._unsent, source)
         self._unsent = []
         try:
             while isinstance(message := self._messages.get(timeout=self._timeout_s), tuple):
+                with suppress(OSError, ValueError):
+                    _write(self._process.stdin, core_share())
                 if on_frames:
                     on_frames(source.name, *message)
         except Empty:
@@ -125,18 +130,26 @@ def serve() -> None:
         except OSError:
             sys.exit()  # with the parent gone, only unwinding can remove half-written files
 
+    def hear() -> Any:
+        try:
+            return pickle.load(sys.stdin.buffer)
+        except (EOFError, pickle.UnpicklingError):
+            sys.exit()
+
     def beat(*frames: int | None) -> None:
         nonlocal last_beat
         if time.monotonic() - last_beat > BEAT_S:
             last_beat = time.monotonic()
             answer(frames)
+            progress.core_share = hear()
 
     progress.listeners.append(beat)
     files.scratch_listeners.append(answer)
-    with suppress(EOFError, pickle.UnpicklingError, SystemExit):
-        job = pickle.load(sys.stdin.buffer)
+    with suppress(SystemExit):
+        job = hear()
         while True:
-            answer(attempt(job, pickle.load(sys.stdin.buffer)))
+            progress.core_share = None
+            answer(attempt(job, hear()))
     os._exit(0)  # tearing the libraries down would only keep the parent waiting
 
 

@@ -108,8 +108,9 @@ def run_job(
         pool = cluster_pool(Assignment(job, workers.timeout, folder=str(Path.cwd())), workers.scheduler)
     else:
         jobs = workers.jobs or available_cores()
-        assignment = Assignment(job, workers.timeout, threads=max(1, min(jobs, available_cores()) // total))
-        pool = local_pool(assignment, min(jobs, total), terminal.show_frames)
+        cores = min(jobs, available_cores())
+        assignment = Assignment(job, workers.timeout, threads=max(1, cores // total))
+        pool = local_pool(assignment, min(jobs, total), terminal.show_frames, cores)
     with ExitStack() as stack:
         journal = None
         if record:

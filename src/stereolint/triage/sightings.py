@@ -73,10 +73,13 @@ def is_known(known: list[Sighting], new: Sighting) -> bool:
     if any(_is_same(old, new) for old in known):
         return True
     # A bug that showed all over the app, such as missing shadows, will show in further places on another path.
-    in_app = [old.finding for old in known if old.app and not old.finding.is_of_whole_view]
-    is_widespread = any(finding.place_m and not _near_in_room(in_app[0], finding) for finding in in_app[1:])
-    is_unnamed = not (new.finding.culprit and any(finding.culprit for finding in in_app))
-    return is_widespread and is_unnamed and any(agree(finding.look, new.finding.look) for finding in in_app)
+    placed = [old.finding for old in known if old.app and old.finding.place_m]
+    if all(_near_in_room(placed[0], finding) for finding in placed[1:]):
+        return False
+    names, culprit = {finding.culprit.name for finding in placed if finding.culprit}, new.finding.culprit
+    if names and culprit:
+        return culprit.name in names
+    return any(agree(finding.look, new.finding.look) for finding in placed)
 
 
 def has_grown(known: list[Sighting], new: Sighting) -> bool:
@@ -104,7 +107,9 @@ def _is_same(old: Sighting, new: Sighting) -> bool:
     if a.is_of_whole_view:
         return _same_view_fault(a, b)
     if old.app and a.culprit and b.culprit:
-        return a.culprit.name == b.culprit.name
+        # Several things may share a material, a shader or a pass.
+        names_one_thing = a.culprit.kind == "object" or not (a.place_m and b.place_m)
+        return a.culprit.name == b.culprit.name and (names_one_thing or _at_one_place(old, new))
     if old.app:
         return _at_one_place(old, new)
     same_box = any(_mostly_within(box, b.boxes[eye]) for eye, box in a.boxes.items() if eye in b.boxes)
