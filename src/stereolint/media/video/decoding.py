@@ -63,7 +63,7 @@ def find_tracks(path: Path) -> tuple[list[Track], int]:
         moving = [
             stream for stream in container.streams.video if stream.codec_context and not stream.disposition & stills
         ]
-        alike = [stream for stream in moving if (stream.width, stream.height) == (best.width, best.height)]
+        alike = [stream for stream in moving if _size(stream) == _size(best)]
         indices = [stream.index for stream in sorted(alike, key=_eye_in_title)] if len(alike) == 2 else [best.index]
     tracks = [_track(path, index) for index in indices]
     return [replace(track, start_s=min(track.start_s for track in tracks)) for track in tracks], len(moving)
@@ -78,12 +78,13 @@ def _eye_in_title(stream: Any) -> int:
 
 def _refuse_mvc(container: Any, stream: Any, path: Path, units: list[bytes] | None = None) -> None:
     """FFmpeg decodes the base view of MVC and drops the other without a word."""
+    decoders = (other.codec_context for other in container.streams.video if other.codec_context)
     if stream.codec_context.name == "h264" and (
         nal.is_mvc(units or [])
         or stream.metadata.get("stereo_mode", "").startswith("block")
         or b"mvcC" in (stream.codec_context.extradata or b"")
         or b"mvcC" in mp4.read_boxes(path).get(mp4.VIDEO_ENTRY, {})
-        or any(other.codec_context and other.codec_tag == _MVC_STREAM_TYPE for other in container.streams.video)
+        or (container.format.name == "mpegts" and any(other.codec_tag == _MVC_STREAM_TYPE for other in decoders))
     ):
         raise InputError(
             "the video is MVC, as on a 3D Blu-ray, and FFmpeg cannot decode its second eye; convert it to side by side"
@@ -129,15 +130,19 @@ def _decoder(path: Path, index: int) -> Iterator[tuple[Any, Any]]:
     """The container and a stream that is ready to decode every view. Names the cause if decoding fails in the block."""
     with opened(path) as container:
         stream = container.streams[index]
-        check_size(stream.width, stream.height)
+        check_size(*_size(stream))
         every_view = {"view_ids": "-1"} if _is_multilayer(stream) else {}
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS), **every_view}
         stream.codec_context.thread_count = 1  # frame threads swallow decoding errors
         try:
-            with enough_memory(stream.width, stream.height):
+            with enough_memory(*_size(stream)):
                 yield container, stream
         except (av.FFmpegError, EOFError) as error:
             raise InputError(f"the video is {'cut short' if _is_cut_short(path) else 'damaged'}") from error
+
+
+def _size(stream: Any) -> tuple[int, int]:
+    return stream.codec_context.width, stream.codec_context.height
 
 
 def _is_multilayer(stream: Any) -> bool:

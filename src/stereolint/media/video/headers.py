@@ -68,7 +68,8 @@ class Header:
             stream.metadata["stereo_mode"] = _STEREO_MODES[self.layout.packing][bool(self.layout.right_first)]
         if self.in_place and self.video.tags.sphere_xml:
             stream.metadata[V1_TAG] = self.video.tags.sphere_xml.decode(errors="replace")
-        self._elements = self._display_size(stream.width, stream.height) | matroska.hdr_elements(self.video.tags.hdr)
+        self._elements = self._display_size(stream.codec_context.width, stream.codec_context.height)
+        self._elements |= matroska.hdr_elements(self.video.tags.hdr)
         self._elements |= matroska.sphere_elements(self.sphere) if self.sphere else {}
         self._title = next((stream.metadata.pop(key) for key in list(stream.metadata) if key.lower() == "title"), "")
         stream.metadata["title"] = matroska.placeholder(self._elements, self._title)
@@ -96,9 +97,7 @@ class Header:
         is_tagged_alike = bool(self.layout) == (matroska.STEREO_MODE in own)
         if own and self.in_place and is_tagged_alike and not tags.orientation.transposed:
             return {element: own[element] for element in (*matroska.DISPLAY_SIZE, *matroska.CROP) if element in own}
-        if self.layout and not self.layout.half:
-            width, height = {"sbs": (width // 2, height), "tb": (width, height // 2)}.get(
-                str(self.layout.packing), (width, height)
-            )
+        packing = self.layout.packing if self.layout and not self.layout.half else None
+        width, height = width // 2 if packing == "sbs" else width, height // 2 if packing == "tb" else height
         sides = round(width * self.pixel_aspect), height
         return {element: side.to_bytes(4) for element, side in zip(matroska.DISPLAY_SIZE, sides, strict=False)}

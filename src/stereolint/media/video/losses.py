@@ -153,13 +153,9 @@ def _container_facts(container: Any, index: int) -> set[Fact]:
     for stream in container.streams:
         if stream.index == index or stream.type in ("audio", "subtitle"):
             found |= _tag_facts(f"the {stream.type} track's tags", stream.metadata)
-        if (
-            stream.type == "audio"
-            and stream.codec_context
-            and stream.channels > 2
-            and "channels" not in stream.layout.name
-        ):
-            found.add(Fact("the sound's channel layout", stream.layout.name))
+        layout = stream.codec_context.layout if stream.type == "audio" and stream.codec_context else None
+        if layout and layout.nb_channels > 2 and "channels" not in layout.name:  # "6 channels" is no layout
+            found.add(Fact("the sound's channel layout", layout.name))
     return found
 
 

@@ -85,11 +85,13 @@ class TrackCopier:
         copy.disposition = track.disposition
 
     def _add_converted(self, track: Any) -> Any:
-        codec = _LOSSLESS_SOUND[self._form]
-        copy = self._output.add_stream(codec, track.rate, layout=track.layout)
-        copy.format = max(copy.codec_context.codec.audio_formats, key=lambda form: form.bits)
+        codec, decoder = _LOSSLESS_SOUND[self._form], track.codec_context
+        copy = self._output.add_stream(codec, decoder.rate)
+        encoder = copy.codec_context
+        encoder.layout = decoder.layout
+        encoder.format = max(encoder.codec.audio_formats, key=lambda form: form.bits)
         self._converted.add(track.index)
-        self.lost.add(Fact("the sound's own codec", f"{track.codec_context.name} became {codec}"))
+        self.lost.add(Fact("the sound's own codec", f"{decoder.name} became {codec}"))
         return copy
 
     def _leave_out(self, track: Any) -> None:

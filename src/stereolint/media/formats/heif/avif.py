@@ -28,7 +28,7 @@ def decode_deep(data: bytes, size: tuple[int, int]) -> np.ndarray | None:
 
     with av.open(io.BytesIO(data), "r", "mov") as file:
         stream: Any = file.streams.video[0]
-        if (stream.width, stream.height) != size:
+        if (stream.codec_context.width, stream.codec_context.height) != size:
             return None
         frame: Any = next(file.decode(stream))
         return Converter(frame)(frame)
