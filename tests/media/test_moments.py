@@ -20,6 +20,13 @@ def assert_shows(video, numbers):
         assert distance(np.hstack(frame.pair.eyes), SBS[number]) < 5
 
 
+def copy(video, target):
+    with media.write_video(target, video) as out:
+        for frame in video:
+            out.write(frame, *frame.pair.eyes)
+    return out.left_out
+
+
 def two_tracks(path, titles, sides):
     with av.open(str(path), "w") as file:
         streams = [file.add_stream("ffv1", 30, width=96, height=64, pix_fmt="bgr0") for _ in sides]
@@ -36,10 +43,8 @@ def test_a_track_for_each_eye(tmp_path, name, titles, sides):
     video = media.Video(two_tracks(tmp_path / name, titles, sides))
     assert_shows(video, range(12))
     assert next(iter(video)).pair.layout == "two-tracks"
-    with media.write_video(tmp_path / "out.mkv", video) as out:
-        for frame in video:
-            out.write(frame, *frame.pair.eyes)
-    assert out.left_out == []
+    left_out = copy(video, tmp_path / "out.mkv")
+    assert left_out == []
     assert_shows(media.Video(tmp_path / "out.mkv"), range(12))
 
 
@@ -122,14 +127,22 @@ def test_an_animation_is_written_as_one(tmp_path, suffix):
         tmp_path / f"a.{suffix}", save_all=True, append_images=rest, duration=[40, 80, 40], loop=2, lossless=True
     )
     video = media.Video(tmp_path / f"a.{suffix}", layout="sbs")
-    with media.write_video(tmp_path / f"b.{suffix}", video) as out:
-        for frame in video:
-            out.write(frame, *frame.pair.eyes)
+    left_out = copy(video, tmp_path / f"b.{suffix}")
     again = list(media.Video(tmp_path / f"b.{suffix}", layout="sbs"))
     assert np.array_equal([np.hstack(frame.pair.eyes) for frame in again], SBS[:3])
-    assert ([frame.time_s for frame in again], out.left_out) == (pytest.approx([0, 0.04, 0.12]), [])
+    assert ([frame.time_s for frame in again], left_out) == (pytest.approx([0, 0.04, 0.12]), [])
     with Image.open(tmp_path / f"b.{suffix}") as image:
         assert image.info["loop"] == 2
+
+
+@pytest.mark.parametrize("loop", [None, 0, 2])
+def test_a_gif_repeats_as_often_as_it_did(tmp_path, loop):
+    first, *rest = (Image.fromarray(rgb) for rgb in SBS[:2])
+    first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=50, loop=loop)
+    video = media.Video(tmp_path / "a.gif", layout="sbs")
+    left_out = copy(video, tmp_path / "b.gif")
+    with Image.open(tmp_path / "b.gif") as image:
+        assert (image.info.get("loop"), left_out) == (loop, [])
 
 
 def test_a_tiffs_thumbnail_is_no_page_and_pages_must_agree(tmp_path):

@@ -28,10 +28,15 @@ def animation_track(path: Path) -> Track:
     )
 
 
-def plays(path: Path) -> int:
-    """How often the animation is played, where 0 is for ever."""
-    with decoding(), open_image(path) as image:
-        return image.info.get("loop", 0)
+def plays(track: Track) -> int:
+    """How often an animation is played, where 0 is for ever, as it is for what was a video."""
+    if track.index is not None and (track.codec, track.path.suffix.lower()) != ("gif", ".gif"):
+        return 0
+    with decoding(), open_image(track.path) as image:
+        loop = image.info.get("loop")
+    if track.codec == "gif":  # it counts the repeats, and has none unless it says so
+        return 1 if loop is None else loop and loop + 1
+    return loop or 0
 
 
 def _moments(track: Track, from_s: float) -> Iterator[Moment]:

@@ -169,5 +169,6 @@ def _muxing(form: str, video: Video, original: Any) -> dict[str, str]:
     if form in MP4:
         keys = {key.lower() for key in own_tags(original.metadata)} if original else set()
         return {"movflags": "use_metadata_tags"} if keys - _MP4_TAGS else {}
-    times = str(0 if original else plays(video.paths[0]))
-    return {"apng": {"plays": times}, "webp": {"loop": times}}.get(form, {})
+    times = plays(video.tracks[0])
+    repeats = -1 if times == 1 else max(times - 1, 0)
+    return {"apng": {"plays": str(times)}, "webp": {"loop": str(times)}, "gif": {"loop": str(repeats)}}.get(form, {})

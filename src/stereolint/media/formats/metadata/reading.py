@@ -26,6 +26,8 @@ EXIF_MARK = b"Exif\0\0"
 _MAX_DPI = 65_535
 """A JPEG can say no more, and no real picture has more."""
 INCH_M = 0.0254
+_TRAILER = Fact("what follows the picture in its file, such as a gain map, a preview or a clip")
+_PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 RIG = Fact("the stored rig")
 _READ_ELSEWHERE = {b"IHDR", b"PLTE", b"IEND", b"tRNS", b"iCCP", b"eXIf", b"sTER", b"acTL", b"fcTL"}
 _SAY_SRGB = {(b"gAMA", (45455).to_bytes(4))} | {(b"sRGB", bytes([intent])) for intent in range(4)}
@@ -95,10 +97,12 @@ def _jpeg(image: Any, data: bytes, found: Metadata) -> None:
             found.others.add(Fact("the JPEG segments", f"{name} {signature}".strip()))
     found.others |= {Fact("the XMP data", prefix) for prefix in xmp.prefixes(vr_photo.extended_xmp(image))}
     if data[image_end(data) :].strip(b"\0\xff"):
-        found.others.add(Fact("what follows the picture in its file, such as a gain map, a preview or a clip"))
+        found.others.add(_TRAILER)
 
 
 def _png(image: Any, data: bytes, found: Metadata) -> None:
+    if data.partition(_PNG_END)[2].strip(b"\0"):
+        found.others.add(_TRAILER)
     for kind, body in png_chunks.chunks(data):
         if kind == b"IHDR":
             found.bits = max(body[8], 8)
