@@ -30,14 +30,14 @@ def test_exit_status(orders, status):
 
 
 def test_each_kind_of_failure_costs_one_result():
-    names = make_inputs("ok", "crash", "hang", "refuse", "bug", "chatter", "frames 25", "fault")
-    assert run("in", "missing.png", "--json", "out.json", "--jobs", "3", "--timeout", "2") == 2
+    names = make_inputs("ok", "crash", "hang", "refuse", "bug", "chatter", "frames 50", "fault")
+    assert run("in", "missing.png", "--json", "out.json", "--jobs", "3", "--timeout", "4") == 2
     results = read_results("out.json")
     assert [result.source for result in results] == [*names, "missing.png"]
     causes = [
         None,
         "crashed (exit status 9)",
-        "no progress for 2 s",
+        "no progress for 4 s",
         "cut short",
         "a slip",
         None,

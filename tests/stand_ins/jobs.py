@@ -9,13 +9,14 @@ from pathlib import Path
 import typer
 
 from stereolint.cli.app import as_command
-from stereolint.cli.options import Inputs, Outputs, Workers, model_files
+from stereolint.cli.options import Inputs, Outputs, Workers
 from stereolint.cli.running import run_batch
 from stereolint.core import progress
 from stereolint.core.comfort import Adjusted
 from stereolint.core.errors import InputError
 from stereolint.core.files import atomic
 from stereolint.core.result import Finding, Result
+from stereolint.weights import weights_in
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def local_cluster(workers: int, folder: Path, **scheduler):
 
 
 def command(inputs: Inputs, outputs: Outputs, workers: Workers, setting: str = "", model: str = "") -> int:
-    return run_batch(Obedient(setting), inputs, outputs, workers, also_read=model_files(model))
+    return run_batch(Obedient(setting), inputs, outputs, workers, also_read=weights_in(Path(model)) if model else [])
 
 
 def main(args=None) -> None:

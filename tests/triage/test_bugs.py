@@ -25,7 +25,7 @@ def view(rng, thing, app="garden", radius_m=0.25, culprit=None):
         1.0,
         {"left": (x, y, 30, 30), "right": (x + 512, y, 30, 30)},
         f"Wording {x}.",
-        look=Look(lit, tuple(rng.integers(0, 256, 3).tolist())),
+        look=Look(lit, tuple(rng.integers(0, 256, 3).tolist()), "left"),
         place=(x / 512, y / 512, 0.06, 0.06),
         place_m=tuple((place_m + rng.uniform(-0.08, 0.08, 3)).tolist()),
         radius_m=radius_m * rng.uniform(0.7, 1),

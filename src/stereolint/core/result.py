@@ -46,6 +46,8 @@ class Look:
 
     left: Colour
     right: Colour
+    stands_out: Eye | None = None
+    """The eye in which they are plainly unlike what is around them, as a thing is and its background is not."""
     scene: list[Colour] = field(default_factory=list)
     """The colours of the four quarters of the whole view."""
 

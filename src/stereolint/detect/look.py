@@ -9,10 +9,15 @@ from stereolint.core.boxes import EYES, Eye
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Colour, Finding, Look
 
-PATCH_PX = 16
+PATCH_PX = 24
 """A finding's box is averaged down to this many pixels a side, which forgives a slight misplacement."""
 DIFFERING_SHARE = 0.5
 """A pixel is part of the fault if it differs by this share of what the most differing ones do. Higher takes fewer."""
+MARGIN = 0.25
+"""How much of the surroundings a patch takes on each side, as a share of the box."""
+STANDING_OUT, NOISE_LEVELS = 1.5, 10
+"""How many times more, and by how many levels, the pixels must be unlike their surroundings in one eye."""
+_RING_PX = (3, 7)
 SCENE_CELLS = (2, 2)
 _SAMPLE_STEP_PX = 8
 
@@ -22,7 +27,18 @@ def look_of(left: np.ndarray, right: np.ndarray, mask: np.ndarray | None = None)
     if mask is None:
         gaps = cv2.absdiff(left, right).max(axis=2)
         mask = gaps >= DIFFERING_SHARE * np.quantile(gaps, 0.95)
-    return Look(_median(left[mask > 0]), _median(right[mask > 0]))
+    inside = np.ascontiguousarray(mask > 0)
+    colours = [_median(eye[inside]) for eye in (left, right)]
+    near, farther = (cv2.dilate(inside.view(np.uint8), np.ones((side, side))) for side in _RING_PX)
+    if not (ring := farther > near).any():
+        return Look(colours[0], colours[1])
+    # The surroundings may have several colours, and it is enough for a background to resemble some of them.
+    gaps = [
+        np.quantile(np.linalg.norm(eye[ring] - np.array(colour), axis=1), 0.25)
+        for eye, colour in zip((left, right), colours, strict=True)
+    ]
+    is_plain = max(gaps) > STANDING_OUT * min(gaps) + NOISE_LEVELS
+    return Look(colours[0], colours[1], EYES[int(np.argmax(gaps))] if is_plain else None)
 
 
 def with_looks(pair: StereoPair, findings: list[Finding]) -> list[Finding]:
@@ -47,9 +63,10 @@ def place_in_eye(pair: StereoPair, finding: Finding, eye: Eye) -> tuple[float, f
 
 
 def _patch(pair: StereoPair, finding: Finding, eye: Eye) -> np.ndarray:
-    x, y, width, height = np.multiply(place_in_eye(pair, finding, eye), pair.size * 2).round().astype(int)
-    x, y = np.clip((x, y), 0, np.subtract(pair.size, 1))
-    pixels = pair.eyes[EYES.index(eye)][y : y + max(height, 1), x : x + max(width, 1)]
+    corner, size = np.reshape(place_in_eye(pair, finding, eye), (2, 2)) * pair.size
+    left, top = np.clip(corner - MARGIN * size, 0, np.subtract(pair.size, 1)).astype(int)
+    right, bottom = np.maximum(np.ceil(corner + (1 + MARGIN) * size), (left + 1, top + 1)).astype(int)
+    pixels = pair.eyes[EYES.index(eye)][top:bottom, left:right]
     return cv2.resize(pixels, (PATCH_PX, PATCH_PX), interpolation=cv2.INTER_AREA)
 
 

@@ -1,11 +1,14 @@
 """Comparing what two findings look like."""
 
+from stereolint.core.boxes import EYES
 import math
 
 from stereolint.core.result import Colour, Look
 
 NOISE_LEVELS = 10
 """The RGB distance by which one colour may vary for no reason."""
+FAINT_LEVELS = 30
+"""The RGB distance between the eyes below which a finding is not about colour."""
 CONTRAST_SHARE = 0.3
 """Colours are alike if they are nearer than this share of how much the eyes differ. Higher makes fewer bugs."""
 SHADING = 2.0
@@ -19,23 +22,28 @@ SAME_SCENE_LEVELS = 30
 
 
 def agree(a: Look | None, b: Look | None) -> bool:
-    """Whether both eyes' colours are alike, which is enough to go by without a place."""
+    """Whether the thing, or else both eyes, have the same colours. That is enough to go by without a place."""
     if a is None or b is None:
         return False
     limit = NOISE_LEVELS + CONTRAST_SHARE * min(contrast(a), contrast(b))
-    return math.dist(a.left, b.left) <= limit and math.dist(a.right, b.right) <= limit
+    eyes = [a.stands_out] if a.stands_out and a.stands_out == b.stands_out else EYES
+    return all(math.dist(getattr(a, eye), getattr(b, eye)) <= limit for eye in eyes)
 
 
 def have_something_in_common(a: Look | None, b: Look | None) -> bool:
     """Whether findings at one place may be one bug.
 
     A missing thing keeps its colour in one eye while its background changes in the other. A missing shadow or a tint
-    changes both colours with the surface, and keeps their ratio.
+    changes both colours with the surface, and keeps their ratio. Where the eyes differ in shape and hardly in colour,
+    the colours say nothing against it.
     """
     if a is None or b is None:
         return False
+    if max(contrast(a), contrast(b)) <= FAINT_LEVELS:
+        return True
     same_gain = math.dist(_gains(a), _gains(b)) <= SAME_GAIN + CONTRAST_SHARE * math.hypot(*_gains(a))
-    return same_gain or _same_surface(a.left, b.left) or _same_surface(a.right, b.right)
+    eyes = [look.stands_out for look in (a, b) if look.stands_out] or EYES
+    return same_gain or any(_same_surface(getattr(a, eye), getattr(b, eye)) for eye in eyes)
 
 
 def in_like_scenes(a: Look | None, b: Look | None) -> bool:

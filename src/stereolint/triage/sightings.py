@@ -20,7 +20,7 @@ SAME_PLACE = 0.5
 """The share of one box, or span of frames, that must lie in the other. Lower joins and accepts more."""
 ROOM_SLACK_M, ROOM_SLACK_SHARE = 0.1, 0.05
 """How far a place in the room may be off: by a fixed length, and by a share of its distance."""
-SAME_SIZE = 1.25
+SAME_SIZE = 1.02
 """In unrelated screenshots, two measured faults are one if their sizes are within this factor."""
 SIZE_GROWTH = 1.5
 """An accepted fault fails again once its measured size has grown by this factor."""
@@ -129,9 +129,10 @@ def _same_size(a: Finding, b: Finding) -> bool:
 
 
 def _at_one_place(first: Sighting, second: Sighting) -> bool:
-    """In the room or, for what is fixed to the head, in the eye."""
+    """In the room or in the eye. A driven app is seen from all sides, so there only what the head carries stays put."""
     a, b = first.finding, second.finding
-    same_in_eye = overlap(a.boxes["left"], b.boxes["left"]) >= SAME_PLACE
+    boxes = a.boxes["left"], b.boxes["left"]
+    same_in_eye = overlap(*boxes) >= SAME_PLACE if first.app else _mostly_within(*boxes)
     return (_near_in_room(a, b) or same_in_eye) and have_something_in_common(a.look, b.look)
 
 

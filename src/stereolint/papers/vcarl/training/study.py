@@ -110,7 +110,7 @@ def try_all(scene: Scene, rng: np.random.Generator) -> Trial:
         seconds = time.process_time() - start
         with TemporaryDirectory() as scratch:
             eyes = render(scene, plan), stored_eyes(scene.pair)[1]
-            files = media.save_pair(Path(scratch, "pair.png").paths, scene.pair, *eyes, layout="two-files")
+            files = media.save_pair(Path(scratch, "pair.png"), scene.pair, *eyes, layout="two-files").paths
             written = Scene(media.read_pair(files[0], files[1]), scene.display)
         try:
             after[name] = _measure(written)._replace(steps=steps, seconds=seconds)
