@@ -1,8 +1,8 @@
 """Comparing what two findings look like."""
 
-from stereolint.core.boxes import EYES
 import math
 
+from stereolint.core.boxes import EYES
 from stereolint.core.result import Colour, Look
 
 NOISE_LEVELS = 10

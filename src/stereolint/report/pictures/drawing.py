@@ -31,11 +31,11 @@ def annotated(pair: StereoPair, findings: list[Finding], eye_px: int = EYE_PX) -
             x, y, w, h = (
                 round(n) for n in np.multiply(place_in_eye(pair, finding, eye), (width, height, width, height))
             )
-            _outline(canvas, (x, y, w, h))
-            _label(canvas, f"{finding.category} {finding.confidence:.2f}", x - 3, y - 3 if y > 24 else y + h + 24)
-        _label(canvas, f"{eye} eye", 0, height, colours=(INK, (235, 235, 235)))
+            outline(canvas, (x, y, w, h))
+            label(canvas, f"{finding.category} {finding.confidence:.2f}", x - 3, y - 3 if y > 24 else y + h + 24)
+        label(canvas, f"{eye} eye", 0, height, colours=(INK, (235, 235, 235)))
         eyes.append(canvas)
-    return _beside(eyes)
+    return beside(eyes)
 
 
 def zoomed(pair: StereoPair, finding: Finding) -> np.ndarray:
@@ -51,7 +51,7 @@ def zoomed(pair: StereoPair, finding: Finding) -> np.ndarray:
         x0 = int(np.clip(x + (w - crop_w) / 2, 0, width - crop_w))
         y0 = int(np.clip(y + (h - crop_h) / 2, 0, height - crop_h))
         crops.append(_resized(picture[y0 : y0 + crop_h, x0 : x0 + crop_w], size))
-    return _beside(crops)
+    return beside(crops)
 
 
 def heat_map(pair: StereoPair, evidence: Evidence) -> np.ndarray:
@@ -62,7 +62,7 @@ def heat_map(pair: StereoPair, evidence: Evidence) -> np.ndarray:
         level = cv2.resize(cv2.convertScaleAbs(heat, alpha=255), grey.shape[::-1])
         dim = cv2.multiply(grey, cv2.LUT(level, _GREY_SHARE), scale=1 / 255)
         eyes.append(cv2.add(cv2.applyColorMap(level, _GLOW), cv2.cvtColor(dim, cv2.COLOR_GRAY2RGB)))
-    return _beside(eyes)
+    return beside(eyes)
 
 
 def telling_colour(zoom: np.ndarray) -> tuple[int, int, int]:
@@ -89,12 +89,12 @@ def _resized(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR if size[0] < picture.shape[1] else cv2.INTER_CUBIC)
 
 
-def _beside(pictures: list[np.ndarray]) -> np.ndarray:
+def beside(pictures: list[np.ndarray]) -> np.ndarray:
     gap = np.full((pictures[0].shape[0], GAP_PX, 3), INK, np.uint8)
     return np.hstack([pictures[0], gap, pictures[1]])
 
 
-def _outline(canvas: np.ndarray, box: Box) -> None:
+def outline(canvas: np.ndarray, box: Box) -> None:
     """Just outside the box, so that it hides nothing, and edged in dark, so that it shows on any colour."""
     x, y, width, height = box
     far_x, far_y = min(x + width + 2, canvas.shape[1] - 2), min(y + height + 2, canvas.shape[0] - 2)
@@ -102,7 +102,7 @@ def _outline(canvas: np.ndarray, box: Box) -> None:
         cv2.rectangle(canvas, (max(x - 2, 1), max(y - 2, 1)), (far_x, far_y), colour, thickness)
 
 
-def _label(canvas: np.ndarray, text: str, x: int, bottom: int, colours: tuple[tuple, tuple] = (MARK, INK)) -> None:
+def label(canvas: np.ndarray, text: str, x: int, bottom: int, colours: tuple[tuple, tuple] = (MARK, INK)) -> None:
     font = cv2.FONT_HERSHEY_SIMPLEX, 0.5
     width = cv2.getTextSize(text, *font, 1)[0][0] + 10
     x, bottom = max(0, min(x, canvas.shape[1] - width)), bottom if bottom <= canvas.shape[0] else 22
