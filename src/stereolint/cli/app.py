@@ -27,6 +27,7 @@ COMMANDS = {
     "comfort": "comfort:comfort",
     "adjust": "adjust:adjust",
     "capture webxr": "capture.webxr:webxr",
+    "capture openxr": "capture.openxr:openxr",
     "capture window": "capture.screens:window",
     "capture quest": "capture.screens:quest",
     "accept": "accept:accept",

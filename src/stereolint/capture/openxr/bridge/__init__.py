@@ -1,0 +1,1 @@
+"""The library that the app loads, and this process's end of the connection to it."""

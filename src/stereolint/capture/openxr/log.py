@@ -1,0 +1,53 @@
+"""What the app prints."""
+
+import re
+from pathlib import Path
+
+from stereolint.capture.driving import Trouble
+
+QUOTED_LINES = 6
+LONGEST_LINE = 200
+TAIL_BYTES = 4096
+MOST_ERRORS = 10
+
+_ERROR = re.compile(r"\b(error|fatal)\b\s*[:\]!]|\wException:", re.IGNORECASE)
+"""How Godot, Unreal, Unity and the OpenXR loader begin an error. A line that merely holds the word does not match."""
+_FAILED_LOAD = re.compile(r"Failed loading resource: res://|Failed to load script \"res://")
+"""Godot's words for a part of the project that is missing from what it shows."""
+_COLOURS_AND_CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
+
+
+class AppLog:
+    """The file that takes the app's output, read as it grows."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._read_bytes = 0
+        self._errors: dict[str, Trouble] = {}
+
+    def errors(self) -> list[Trouble]:
+        """Lines that differ only in their numbers count as one."""
+        with self.path.open("rb") as file:
+            file.seek(self._read_bytes)
+            for raw in file:
+                if not raw.endswith(b"\n"):
+                    break
+                self._read_bytes += len(raw)
+                self._note(_readable(raw))
+        return list(self._errors.values())
+
+    def last_lines(self) -> list[str]:
+        with self.path.open("rb") as file:
+            file.seek(max(0, self.path.stat().st_size - TAIL_BYTES))
+            return list(filter(None, map(_readable, file)))[-QUOTED_LINES:]
+
+    def _note(self, line: str) -> None:
+        spoils_run = bool(_FAILED_LOAD.search(line))
+        is_first_to_spoil = spoils_run and not any(each.spoils_run for each in self._errors.values())
+        if is_first_to_spoil or (len(self._errors) < MOST_ERRORS and _ERROR.search(line)):
+            self._errors.setdefault(_NUMBER.sub("", line), Trouble(line, spoils_run))
+
+
+def _readable(raw: bytes) -> str:
+    return _COLOURS_AND_CONTROLS.sub("", raw.decode(errors="replace")).strip()[:LONGEST_LINE]

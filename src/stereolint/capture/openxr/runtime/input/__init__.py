@@ -1,0 +1,1 @@
+"""Actions, and the two controllers that the agent holds."""
