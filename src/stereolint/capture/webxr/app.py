@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.resources import files
 from typing import Any
 
@@ -14,6 +14,7 @@ from playwright.async_api import Frame, async_playwright
 
 from stereolint.capture.driving import TURN_DEG, Cameras, Drawn, Setup, Trouble, cameras_of
 from stereolint.capture.steps import Step
+from stereolint.capture.webxr.blame.search import Inquiry
 from stereolint.capture.webxr.browser import launch
 from stereolint.capture.webxr.compositor import Compositor
 from stereolint.capture.webxr.courier import Courier, open_courier
@@ -21,12 +22,16 @@ from stereolint.capture.webxr.entering import FrameBlockedError, enter_vr
 from stereolint.capture.webxr.options import Options
 from stereolint.capture.webxr.server import is_address, served
 from stereolint.capture.webxr.tab import DOWNLOAD_SHARE, POLL_S, Tab
+from stereolint.core.captured import Named
 from stereolint.core.errors import InputError
 from stereolint.core.result import Culprit
 from stereolint.geometry.cameras import Pose
 
-SCRIPTS = ("wrap", "clock", "arrivals", "framebuffer", "headset", "layers", "stepping")
+SCRIPTS = ("wrap", "clock", "arrivals", "framebuffer", "headset", "layers", "glstate", "engines", "draws", "stepping")
 """The files of page/, which share one scope, in the order in which they run."""
+NEAR_M = 1.0
+"""Things that come this near are named with each pair."""
+NEAREST_M = 0.01
 STOPPED = {
     "outside": "the page was replaced by one that is not in VR",
     "offered": "the page was replaced by one that is not in VR",
@@ -42,10 +47,16 @@ class App:
         self._tab, self._frame, self._courier = tab, frame, courier
         self._own_cameras = self._cameras = cameras_of(setup.headset)
         self._head: Pose | None = None
+        self._eye_size = setup.eye_size
         self._compositor = Compositor(setup.eye_size)
+        self._earlier_culprits: list[str] = []
+        self.held_frames = 0
+        """How many frames have been drawn since the last step, by `redraw` and by `blame`."""
 
     def look(self, step: Step) -> Drawn:
-        return self._picture(self._step(step, read=True))
+        reply = self._step(step, read=True)
+        near = [self._named(**each) for each in reply["near"]]
+        return replace(self._picture(reply), near=[each for each in near if each])
 
     def pass_through(self, step: Step) -> None:
         self._step(step, read=False)
@@ -56,7 +67,10 @@ class App:
         return self._picture(reply) if read else None
 
     def blame(self, masks: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[Culprit | None]:
-        return [None for _ in masks]
+        inquiry = Inquiry(self._trace, self._cameras, self._earlier_culprits)
+        culprits = [inquiry.culprit_at(each) for each in masks]
+        self._redraw(read=False)  # An app that blends its frames must not be left with one that lacks something.
+        return culprits
 
     def troubles(self) -> list[Trouble]:
         return self._tab.troubles.so_far()
@@ -65,11 +79,26 @@ class App:
         return self._tab.failure(cause)
 
     def _step(self, step: Step, read: bool) -> dict[str, Any]:
-        self._cameras, self._head = self._own_cameras, None
+        self._cameras, self._head, self.held_frames = self._own_cameras, None, 0
         self._tab.run(self._tab.finish_downloads())
         return self._tab.run(self._draw("look", asdict(step), read))
 
+    def _trace(self, **trace: Any) -> tuple[Drawn, list[dict[str, Any]]]:
+        reply = self._redraw(read=True, trace=trace)
+        return self._picture(reply), reply["draws"]
+
+    def _named(self, name: str, corners: list[list[float]]) -> Named | None:
+        """A thing with its box in the left eye, given its corners in that eye's axes. None if it is out of view."""
+        in_front_m = np.minimum(corners, (np.inf, np.inf, -NEAREST_M))
+        pixels = replace(self._own_cameras[0], offset_m=0, yaw_deg=0).project(in_front_m, self._eye_size)
+        (x, y), (right, bottom) = (
+            np.clip([pixels.min(axis=0), pixels.max(axis=0)], 0, self._eye_size).round().astype(int).tolist()
+        )
+        is_seen = right > x and bottom > y and np.min(corners, axis=0)[2] < 0
+        return Named((x, y, right - x, bottom - y), name) if is_seen else None
+
     def _redraw(self, **options: Any) -> dict[str, Any]:
+        self.held_frames += 1
         view = {"cameras": [asdict(camera) for camera in self._cameras], "head": self._head and asdict(self._head)}
         return self._tab.run(self._draw("redraw", view | options))
 
@@ -93,6 +122,7 @@ def _headset_script(options: Options, setup: Setup, courier: Courier) -> str:
         "cameras": [asdict(camera) for camera in cameras_of(setup.headset)],
         "eyeSize": setup.eye_size,
         "turnDeg": TURN_DEG,
+        "nearM": NEAR_M,
         "hands": options.hands,
         "seed": setup.seed % 2**32,
         "epochMs": options.epoch_ms,

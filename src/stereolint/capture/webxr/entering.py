@@ -72,7 +72,7 @@ class _Entrance:
         tab.waiting_for = clicked if selectors else "the page never entered VR: found no VR button to click"
         clock, next_click_s, clicks = asyncio.get_running_loop(), 0.0, 0
         while "ready" not in (states := await self._advance()):
-            if states.keys() - {"outside", "offered"}:
+            if states.keys() - {"outside", "offered", "ended"}:
                 tab.waiting_for = "the page entered VR but never drew a frame"
             elif clock.time() >= next_click_s:
                 if buttons := await _usable(_vr_buttons(tab.page.frames)):
@@ -119,6 +119,8 @@ async def _usable(choices: list[Locator]) -> list[Locator]:
 async def _click(button: Locator) -> None:
     with suppress(Error):  # The page may replace the button, not least when the click has worked.
         try:
-            await button.click(timeout=CLICK_WAIT_MS)
+            await button.click(trial=True, timeout=CLICK_WAIT_MS)
         except Error:  # Something lies over it, it never holds still, or the page is very slow.
             await button.evaluate_all("buttons => buttons.forEach(button => button.click())")
+        else:  # A click that timed out may yet have arrived, and a second one would leave VR again.
+            await button.click(force=True, timeout=CLICK_WAIT_MS)

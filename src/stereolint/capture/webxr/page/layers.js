@@ -35,14 +35,19 @@ function viewportIn(layout, eye, width, height) {
 }
 const sideBySide = (eye) => viewportIn("stereo-left-right", eye, eyeWidth, eyeHeight);
 
+// The framebuffers and textures that hold what the eyes see, as "halves" or as "slices".
+const shownTargets = new WeakMap();
+
 // XRWebGLLayer
 
 const eyeBuffers = new WeakMap();
 
 function eyeBuffer(layer) {
   if (layer[P_WEBGL_LAYER]?.session !== session) return null;
-  if (!eyeBuffers.has(layer))
+  if (!eyeBuffers.has(layer)) {
     eyeBuffers.set(layer, new EyeBuffer(layer.context, 2 * eyeWidth, eyeHeight, layer.antialias));
+    shownTargets.set(eyeBuffers.get(layer).drawn, "halves");
+  }
   return eyeBuffers.get(layer);
 }
 
@@ -232,6 +237,7 @@ for (const [kind, defaults] of Object.entries(SHAPES)) {
     if (kind === "projection") {
       const [width, height, depthFormat] = [eyeWidth, eyeHeight, init.depthFormat ?? GL.DEPTH_COMPONENT];
       const source = new LayerTextures(gl, kind, { ...init, layout: stereo, width, height, depthFormat });
+      shownTargets.set(source.colours[0], source.slices > 1 ? "slices" : "halves");
       const [textureWidth, textureHeight] = source.size;
       return make(init, source, { context: gl, textureWidth, textureHeight, textureArrayLength: source.slices });
     }

@@ -92,17 +92,19 @@ const calls = {
     await nextTask(); // An app may ask for its next frame only after a promise.
     if (state() !== "ready") return {};
     place(device, step.head);
-    drawFrame(FRAME_MS);
-    return outcome(read);
+    const survey = new Survey();
+    traced(read ? survey : null, () => drawFrame(FRAME_MS));
+    return { ...(await outcome(read)), near: survey.near };
   },
 
-  // Draw the last step again through other cameras, with time held.
-  redraw({ cameras: others, head, read }) {
+  // Draw the last step again through other cameras, with time held. `trace` holds the options of a Trace.
+  async redraw({ cameras: others, head, read, trace }) {
     if (state() !== "ready") return {};
     cameras = others;
     place(device, head ?? lastHead);
-    drawFrame(0);
-    return outcome(read);
+    const tracer = trace && new Trace(trace);
+    traced(tracer, () => (trace?.listed ? lookingForPlayCanvas(() => drawFrame(0)) : drawFrame(0)));
+    return { ...(await outcome(read)), draws: tracer?.draws };
   },
 };
 

@@ -1,0 +1,1 @@
+"""Naming what an app draws differently in the two eyes."""

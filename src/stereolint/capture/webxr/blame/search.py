@@ -1,0 +1,180 @@
+"""Finding a culprit by experiment: the frame is drawn again without some things, until the eyes agree."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from stereolint.capture.driving import Cameras, Drawn
+from stereolint.capture.webxr.blame.differences import difference
+from stereolint.capture.webxr.blame.draws import Draw, Thing, things_of
+from stereolint.core.boxes import EYES, Eye
+from stereolint.core.result import Culprit
+from stereolint.detect.twin.comparing import AREA_LEVELS, Overlay, gap, grown, pulled
+
+MOST_FRAMES = 32
+"""For all the places of one pair. The largest come first, and the rest may go without a name."""
+CURED = 0.3
+"""The eyes agree at a place when at most this share of its differing pixels is left."""
+COVERS = 0.5
+"""A thing covers a place if more than this share of it changes without the thing."""
+LEAKS = 0.25
+"""One eye leaks into a place of the other if more than this share of it changes when the first is left empty."""
+ABSENT = 0.1
+"""A thing is absent from an eye if it changes less than this share of what it changes in the other, near the place."""
+NEARBY = 0.15
+"""What is near a place, as a share of an eye's width."""
+
+Masks = tuple[np.ndarray, np.ndarray]
+
+
+class Tracer(Protocol):
+    def __call__(self, *, hidden: list[str], inspected: str | None, listed: bool) -> tuple[Drawn, list[dict[str, Any]]]:
+        """The frame without the `hidden` things and draws. With it come the draws of one thing, or all if `listed`."""
+
+
+class _OutOfFramesError(Exception):
+    pass
+
+
+class Inquiry:
+    """The search in one frame, whose eyes see from one point. Each experiment serves all of its places."""
+
+    def __init__(self, trace: Tracer, cameras: Cameras, known: list[str]) -> None:
+        """`known` holds the keys of earlier culprits, which are tried first. New ones are added to it."""
+        self._trace, self._known = trace, known
+        drawn, described = trace(hidden=[], inspected=None, listed=True)
+        size = drawn.left.shape[1], drawn.left.shape[0]
+        self._whole = Overlay(
+            (drawn.left, drawn.right), cameras[1].matrix(size) @ np.linalg.inv(cameras[0].matrix(size))
+        )
+        self._frames: dict[frozenset[str], Overlay] = {frozenset(): self._whole}
+        self._inspected: dict[str, Draw] = {}
+        things = things_of(described)
+        self._passes = [thing for thing in things if thing.kind == "pass"]
+        # A shadow's caster comes before what it falls on. Names settle the rest, so that every view blames alike.
+        self._objects = sorted(
+            (thing for thing in things if thing.kind != "pass"),
+            key=lambda thing: (not thing.only_for, len(thing.direct_draws) == len(thing.draws), thing.name),
+        )
+        self._has_leak = False
+
+    def culprit_at(self, masks: Masks) -> Culprit | None:
+        with suppress(_OutOfFramesError):
+            if not all(mask.any() for mask in masks):
+                return self._cover(masks)
+            if (place := masks[0] & self._whole.differs).any():
+                return self._cause(place)
+        return None
+
+    def _cause(self, place: np.ndarray) -> Culprit | None:
+        def cures(keys: Iterable[str]) -> bool:
+            return _share(self._without(keys).differs, place) <= CURED
+
+        by_key = {thing.key: thing for thing in self._objects}
+        thing = next((by_key[key] for key in self._known if key in by_key and cures([key])), None)
+        if thing and (culprit := self._by_its_draws(thing, cures)):
+            return culprit
+        if not self._leaks_into(place):
+            thing = thing or self._first(self._objects, cures)
+            if thing and thing.key not in self._known:
+                self._known.insert(0, thing.key)
+            if thing and (culprit := self._by_its_draws(thing, cures)):
+                return culprit
+            if thing and not self._has_leak:
+                return self._by_its_pixels(thing, place)
+        if not (effect := self._first(self._passes, cures)):
+            return None
+        how = "carries a part of one eye's picture into the other"
+        return _culprit(effect, how if self._has_leak else "treats the two eyes differently")
+
+    def _cover(self, masks: Masks) -> Culprit | None:
+        """The thing at a place that only one eye of this frame looks at."""
+        eye = int(masks[1].any())
+
+        def uncovers(keys: Iterable[str]) -> bool:
+            return _share(_changed(self._whole.eyes[eye], self._without(keys).eyes[eye]), masks[eye]) > COVERS
+
+        thing = self._first(self._objects, uncovers)
+        return thing and _culprit(thing, "is culled where only one eye sees it")
+
+    def _first(self, things: list[Thing], holds: Callable[[Iterable[str]], bool]) -> Thing | None:
+        """The thing with which `holds` turns true, as the things are hidden one after another."""
+
+        def holds_without(count: int) -> bool:
+            return holds([thing.key for thing in things[:count]])
+
+        low, high = 1, sum(bool(thing.only_for) for thing in things if thing.kind != "pass")
+        if not (high and holds_without(high)):
+            low, high = high + 1, len(things)
+            if low > high or not holds_without(high):
+                return None
+        return things[bisect_left(range(high), True, low, key=holds_without) - 1]
+
+    def _leaks_into(self, place: np.ndarray) -> bool:
+        """Whether what one eye shows at a place depends on what is drawn for the other. Only a pass can do that."""
+        for index, eye in enumerate(EYES if self._passes else ()):
+            emptied = self._without(draw.key for thing in self._objects for draw in thing.draws if draw.eyes == {eye})
+            if _share(self._changes(self._whole, emptied)[1 - index], place) > LEAKS:
+                self._has_leak = True
+                return True
+        return False
+
+    def _by_its_draws(self, thing: Thing, cures: Callable[[Iterable[str]], bool]) -> Culprit | None:
+        """The culprit, if the calls that draw it differ between the eyes."""
+        if eye := thing.only_for:
+            if cures([thing.key]):
+                return _culprit(thing, f"is drawn only for the {eye} eye", eye)
+            return _culprit(thing, f"is drawn only for the {eye} eye, and something else in its place for the other")
+        self._without([thing.key])
+        left, right = (
+            [replace(draw, settings=self._inspected[draw.key].settings) for draw in own if draw.key in self._inspected]
+            for own in ([draw for draw in thing.direct_draws if draw.eyes == {eye}] for eye in EYES)
+        )
+        if len(left) != len(right):
+            return None
+        how = next(filter(None, map(difference, left, right)), None)
+        return _culprit(thing, how) if how else None
+
+    def _by_its_pixels(self, thing: Thing, place: np.ndarray) -> Culprit:
+        """The culprit, by what it does to each eye. One draw may serve both, and leave the rest to its shader."""
+        indirect = [draw.key for draw in thing.draws if draw not in thing.direct_draws]
+        if indirect and _share(self._without(indirect).differs, place) <= CURED:
+            return _culprit(thing, "casts a shadow or a reflection that differs between the eyes")
+        nearby = grown(place, NEARBY) & self._whole.shared
+        areas_px = [np.count_nonzero(each & nearby) for each in self._changes(self._whole, self._without([thing.key]))]
+        if min(areas_px) < ABSENT * max(areas_px):
+            eye = EYES[int(np.argmax(areas_px))]
+            return _culprit(thing, f"shows only in the {eye} eye", eye)
+        return _culprit(thing, "comes out differently in the two eyes; see its shader and what that reads")
+
+    def _without(self, keys: Iterable[str]) -> Overlay:
+        hidden = frozenset(keys)
+        if hidden not in self._frames:
+            if len(self._frames) >= MOST_FRAMES:
+                raise _OutOfFramesError
+            alone = next(iter(hidden)) if len(hidden) == 1 else None
+            drawn, described = self._trace(hidden=sorted(hidden), inspected=alone, listed=False)
+            self._inspected |= {each["key"]: Draw(**each) for each in described}
+            self._frames[hidden] = replace(self._whole, eyes=(drawn.left, drawn.right))
+        return self._frames[hidden]
+
+    def _changes(self, before: Overlay, after: Overlay) -> Sequence[np.ndarray]:
+        """Where each eye has changed, in the left eye's pixels."""
+        left, right = map(_changed, before.eyes, after.eyes)
+        return left, pulled(right, before.to_right)
+
+
+def _changed(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    return gap(before, after) > AREA_LEVELS
+
+
+def _share(region: np.ndarray, place: np.ndarray) -> float:
+    return np.count_nonzero(region & place) / np.count_nonzero(place)
+
+
+def _culprit(thing: Thing, how: str, only_in: Eye | None = None) -> Culprit:
+    return Culprit(thing.name, thing.kind, f"`{thing.name}` {how}", only_in)
