@@ -31,6 +31,8 @@ class Judgement:
     findings: list[Finding]
     evidence: Callable[[], Evidence]
     """Draws the evidence, which only a report needs."""
+    summary: str | None = None
+    """What else there is to say of the pair, in sentences."""
 
 
 class Judge(Protocol):

@@ -1,7 +1,8 @@
 """Everything geometric about one pair, computed once and on demand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,7 +14,22 @@ from stereolint.geometry.alignment.search import Aligned, Aligner, straight_vali
 from stereolint.geometry.mask import valid_cells
 from stereolint.geometry.row_matching import STRIP, RowMatch, Search, from_other, match_rows, search_range, strip_of
 from stereolint.geometry.sparse_matching import Points
-from stereolint.geometry.working_size import CELLS, HALF, WIDTH, grey, resize
+from stereolint.geometry.working_size import CELLS, HALF, SIZE, WIDTH, detail, grey, resize
+
+BLOCKS = (CELLS[0] // 4, CELLS[1] // 4)
+_DETAIL_GAIN = 6
+"""Keeps fractions of a level in eight bits."""
+
+
+class Blocks(NamedTuple):
+    """Those of the `BLOCKS` of the left eye that the right eye sees too, a row each."""
+
+    colours: tuple[np.ndarray, np.ndarray]
+    """The mean RGB in each eye."""
+    detail: tuple[np.ndarray, np.ndarray]
+    """In each eye, by how many levels a working pixel differs from its neighbours."""
+    places: np.ndarray
+    """x and y from -1 to 1, halfway between where the two eyes have them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +106,43 @@ class Geometry:
 
     def redrawn(self, straight: list[np.ndarray]) -> "Geometry":
         """The same pair and alignment, with other pictures for `straight`, to be matched afresh."""
+        return self._given(straight=straight)
+
+    def without(self, areas: list[np.ndarray]) -> "Geometry":
+        """The same, with the cells left out of `valid` in which these maps are not 0."""
+        left, right = (valid & (area == 0) for valid, area in zip(self.valid, areas, strict=True))
+        return self._given(straight=self.straight, _valid=((left, right), self.masked))
+
+    def narrowed(self, right_width: float) -> "Geometry":
+        """For a right eye that is so many times as wide as the left: the wider eye brought to the other's width."""
+        scales = min(right_width, 1), 1 / max(right_width, 1)
+        straight = [
+            cv2.warpAffine(eye, np.array([[scale, 0, (1 - scale) * (WIDTH - 1) / 2], [0, 1, 0]]), SIZE)
+            for eye, scale in zip(self.straight, scales, strict=True)
+        ]
+        return self._widths_times(*scales, straight)
+
+    def mirrored(self) -> "Geometry":
+        """Each eye as seen in a mirror. That turns the depth inside out, and the left eye stays the left."""
+        return self._widths_times(-1, -1, [cv2.flip(eye, 1) for eye in self.straight])
+
+    def _widths_times(self, left: float, right: float, straight: list[np.ndarray]) -> "Geometry":
+        widths = self.alignment.widths[0] * left, self.alignment.widths[1] * right
+        aligned = self.aligned._replace(alignment=replace(self.alignment, widths=widths))
+        return self._given(aligned=aligned, straight=straight)
+
+    def flipped(self, x: int, y: int) -> "Geometry":
+        """The pair aligned afresh, with its right eye flipped along the axes for which -1 is given."""
+        upright = Geometry(replace(self.pair, right=self.pair.right[::y, ::x].copy()))
+        (alignment, (in_left, in_right)), (left, right) = upright.aligned, upright.valid
+        flip = Alignment(alignment.aspect, right_flip=(x, y))
+        aligned = Aligned(replace(alignment, right_flip=(x, y)), (in_left, flip.restore(in_right, 1)))
+        return self._given(aligned=aligned, _valid=((left, right[::y, ::x].copy()), upright.masked))
+
+    def _given(self, **known: object) -> "Geometry":
+        """A copy that keeps the valid area and the alignment, and takes these for its cached properties."""
         copy = Geometry(self.pair, self.display)
-        vars(copy).update(_valid=self._valid, aligned=self.aligned, straight=straight)  # fills the cached properties
+        vars(copy).update({"eyes": self.eyes, "_valid": self._valid, "aligned": self.aligned} | known)
         return copy
 
     def nudged(self) -> "Geometry":
@@ -123,6 +174,18 @@ class Geometry:
         """Where the left strip shows scene that the right one shows too, at a match that both agree on."""
         match, valid = self.rows[0], [cv2.resize(area, STRIP) for area in self.straight_valid]
         return (valid[0] & from_other(valid[1], match.disparity, nearest=True) & match.agreed) > 0
+
+    @cached_property
+    def blocks(self) -> "Blocks":
+        """What both eyes show, averaged over blocks so that small errors of matching do not count."""
+        fine = [resize(cv2.convertScaleAbs(detail(grey(eye), 3), alpha=_DETAIL_GAIN), HALF) for eye in self.straight]
+        left, right = (np.dstack([self.strips[side], strip_of(fine[side])]) for side in (0, 1))
+        disparity, usable = self.rows[0].disparity, resize(self.shared * np.uint8(255), BLOCKS) > 128
+        left, right = (resize(eye, BLOCKS)[usable].astype(np.float32) for eye in (left, from_other(right, disparity)))
+        rows, columns = np.nonzero(usable)
+        columns = columns - resize(disparity, BLOCKS)[usable] / 2 * BLOCKS[0] / STRIP[0]
+        places = (np.stack([columns, rows], 1) + 0.5) / BLOCKS * 2 - 1
+        return Blocks((left[:, :3], right[:, :3]), (left[:, 3] / _DETAIL_GAIN, right[:, 3] / _DETAIL_GAIN), places)
 
     @cached_property
     def far(self) -> float:

@@ -1,6 +1,6 @@
 """One eye shows nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
@@ -11,12 +11,18 @@ from stereolint.detect.subject import Subject
 from stereolint.geometry.working_size import CELLS
 
 FLAT_LEVELS = 5
+"""How far compression moves a flat colour. Raising it takes dim scenes for blank."""
 _MIDDLE = cv2.ellipse(np.zeros(CELLS[::-1], np.uint8), (np.divide(CELLS, 2), np.multiply(CELLS, 0.85), 0), 1, -1)
 
 
 def near_colour(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
     """Where a picture has that colour, up to compression."""
     return cv2.inRange(picture, colour - float(FLAT_LEVELS), colour + float(FLAT_LEVELS)) > 0
+
+
+def is_empty(eyes: Iterable[np.ndarray]) -> bool:
+    """Whether each of these pictures is one colour all over."""
+    return all(near_colour(eye, eye[0, 0].astype(float)).all() for eye in eyes)
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -33,5 +39,5 @@ def check(subject: Subject) -> Iterator[Finding]:
         if (own > 0.998 and other < 0.9) or (own > 0.9 and other < 0.4):
             shows = "black" if colour.max() < 16 else "one flat colour"
             message = f"The {EYES[side]} eye is {shows}, while the {EYES[1 - side]} eye shows something else."
-            yield subject.finding("monocular_blindness", 1.0, message)
+            yield subject.finding("monocular_blindness", 1.0, message, unjudged="everything else in the view")
             return

@@ -3,15 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from stereolint.core.displays import Headset
+from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
 from stereolint.detect.subject import Subject, beyond, sigmoid
-from stereolint.detect.thresholds import ORDER_GAP, SLOPE_WEIGHT, VIEW_THRESHOLDS
+from stereolint.detect.thresholds import VIEW_THRESHOLDS
 from stereolint.geometry.alignment.search import MIN_MATCHES
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.working_size import WIDTH
+from stereolint.geometry.working_size import SIZE, WIDTH
+
+# In logits. Raising either of the first two gives fewer false alarms and more misses.
+ORDER_GAP = 9.0
+"""How much more swapped a pair must look than the same pair with its eyes exchanged."""
+NO_FLOOR = 1.5
+"""What is asked on top where no floor bears the network out, as among fractals or glass."""
+SLOPE_WEIGHT = 5.0
+"""What a floor that slopes wholly the wrong way adds, and one that slopes the right way takes off."""
+LARGE_OFFSET = 0.06
+"""A share of the width. An offset beyond it is taken out before the two orders are compared."""
 
 
 def swapped(geometry: Geometry) -> float:
@@ -26,25 +38,47 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 def _confidence(subject: Subject) -> float:
     geometry = subject.geometry
-    rig, (left, right) = geometry.pair.display, geometry.points
-    if not (isinstance(rig, Headset) and geometry.alignment.is_identity and len(left) >= 2 * MIN_MATCHES):
+    headset, (left, right) = geometry.pair.display, geometry.points
+    if not (isinstance(headset, Headset) and geometry.alignment.is_identity and len(left) >= 2 * MIN_MATCHES):
         return _by_looks(subject)
-    # A rig that was stored with the pair says where infinity is, and nothing can lie beyond that.
-    parallax_px = (left - right)[:, 0] - rig.offset * WIDTH
+    # A headset that was stored with the pair says where infinity is, and nothing can lie beyond that.
+    parallax_px = (left - right)[:, 0] - headset.offset * WIDTH
     behind, before = np.mean(parallax_px < -1), np.mean(parallax_px > 1)
     return max(beyond(behind - 2 * before, 0.25), _by_looks(subject) if behind >= before else 0.0)
 
 
 def _by_looks(subject: Subject) -> float:
     """A scene that is merely unusual looks wrong in both orders, so a suspect is weighed against its other order."""
-    wrong = subject.prediction.view_logits["swapped_eyes"]
+    geometry = subject.geometry
+    wrong, slope = _looks_swapped(subject), _ground_slope(geometry)
+    # The network looks for the floor at the bottom of the view, which undoing another fault may have left empty.
+    is_trimmed = not geometry.masked and not all(area.all() for area in geometry.straight_valid)
     excess = wrong - VIEW_THRESHOLDS["swapped_eyes"]
-    if excess > -SLOPE_WEIGHT:
-        pair = subject.geometry.pair
-        exchanged = replace(subject, geometry=Geometry(replace(pair, left=pair.right, right=pair.left)))
-        excess = min(excess, wrong - exchanged.prediction.view_logits["swapped_eyes"] - ORDER_GAP)
-        excess -= SLOPE_WEIGHT * _ground_slope(subject.geometry)
-    return float(sigmoid(excess))
+    if excess > NO_FLOOR - SLOPE_WEIGHT or (is_trimmed and slope < 0):
+        left, right = _overlap(geometry)
+        orders = (replace(subject, geometry=Geometry(StereoPair(*eyes))) for eyes in ((left, right), (right, left)))
+        as_given, exchanged = map(_looks_swapped, orders)
+        excess += max(as_given - wrong, 0) if is_trimmed else 0
+        excess = min(excess, as_given - exchanged - ORDER_GAP) - SLOPE_WEIGHT * slope
+    return float(sigmoid(excess - NO_FLOOR))
+
+
+def _looks_swapped(subject: Subject) -> float:
+    return subject.prediction.view_logits["swapped_eyes"]
+
+
+def _overlap(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
+    """The straightened eyes, cut to what both show. Phone viewers have the offset of a swapped headset."""
+    eyes = np.array([geometry.straight[0], cv2.flip(geometry.straight[1], 1)])
+    valid = np.array([cv2.resize(geometry.straight_valid[side], SIZE)[:, :: 1 - 2 * side] for side in (0, 1)])
+    offset_px = round(np.median(np.subtract(*geometry.points)[:, 0])) if len(geometry.points[0]) else 0
+    if LARGE_OFFSET < abs(offset_px) / WIDTH < 0.5:
+        kept = np.s_[offset_px:] if offset_px > 0 else np.s_[:offset_px]
+        eyes, valid = (np.array([each[0], np.roll(each[1], offset_px, 1)])[:, :, kept] for each in (eyes, valid))
+    shared = valid.all(0)
+    rows, columns = (shared.mean(axis) >= 0.9 * shared.mean(axis).max() for axis in (1, 0))
+    left, right = eyes if geometry.masked else eyes[:, rows][:, :, columns]
+    return np.ascontiguousarray(left), np.ascontiguousarray(right)
 
 
 def _ground_slope(geometry: Geometry) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 
 from stereolint.core.result import Finding
@@ -9,10 +10,18 @@ from stereolint.detect.network import NEARNESS
 from stereolint.detect.subject import Subject, sigmoid
 from stereolint.detect.thresholds import NEARNESS_THRESHOLD
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.working_size import even_contrast, grey
+from stereolint.geometry.working_size import HALF, even_contrast, grey
 
 FLAT_PX = 0.7
 """Disparities that differ by less than this, in working pixels, are one disparity."""
+SURE_LOGIT = 3.0
+"""The most that the network's word counts for. A photograph of near ground, used as a sky, looks near to it too."""
+BUILT = 4.0
+"""The structure that a view needs beside that word, as `_structure` measures it. Raising it passes more photographs."""
+SAME_PICTURE = 1.5
+"""What it counts toward that if the eyes have no offset either. A sky is drawn with each eye's own frustum."""
+LONG_EDGE = 0.12
+"""As a share of the width."""
 
 
 def glance(cells: np.ndarray) -> np.ndarray:
@@ -22,8 +31,10 @@ def glance(cells: np.ndarray) -> np.ndarray:
 
 def has_no_parallax(geometry: Geometry) -> bool:
     left, right = geometry.points
-    ordered, strays = np.sort((left - right)[:, 0]), len(left) // 25
-    if len(left) < 30 or ordered[-1 - strays] - ordered[strays] >= FLAT_PX:
+    if len(left) < 30:
+        return False
+    across_px, down_px = np.ptp(np.quantile(left - right, [0.04, 0.96], axis=0), axis=0)
+    if across_px >= np.clip(2 * down_px, FLAT_PX, 2 * FLAT_PX):  # heights differ only by the errors of matching
         return False
     # A starry sky can take every sparse point from the plain ground below it, so the rows must agree.
     disparities_px = 2 * geometry.rows[0].disparity[geometry.rows[0].sure & geometry.detail[0]]
@@ -31,8 +42,28 @@ def has_no_parallax(geometry: Geometry) -> bool:
 
 
 def check(subject: Subject) -> Iterator[Finding]:
-    if has_no_parallax(subject.geometry):
-        # A sky or a title card has no parallax either, so a network says whether the content looks near.
-        [logit] = subject.run(NEARNESS, glances=glance(subject.geometry.cells[0]))
+    """A sky or a title card has no parallax either, so the view must look near, and like a rendered scene."""
+    geometry = subject.geometry
+    if has_no_parallax(geometry):
+        [logit] = subject.run(NEARNESS, glances=glance(geometry.cells[0]))
+        is_same_picture = abs(np.median(np.subtract(*geometry.points)[:, 0])) < FLAT_PX
+        built = _structure(grey(geometry.halves[0])) + SAME_PICTURE * is_same_picture - BUILT
+        evidence = min(logit.item() - NEARNESS_THRESHOLD, SURE_LOGIT) + min(2 * built, SURE_LOGIT / 2)
         message = "The scene looks near but has no parallax: both eyes see it from the same place."
-        yield subject.finding("no_stereo", sigmoid(logit - NEARNESS_THRESHOLD).item(), message)
+        yield subject.finding("no_stereo", sigmoid(evidence).item(), message)
+
+
+def _structure(half: np.ndarray) -> float:
+    """How much a view looks built and not grown: the length of its long straight edges, in widths of the eye.
+
+    A view of plain surfaces with clean outlines gains up to 2 more, since it has few edges of any kind.
+    """
+    lines = cv2.createLineSegmentDetector().detect(cv2.convertScaleAbs(half, alpha=min(4, 50 / (half.std() + 1))))[0]
+    ends = np.zeros((0, 4)) if lines is None else lines.reshape(-1, 4)
+    lengths = np.linalg.norm(ends[:, :2] - ends[:, 2:], axis=1) / HALF[0]
+    gradient = cv2.Sobel(half, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(half, cv2.CV_32F, 0, 1)
+    # Squaring a gradient doubles its angle, so the two sides of a line add up, and clutter cancels out.
+    real, imaginary, energy = (cv2.blur(part(gradient**2).copy(), (17, 17)) for part in (np.real, np.imag, np.abs))
+    coherence = np.hypot(real, imaginary)[energy > 30] / energy[energy > 30]
+    cleanness = max(float(np.median(coherence)) - 0.5, 0) if len(coherence) else 0
+    return float(lengths[lengths > LONG_EDGE].sum()) + 4 * cleanness

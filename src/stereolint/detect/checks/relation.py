@@ -1,4 +1,4 @@
-"""The eyes have nothing in common."""
+"""The eyes have nothing in common as they are: one is flipped, or they show different things."""
 
 from collections.abc import Iterator
 
@@ -14,9 +14,10 @@ from stereolint.geometry.sparse_matching import quick_matches
 from stereolint.geometry.working_size import grey
 
 UNRELATED = (
-    "the halves share almost nothing: either this is not a stereo pair, or one eye shows something else entirely"
+    "The halves share almost nothing: either this is not a stereo pair, or one eye shows something else entirely. "
+    "If this file is one eye, give both with --left and --right. If the eyes lie in a window, give --crop."
 )
-_FLIPS = {1: "mirrored", 0: "upside down", -1: "turned by half a circle"}
+_FLIPS = {(-1, 1): "mirrored", (1, -1): "upside down", (-1, -1): "turned by half a circle"}
 
 
 def _plainly_related(geometry: Geometry) -> bool:
@@ -39,15 +40,28 @@ def related(geometry: Geometry) -> bool:
 
 
 def check(subject: Subject) -> Iterator[Finding]:
-    geometry = subject.geometry
+    if not related(subject.geometry):
+        yield subject.finding("asymmetric_angle", 0.95, UNRELATED, unjudged="everything else in the view")
+
+
+def check_flip(subject: Subject) -> Iterator[Finding]:
+    if flip := _flip(subject.geometry):
+        # Flipping the other eye instead gives the same pair, seen in a mirror or upside down.
+        message = f"One eye is {_FLIPS[flip]}, or this is not a stereo pair."
+        yield subject.finding("asymmetric_angle", 1.0, message, unjudged="the order of the eyes")
+
+
+def undo_flip(geometry: Geometry) -> Geometry:
+    return geometry.flipped(*_flip(geometry) or (1, 1))
+
+
+def _flip(geometry: Geometry) -> tuple[int, int] | None:
+    """A symmetric scene half matches its own mirror image, so a flip must match far better than none."""
     if _plainly_related(geometry) or not geometry.detail[0].any():
-        return
-    # A symmetric scene half matches its own mirror image, so flips are tried before the verdict on the rest.
+        return None
     left, right = (grey(half) for half in geometry.halves)
-    for axis, words in _FLIPS.items():
-        in_left, in_right = quick_matches(left, cv2.flip(right, axis))
+    for x, y in _FLIPS:
+        in_left, in_right = quick_matches(left, right[::y, ::x])
         if (np.abs(in_left - in_right)[:, 1] < 1.5).sum() >= 3 * max(2 * MIN_MATCHES, len(geometry.points[0])):
-            yield subject.finding("asymmetric_angle", 1.0, f"One eye is {words}, or this is not a stereo pair.")
-            return
-    if not related(geometry):
-        yield subject.finding("asymmetric_angle", 0.95, f"{UNRELATED.capitalize()}.")
+            return x, y
+    return None

@@ -1,4 +1,8 @@
-"""One whole eye differs in brightness, colour or sharpness."""
+"""One whole eye differs in brightness, colour or sharpness.
+
+A difference counts when it is large as a ratio, and also large enough to see. The second is measured in CIELAB, where
+about 2.3 is just noticeable. All measures are medians, so that one large faulty object does not pass for the whole eye.
+"""
 
 from collections.abc import Iterator
 
@@ -6,53 +10,128 @@ import cv2
 import numpy as np
 
 from stereolint.core.result import Finding
-from stereolint.detect.features import CHANNELS
+from stereolint.detect import equalising
 from stereolint.detect.subject import Subject, beyond
-from stereolint.geometry.row_matching import STRIP, from_other
-from stereolint.geometry.working_size import CELLS, resize
+from stereolint.geometry.analysis import BLOCKS, Geometry
 
+# Logarithms of ratios between the eyes. Lowering one flags more camera footage.
 BRIGHTNESS_LIMIT = 0.1
-"""The logarithm of a ratio of pixel values. At a gamma of 2.2 it is the published limit, 25% in luminance."""
+"""Of pixel values. At a gamma of 2.2 it is the published limit, 25% in luminance."""
 COLOUR_LIMIT = 0.1
 SHARPNESS_LIMIT = 0.4
-_BLOCKS = (CELLS[0] // 4, CELLS[1] // 4)
+VIGNETTE_LIMIT = 0.15
+
+VISIBLE_LIGHTNESS, VISIBLE_COLOUR = 1.5, 3.0
+"""In CIELAB, over the whole eye. Raising them passes more faults in dark scenes."""
+PLAIN_DIFFERENCE = 4.0
+"""In CIELAB, for one block."""
+EFFECT_SHARE = 0.04
+"""How much of the view must plainly differ before the network is believed that an effect runs on one eye."""
+
+_DARK_LEVEL = 16
+"""Below this, compression decides the ratios."""
+_LEAST_DETAIL = 1.4
+_RINGS = 6
+_BLOCK_COUNT = BLOCKS[0] * BLOCKS[1]
 
 
-def check(subject: Subject) -> Iterator[Finding]:
-    geometry = subject.geometry
-    match, fine = geometry.rows[0], subject.features[0][:, CHANNELS.index("fine")]
-    left, right = (cv2.merge([*cv2.split(geometry.strips[side]), cv2.resize(fine[side], STRIP)]) for side in (0, 1))
-    usable = resize(geometry.shared * np.uint8(255), _BLOCKS) > 128
-    left, right = (resize(eye, _BLOCKS)[usable] + 4.0 for eye in (left, from_other(right, match.disparity)))
-    candidates = [
-        (subject.prediction.view["post_processing"], "An effect over the whole picture differs between the eyes.", {})
-    ]
-    lit, detailed = np.maximum(left, right)[:, :3].max(1) > 20, np.maximum(left, right)[:, 3] > 50
-    # Medians, so that one large faulty object does not pass for a fault of the whole eye.
-    if lit.sum() > 0.2 * usable.size:
-        gains = np.median(np.log(right / left)[lit, :3], axis=0)
-        brightness = gains @ (0.3, 0.59, 0.11)
+def check_brightness(subject: Subject) -> Iterator[Finding]:
+    if lit := _lit_colours(subject.geometry):
+        gain = float(np.median(_gains(*lit)))  # the middle channel's, which a tint leaves alone
+        visible = beyond(abs(np.median(_lab_gaps(*lit)[:, 0])), VISIBLE_LIGHTNESS)
+        yield _finding(subject, "brightness_change", gain, BRIGHTNESS_LIMIT, "is {:.0%} brighter", visible)
+
+
+def check_colour(subject: Subject) -> Iterator[Finding]:
+    if lit := _lit_colours(subject.geometry):
+        gains = _gains(*lit)
         cast = gains - gains.mean()
         channel = int(np.abs(cast).argmax())
-        candidates += [
-            _measured(brightness, BRIGHTNESS_LIMIT, "is {:.0%} brighter", "brightness_change"),
-            _measured(
-                np.ptp(gains) * np.sign(cast[channel]),
-                COLOUR_LIMIT,
-                "has {:.0%} more " + CHANNELS[channel],
-                "colour_change",
-            ),
-        ]
-    if detailed.sum() > 0.1 * usable.size:
-        sharpness = 2 * np.median(np.log(right / left)[detailed, 3])  # the feature is a square root
-        candidates.append(_measured(sharpness, SHARPNESS_LIMIT, "has {:.0%} more fine detail", "detail_change"))
-    strongest, measured = max(candidates, key=lambda each: each[:2]), max(candidates[1:], default=(0.0, "", {}))
-    _, message, fields = measured if measured[0] > 0.3 else strongest
-    yield subject.finding("post_processing", strongest[0], message, **fields)
+        visible = beyond(np.hypot(*np.median(_lab_gaps(*lit)[:, 1:], 0)), VISIBLE_COLOUR)
+        words = "has {:.0%} more " + ("red", "green", "blue")[channel]
+        yield _finding(subject, "colour_change", np.ptp(gains) * np.sign(cast[channel]), COLOUR_LIMIT, words, visible)
 
 
-def _measured(log_ratio: float, limit: float, words: str, quantity: str) -> tuple[float, str, dict]:
+def check_detail(subject: Subject) -> Iterator[Finding]:
+    left, right = subject.geometry.blocks.detail
+    detailed = np.maximum(left, right) > _LEAST_DETAIL
+    if detailed.sum() > 0.1 * _BLOCK_COUNT:
+        gain = np.median(np.log((right + 0.3) / (left + 0.3))[detailed])
+        yield _finding(subject, "detail_change", gain, SHARPNESS_LIMIT, "has {:.0%} more fine detail")
+
+
+def check_vignette(subject: Subject) -> Iterator[Finding]:
+    gain = _rim_gain(subject.geometry)
+    if abs(gain) > VIGNETTE_LIMIT:
+        # Another tone curve passes for a vignette where the rim of the scene is dark, and goes away once it is undone.
+        gain = min(gain, _rim_gain(equalising.even_colour(subject.geometry)) * 2, key=abs)
+        yield _finding(subject, "vignette_change", gain, VIGNETTE_LIMIT, "is {:.0%} brighter toward its rim")
+
+
+def undo_vignette(geometry: Geometry) -> Geometry:
+    return equalising.even_vignette(geometry, *_rings(geometry))
+
+
+def check_effect(subject: Subject) -> Iterator[Finding]:
+    """Bloom, smears and the like, which no one number describes, and which cannot be undone."""
+    blocks = subject.geometry.blocks
+    if len(blocks.places):
+        share = float(np.mean(np.linalg.norm(_lab_gaps(*blocks.colours), axis=1) > PLAIN_DIFFERENCE))
+        confidence = min(subject.prediction.view["post_processing"], beyond(share, EFFECT_SHARE))
+        yield subject.finding(
+            "post_processing",
+            confidence,
+            f"An effect over the whole picture differs between the eyes, plainly so in {share:.0%} of it.",
+            quantity="differing_share",
+            size=round(share, 4),
+            unjudged="faint faults under that effect",
+        )
+
+
+def _finding(
+    subject: Subject, quantity: str, log_ratio: float, limit: float, words: str, visible: float = 1.0
+) -> Finding:
     more, less = ("right", "left") if log_ratio > 0 else ("left", "right")
     share = float(np.expm1(abs(log_ratio)))
-    fields = {"quantity": quantity, "size": round(share if log_ratio > 0 else -share, 4)}
-    return beyond(abs(log_ratio), limit), f"The {more} eye {words.format(share)} than the {less}.", fields
+    return subject.finding(
+        "post_processing",
+        min(beyond(abs(log_ratio), limit), visible),
+        f"The {more} eye {words.format(share)} than the {less}.",
+        quantity=quantity,
+        size=round(share if log_ratio > 0 else -share, 4),
+    )
+
+
+def _is_lit(geometry: Geometry) -> np.ndarray:
+    return np.maximum(*geometry.blocks.colours).max(1, initial=0) > _DARK_LEVEL
+
+
+def _lit_colours(geometry: Geometry) -> tuple[np.ndarray, np.ndarray] | None:
+    (left, right), lit = geometry.blocks.colours, _is_lit(geometry)
+    return (left[lit], right[lit]) if lit.sum() > 0.2 * _BLOCK_COUNT else None
+
+
+def _gains(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each channel, the logarithm of how much brighter the right eye is."""
+    return np.median(np.log((right + 4) / (left + 4)), 0)
+
+
+def _lab_gaps(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    in_left, in_right = cv2.cvtColor(np.stack([left, right]) / np.float32(255), cv2.COLOR_RGB2Lab)
+    return in_right - in_left
+
+
+def _rings(geometry: Geometry, half: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Radii, and how much brighter the right eye is there than in the middle. `half` is -1 or 1 for one side alone."""
+    (left, right), places = geometry.blocks.colours, geometry.blocks.places
+    ratios, radii = np.log((right.sum(1) + 12) / (left.sum(1) + 12)), np.hypot(*places.T)
+    used = _is_lit(geometry) & (half * places[:, 0] >= 0)
+    rings = [used & ((radii * _RINGS / 2**0.5).astype(int) == ring) for ring in range(_RINGS)]
+    points = np.array([(radii[ring].mean(), np.median(ratios[ring])) for ring in rings if ring.sum() >= 8] or [(0, 0)])
+    return points[:, 0], points[:, 1] - points[0, 1]
+
+
+def _rim_gain(geometry: Geometry) -> float:
+    """A vignette that both eyes have lies on other things in each, which brightens one side and darkens the other."""
+    first, second = (float(_rings(geometry, half)[1][-1]) for half in (-1, 1))
+    return min(first, second, key=abs) if first * second > 0 else 0.0

@@ -1,6 +1,8 @@
-"""One eye's picture is shifted sideways, which looks like a frustum offset but for the strip that it leaves undrawn."""
+"""A strip along an edge of one eye is not drawn, as when its viewport is shifted or cut short."""
 
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,44 +11,90 @@ from stereolint.core.boxes import EYES
 from stereolint.core.result import Finding
 from stereolint.detect.checks.blank import near_colour
 from stereolint.detect.subject import Subject, beyond
-from stereolint.geometry.working_size import CELLS
+from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.working_size import CELLS, HEIGHT, WIDTH
 
 STRIP_LIMIT = 0.04
-"""A share of the eye's width. Narrower strips are left by dividers and window frames."""
+"""A share of the eye's width or height. Narrower strips are left by dividers and window frames."""
+_EDGES = ("outer", "top", "inner", "bottom")
+"""The edge that comes first after so many quarter turns. The right eye is mirrored, so both start at the outer one."""
+
+
+class Strip(NamedTuple):
+    side: int
+    turns: int
+    """An index of `_EDGES`."""
+    cells: int
+    """How far it reaches in from the edge."""
+    share: float
+    """How much farther than any like it in the other eye."""
 
 
 def check(subject: Subject) -> Iterator[Finding]:
-    geometry = subject.geometry
-    cells = [cv2.resize(strip, CELLS) for strip in geometry.strips]
-    hidden = [cv2.erode(area, np.ones((5, 5))) == 0 for area in geometry.straight_valid]
-    # The right eye is mirrored here, so each eye's first column is its outer edge.
-    for side in (0, 1):
-        for edge, step in (("outer", 1), ("inner", -1)):
-            eye, unseen = cells[side][:, ::step], hidden[side][:, ::step]
-            first = min(int(unseen[CELLS[1] // 2].argmin()) + 1, CELLS[0] - 2)
-            colour = eye[CELLS[1] // 2, first].astype(float)
-            if not (near_colour(eye[:, first : first + 2], colour) | unseen[:, first : first + 2]).all():
-                continue
-            own, other = near_colour(eye, colour) | unseen, near_colour(cells[1 - side], colour) | hidden[1 - side]
-            width = _strip_width(own)
-            # A mask or a letterbox shows in the other eye too, and a dark or plain scene has no straight edge.
-            share = (width - max(_strip_width(other), _strip_width(other[:, ::-1]))) / CELLS[0]
-            past = width + (6 if geometry.masked else 1)  # a lens bends the edge
-            straight = past < CELLS[0] and own[~unseen[:, past], past].sum() < 0.6 * (~unseen[:, past]).sum()
-            if (
-                share > 0
-                and straight
-                and (colour.max() < 10 or not _is_flat_coloured(cells[1 - side][~hidden[1 - side]]))
-            ):
-                message = (
-                    f"The {EYES[side]} eye is shifted sideways: {share:.0%} of it, at its {edge} edge, is not drawn."
-                )
-                size = round(share if side else -share, 4)
-                confidence = beyond(share, STRIP_LIMIT)
-                yield subject.finding("view_misalignment", confidence, message, quantity="undrawn_share", size=size)
+    for strip in _strips(subject.geometry):
+        eye, edge = EYES[strip.side], _EDGES[strip.turns]
+        yield subject.finding(
+            "view_misalignment",
+            beyond(strip.share, STRIP_LIMIT),
+            f"The {eye} eye is shifted or cut short: {strip.share:.0%} of it, at its {edge} edge, is not drawn.",
+            quantity="undrawn_height_share" if strip.turns % 2 else "undrawn_share",
+            size=round(strip.share if strip.side else -strip.share, 4),
+        )
 
 
-def _strip_width(of_colour: np.ndarray) -> int:
+def undo(geometry: Geometry) -> Geometry:
+    """Treat the strips as a mask."""
+    areas = [np.zeros(CELLS[::-1], np.uint8) for _ in EYES]
+    for strip in _strips(geometry):
+        np.rot90(areas[strip.side], strip.turns)[:, : strip.cells + 1] = 1
+    areas[1] = cv2.flip(areas[1], 1)
+    if geometry.masked:
+        areas = [geometry.alignment.unrectify(255 * area, side) for side, area in enumerate(areas)]
+    return geometry.without(areas)
+
+
+def _views(geometry: Geometry) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The cells of each eye as it was drawn, before any lens, and which of them are masked."""
+    if geometry.masked:
+        pictures, valid = [cv2.resize(strip, CELLS) for strip in geometry.strips], geometry.straight_valid
+    else:
+        pictures, valid = ([left, cv2.flip(right, 1)] for left, right in (geometry.cells, geometry.valid))
+    return pictures, [cv2.erode(area, np.ones((5, 5))) == 0 for area in valid]
+
+
+def _left_by_alignment(geometry: Geometry, side: int, edge: str) -> int:
+    """How many rows of cells a shift or a shrinking, which is reported by itself, leaves undrawn at an edge."""
+    if geometry.masked or edge not in ("top", "bottom"):
+        return 0
+    alignment, other_edge = geometry.alignment, np.array([[WIDTH / 2, 0 if edge == "top" else HEIGHT]])
+    share = alignment.restore(alignment.straighten(other_edge, 1 - side), side)[0, 1] / HEIGHT
+    return math.ceil(CELLS[1] * (share if edge == "top" else 1 - share))
+
+
+def _strips(geometry: Geometry) -> Iterator[Strip]:
+    pictures, masks = _views(geometry)
+    for side, turns in np.ndindex(2, len(_EDGES)):
+        eye, unseen = np.rot90(pictures[side], turns), np.rot90(masks[side], turns)
+        middle, length = len(eye) // 2, eye.shape[1]
+        first = min(int(unseen[middle].argmin()) + 1, length - 2)
+        colour = eye[middle, first].astype(float)
+        if not (near_colour(eye[:, first : first + 2], colour) | unseen[:, first : first + 2]).all():
+            continue
+        own = near_colour(eye, colour) | unseen
+        other = np.rot90(near_colour(pictures[1 - side], colour) | masks[1 - side], turns)
+        # A mask or a letterbox shows in the other eye too, and one at a side may be at either of its sides.
+        reach, shared = _reach(own), _reach(other) if turns % 2 else max(_reach(other), _reach(other[:, ::-1]))
+        shared = max(shared, _left_by_alignment(geometry, side, _EDGES[turns]))
+        # A dark or plain scene has no straight edge, but a lens bends even that of a strip.
+        past = reach + (6 if geometry.masked else 1)
+        is_straight = past < length and own[~unseen[:, past], past].sum() < 0.6 * (~unseen[:, past]).sum()
+        may_be_wall = colour.max() >= 10 and _is_flat_coloured(pictures[1 - side][~masks[1 - side]])
+        if reach > shared and is_straight and not may_be_wall:
+            yield Strip(side, turns, reach, (reach - shared) / length)
+
+
+def _reach(of_colour: np.ndarray) -> int:
+    """How many columns, from the first, are all of one colour."""
     return int(np.append(of_colour[:, 1:].mean(0) > 0.985, False).argmin()) + 1
 
 

@@ -76,10 +76,14 @@ class Alignment:
     """The standard error of each term."""
     zoom: float = 1.0
     """The scale that keeps the straightened eyes inside the working frame."""
+    right_flip: tuple[int, int] = (1, 1)
+    """-1 for x or y if the right eye is flipped along it first. Rows do not show this, so no fit sets it."""
+    widths: tuple[float, float] = (1.0, 1.0)
+    """What each straightened eye's x is multiplied by last, which mirrors it if negative. No fit sets this either."""
 
     @property
     def is_identity(self) -> bool:
-        return not any(self.terms)
+        return not any(self.terms) and self.right_flip == self.widths == (1, 1)
 
     def to_units(self, pixels: np.ndarray) -> np.ndarray:
         return (pixels[..., 0] + 0.5) / WIDTH - 0.5 + 1j * ((pixels[..., 1] + 0.5) / HEIGHT - 0.5) * self.aspect
@@ -91,13 +95,15 @@ class Alignment:
         """Working pixels of an eye, shape (..., 2), in the straightened eye."""
         if self.is_identity:
             return pixels
-        return self.to_pixels(self.terms.straighten(self.to_units(pixels), side) * self.zoom)
+        points = _scaled(self.to_units(pixels), *self.right_flip) if side else self.to_units(pixels)
+        return self.to_pixels(_scaled(self.terms.straighten(points, side) * self.zoom, self.widths[side]))
 
     def restore(self, pixels: np.ndarray, side: int) -> np.ndarray:
         """Pixels of the straightened eye, in the working pixels of the eye as it came."""
         if self.is_identity:
             return pixels
-        return self.to_pixels(self.terms.restore(self.to_units(pixels) / self.zoom, side))
+        points = self.terms.restore(_scaled(self.to_units(pixels), 1 / self.widths[side]) / self.zoom, side)
+        return self.to_pixels(_scaled(points, *self.right_flip) if side else points)
 
     def on_one_row(self, points: Points) -> np.ndarray:
         """Which matches the model explains."""
@@ -137,6 +143,10 @@ class Alignment:
         size = picture.shape[1::-1]
         places = (self.straighten(cell_centres(), side) + 0.5) / SIZE * size - 0.5
         return cv2.remap(picture, cv2.resize(np.float32(places), size), None, cv2.INTER_LINEAR)
+
+
+def _scaled(points: np.ndarray, x: float, y: float = 1.0) -> np.ndarray:
+    return points if x == y == 1 else points.real * x + 1j * y * points.imag
 
 
 @cache

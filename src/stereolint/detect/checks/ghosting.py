@@ -1,0 +1,94 @@
+"""An eye has some of the other eye's picture mixed into it, as when both share one history buffer.
+
+Where one eye has a strong edge and the other has none of its own, the ghost shows there as a fixed share of that edge.
+In a correct pair the other eye shows the whole edge, or nothing of it, or a share that varies with the depth.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from stereolint.core.result import Finding
+from stereolint.detect.subject import Subject, beyond
+from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.row_matching import from_other
+from stereolint.geometry.working_size import grey
+
+GHOST_LIMIT = 0.1
+"""The share of the other eye's picture. Lowering it flags fainter ghosts."""
+SHARP_PEAK = 4.5
+"""A ratio of edges that is this many times as common as its neighbours, in both eyes, needs no other proof."""
+BETTER_MATCH = 0.8
+"""Else, taking the ghost out must leave less than this share of the mismatch. Raising it flags correct pairs."""
+_STEP = 0.04
+_RATIOS = np.arange(-5, 31) * _STEP
+_NEIGHBOUR = 4
+"""In steps of `_RATIOS`."""
+_STRONGEST = 0.04
+"""The share of an eye's pixels that count as its strong edges."""
+
+
+class Peak(NamedTuple):
+    """How strong the other eye's edges usually are in an eye, or 0 if no such ratio stands out."""
+
+    ratio: float = 0.0
+    sharpness: float = 0.0
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    geometry = subject.geometry
+    left, right = _peaks(geometry)
+    ratio = max(left.ratio, right.ratio)
+    share = ratio / (1 + ratio)
+    if share < GHOST_LIMIT / 2:
+        return
+    is_sharp = min(left.sharpness, right.sharpness) > SHARP_PEAK
+    if is_sharp or _mismatch(undo(geometry)) < BETTER_MATCH * _mismatch(geometry):
+        where = "each eye" if left.ratio and right.ratio else "the left eye" if left.ratio else "the right eye"
+        yield subject.finding(
+            "post_processing",
+            beyond(share, GHOST_LIMIT),
+            f"About {share:.0%} of the other eye's picture is mixed into {where}, as a ghost.",
+            quantity="ghost_share",
+            size=round(share, 4),
+            unjudged="faint faults under the ghost",
+        )
+
+
+def undo(geometry: Geometry) -> Geometry:
+    eyes = geometry.pair.eyes
+    left, right = (
+        cv2.addWeighted(eyes[side], 1 / (1 - ratio), eyes[1 - side], -ratio / (1 - ratio), 0)
+        for side, (ratio, _) in enumerate(_peaks(geometry))
+    )
+    return replace(geometry, pair=replace(geometry.pair, left=left, right=right))
+
+
+def _peaks(geometry: Geometry) -> tuple[Peak, Peak]:
+    left, right = (cv2.Sobel(grey(half[::2]), cv2.CV_16S, 1, 0, ksize=1).ravel() for half in geometry.halves)
+    return _peak(left, right), _peak(right, left)
+
+
+def _peak(own: np.ndarray, other: np.ndarray) -> Peak:
+    strength = np.abs(other)
+    strong = strength > max(np.quantile(strength[::7], 1 - _STRONGEST), 12)
+    ratios = own[strong] / other[strong]
+    counts = np.convolve(np.histogram(ratios, np.append(_RATIOS, np.inf) - _STEP / 2)[0], [1, 1, 1], "same")
+    neighbours = np.maximum(np.roll(counts, _NEIGHBOUR), np.roll(counts, -_NEIGHBOUR))
+    sharpness = counts / (neighbours + 10) * ((_RATIOS > 0.06) & (_RATIOS < 0.86))
+    best = int(sharpness.argmax())
+    # A small parallax also gives ratios between 0 and 1, but ever more of them toward 1.
+    is_usual = counts[best] > 1.5 * counts[_RATIOS == 0].sum() and counts[best] > 0.8 * counts[_RATIOS < 0.8].max()
+    if sharpness[best] < SHARP_PEAK and not (sharpness[best] > 1 and is_usual):
+        return Peak()
+    return Peak(float(np.median(ratios[np.abs(ratios - _RATIOS[best]) < 2 * _STEP])), float(sharpness[best]))
+
+
+def _mismatch(geometry: Geometry) -> float:
+    """How much of the edges along the rows the best match leaves unexplained, whatever the eyes' brightness."""
+    left, right = (grey(strip) for strip in geometry.strips)
+    own, seen = (cv2.Sobel(eye, cv2.CV_32F, 1, 0) for eye in (left, from_other(right, geometry.rows[0].disparity)))
+    return float(np.abs(own / (np.abs(own).sum() + 1) - seen / (np.abs(seen).sum() + 1)).sum())

@@ -1,0 +1,78 @@
+"""The sky has the parallax of something near, as when a small sky box does not move with the eye.
+
+Nothing can be nearer than its own outline. A ceiling recedes to meet the walls, and an overhang takes its edge along
+with it. A sky that is drawn near keeps its disparity right down to a skyline that is plainly farther away.
+"""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from stereolint.core.result import Finding
+from stereolint.detect.subject import Subject, beyond
+from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.row_matching import STRIP, from_other
+from stereolint.geometry.working_size import HEIGHT, WIDTH, grey
+
+PARALLAX_LIMIT = 0.008
+"""A share of the width: that of something 3 m away, in a view 100° wide. Lowering it flags errors of matching."""
+LEAST_SKY = 0.1
+"""The share of the eye that the sky must fill."""
+SKYLINE_LEVELS = 28
+"""A step of colour that ends the sky. Clouds are softer."""
+CLOUD_MATCH = 0.7
+"""How well the clouds of the two eyes must correlate. An empty sky has no disparity to measure."""
+DAYLIGHT = 100
+"""The least mean level of a sky. Lowering it takes glowing walls and holograms for one."""
+_MARGIN_ROWS = 3
+_ROWS = np.arange(STRIP[1])[:, None]
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    geometry = subject.geometry
+    match, valid = geometry.rows[0], cv2.resize(cv2.erode(geometry.straight_valid[0], np.ones((5, 5))), STRIP) > 0
+    skyline = _skyline(geometry.strips[0], valid)
+    sky = valid & geometry.shared & (skyline - _MARGIN_ROWS > _ROWS)
+    outline = (np.abs(_ROWS - skyline - 0.5) < 2) & match.sure & (np.abs(_edges(geometry.strips[0])) > SKYLINE_LEVELS)
+    if sky.mean() < LEAST_SKY or outline.sum() < 20 or not _looks_like_sky(geometry.strips[0], sky, valid):
+        return
+    outline_px = float(np.median(match.disparity[outline]))
+    low = sky & (skyline / 2 < _ROWS)
+    if min(low.sum(), (sky & ~low).sum()) < sky.sum() / 8:
+        return
+    lower, upper = (float(np.median(match.disparity[part])) - outline_px for part in (low, sky & ~low))
+    share = lower / STRIP[0]
+    if share < PARALLAX_LIMIT / 2 or lower < 0.75 * upper:
+        return
+    if _correlation(geometry, low, match.disparity) > max(CLOUD_MATCH, _correlation(geometry, low, outline_px) + 0.2):
+        message = f"The sky is nearer than the things that stand in front of it, by {share:.1%} of the width."
+        places = [(0, 0, WIDTH, np.quantile(skyline, 0.9) / STRIP[1] * HEIGHT)] * 2
+        confidence = beyond(share, PARALLAX_LIMIT)
+        yield subject.finding(
+            "object_position", confidence, message, places, quantity="sky_parallax", size=round(share, 4)
+        )
+
+
+def _skyline(strip: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """For each column, the row of the first strong edge from the top."""
+    steps = cv2.morphologyEx(grey(strip), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    edges = (steps > SKYLINE_LEVELS) & valid
+    return np.where(edges.any(0), edges.argmax(0), 0)
+
+
+def _looks_like_sky(strip: np.ndarray, sky: np.ndarray, valid: np.ndarray) -> bool:
+    """Light, and either blue or lighter than the rest of the view."""
+    above, below = (np.array(cv2.mean(strip, part.view(np.uint8))[:3]) for part in (sky, valid & ~sky))
+    return bool(above.mean() > DAYLIGHT and (above[2] > 1.15 * above[0] or above.sum() > below.sum()))
+
+
+def _edges(strip: np.ndarray) -> np.ndarray:
+    return cv2.Sobel(grey(strip), cv2.CV_32F, 1, 0, ksize=1)
+
+
+def _correlation(geometry: Geometry, area: np.ndarray, disparity: np.ndarray | float) -> float:
+    eyes = geometry.strips[0], from_other(geometry.strips[1], disparity)
+    own, seen = (cv2.blur(_edges(eye), (3, 3))[area] for eye in eyes)
+    own, seen = own - own.mean(), seen - seen.mean()
+    return float(own @ seen / (np.linalg.norm(own) * np.linalg.norm(seen) + 0.1 * len(own)))
