@@ -52,6 +52,7 @@ def test_what_is_harmless_passes_on_the_twins_word(take, switches):
         ("flat", "no_stereo", "cameras", "Near things"),
         ("flat-crate", "no_stereo", "cameras", "A near thing"),
         ("swapped", "swapped_eyes", "cameras", "inside out"),
+        ("stereo-panorama wrong-halves", "swapped_eyes", "cameras", "panorama"),
         ("near-sky", "object_position", "cameras", "as if it were 2."),
         ("late", "temporal_lag", "cameras", "right eye"),
     ],

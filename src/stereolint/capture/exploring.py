@@ -33,7 +33,7 @@ def explore_from(visit: Visit, agent: Agent, frames: int, *, sparse: bool) -> Sh
         else:
             step, sight = _find_view(visit, agent, review)
             shot, first_looks = visit.shoot(sight), first_looks + 1
-        result = yield shot if number < frames else _reviewed(shot, review, visit, sparse)
+        result = yield shot if number < frames else _reviewed(shot, review, sparse)
         # What is accepted or ignored counts too, or accepting a bug would change the path.
         is_suspect = result and (result.findings or result.ignored) and not shot.links
         if result and is_suspect and second_looks < SECOND_LOOKS_PER_FIRST * first_looks:
@@ -60,8 +60,8 @@ def _find_view(visit: Visit, agent: Agent, review: Review) -> tuple[Step, Sight]
     return visit.wait_for(attempt, NEVER_DREW)
 
 
-def _reviewed(shot: Shot, review: Review, visit: Visit, sparse: bool) -> Shot:
-    too_little = None if sparse else review.too_little(app_had_troubles=bool(visit.troubles))
+def _reviewed(shot: Shot, review: Review, sparse: bool) -> Shot:
+    too_little = None if sparse else review.too_little()
     shot = shot.with_about(remarks=[review.summary()])
     return shot.spoilt(too_little) if too_little else shot
 

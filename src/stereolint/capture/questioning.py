@@ -15,8 +15,10 @@ from stereolint.detect.twin.frames import (
     twin_cameras,
 )
 from stereolint.detect.twin.screen_space import ScreenSpace
+from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.detect.twin.whole_eye import undo_whole_eye
 from stereolint.geometry.cameras import Pose
+from stereolint.geometry.working_size import grey
 from stereolint.media.formats.capture_twin import About, Behind, Blame, Eyes
 
 SETTLING_FRAMES = (1, 3, 8, 16)
@@ -40,12 +42,11 @@ class Questioning:
         drawn[TWIN], differs, wait = self._settled_twin(frames.offset_px)
         blames = self._blames(frames) if differs else []
         drawn |= {name: self._read(name, wait) for name in ONE_FRUSTUM}
-        if any(patches_of(swayed) for swayed in ScreenSpace(frames).swayed):
+        if is_swayed := any(patches_of(swayed) for swayed in ScreenSpace(frames).swayed):
             drawn[AGAIN] = self._read(AGAIN, wait)
-        elif not differs:
-            for name in ONE_FRUSTUM:
-                del drawn[name]
         drawn[STEPPED] = self._read(STEPPED, wait)
+        if not (differs or is_swayed):  # Saving frames takes longer than all the judging.
+            drawn = {TWIN: drawn[TWIN], STEPPED: (grey(drawn[STEPPED][0]),)}
         return Behind(About(self._cameras, stepped_head(self._head), blames), drawn)
 
     def repeat(self, redraws: tuple[str, ...]) -> None:
@@ -66,8 +67,8 @@ class Questioning:
         return overlay.eyes, True, waited
 
     def _blames(self, frames: Frames) -> list[Blame]:
-        undone = undo_whole_eye(frames)
-        if not (undone.overlay and (patches := patches_of(undone.overlay.differs))):
+        undone = undo_whole_eye(frames, may_be_panorama=True)
+        if not (undone.overlay and (patches := StereoContent(undone.overlay).faults())):
             return []
         masks = [undone.overlay.masks(patch) for patch in patches]
         culprits = self._app.blame(masks if undone.frames is frames else [each[::-1] for each in masks])

@@ -49,7 +49,7 @@ class Review:
             f"with detail in {np.mean(self._shares):.0%} of each on average{blank}."
         )
 
-    def too_little(self, *, app_had_troubles: bool) -> str | None:
+    def too_little(self) -> str | None:
         """Why the run is an error, if it saw too little."""
         most = max(self._shares)
         if most < NEXT_TO_NOTHING:
@@ -58,8 +58,6 @@ class Review:
             seen = "the same picture wherever it looked"
         elif most < LITTLE and self._panels and np.mean(self._panels) >= PANEL_VIEWS:
             seen = "only one flat panel, such as an error card or a menu"
-        elif most < LITTLE / 2 and app_had_troubles:
-            seen = "very little, and the app reported trouble"
         else:
             return None
         return f"the agent saw {seen} (if that is all that there is to test, add --sparse)"

@@ -30,7 +30,7 @@ class Visit:
         self._count = 0
         self._unsaved: list[Taken] = []
         self._header: list[dict[str, Any]] = [HEADER]
-        self.troubles: list[Trouble] = []
+        self._troubles: list[Trouble] = []
         """Those that a shot has carried."""
 
     def pass_through(self, step: Step, redraws: tuple[str, ...] = ()) -> None:
@@ -61,8 +61,8 @@ class Visit:
         questioning.repeat(redraws)
         self._unsaved[-1] = Taken(step, tuple(questioning.redraws))
 
-        troubles = [trouble for trouble in self._app.troubles() if trouble not in self.troubles]
-        self.troubles += troubles
+        troubles = [trouble for trouble in self._app.troubles() if trouble not in self._troubles]
+        self._troubles += troubles
         about = replace(behind.about, near=list(drawn.near), troubles=troubles)
         notes = {
             "step": self._count - 1,

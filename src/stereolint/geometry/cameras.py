@@ -4,6 +4,7 @@ Axes are WebXR's and OpenXR's: metres, x right, y up from the floor, z backward.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -34,7 +35,7 @@ class Pose:
         x, y, z = np.subtract(target_m, position_m)
         return cls.rounded(position_m, *np.degrees([np.arctan2(-x, -z), np.arctan2(y, np.hypot(x, z))]))
 
-    @property
+    @cached_property
     def rotation(self) -> np.ndarray:
         yaw, pitch, roll = np.radians([[0, self.yaw_deg, 0], [self.pitch_deg, 0, 0], [0, 0, self.roll_deg]])
         return cv2.Rodrigues(yaw)[0] @ cv2.Rodrigues(pitch)[0] @ cv2.Rodrigues(roll)[0]
@@ -62,7 +63,7 @@ class EyeCamera:
     top: float
     """These four are the tangents of its frustum."""
 
-    @property
+    @cached_property
     def pose(self) -> Pose:
         """In the head's axes."""
         return Pose((self.offset_m, 0.0, 0.0), self.yaw_deg)

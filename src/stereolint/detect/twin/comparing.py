@@ -1,5 +1,6 @@
 """Where two pictures that should be the same are not."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,6 +39,16 @@ class Patch:
 
     mask: np.ndarray
     """Boolean, of the whole picture's size."""
+
+    @classmethod
+    def union(cls, patches: Iterable["Patch"]) -> "Patch":
+        return cls(np.any([patch.mask for patch in patches], axis=0))
+
+    @cached_property
+    def hull(self) -> np.ndarray:
+        """Its convex hull, as a boolean map."""
+        outline = cv2.convexHull(cv2.findNonZero(self.mask.view(np.uint8)))
+        return cv2.fillConvexPoly(np.zeros(self.mask.shape, np.uint8), outline, 1) > 0
 
     @cached_property
     def box(self) -> Box:

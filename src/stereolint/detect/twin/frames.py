@@ -14,7 +14,7 @@ import numpy as np
 
 from stereolint.core.displays import Headset
 from stereolint.geometry.cameras import Cameras, Pose, cameras_of
-from stereolint.media.formats.capture_twin import Eyes
+from stereolint.media.formats.capture_twin import Eyes, Kept
 
 TWIN, AGAIN, STEPPED = "twin", "again", "stepped"
 ONE_FRUSTUM = ("as_left", "as_right")
@@ -61,7 +61,7 @@ class Frames:
     head: Pose
     cameras: Cameras
     """The twin's."""
-    drawn: dict[str, Eyes]
+    drawn: dict[str, Kept]
     stepped_head: Pose | None = None
     depth_m: Eyes | None = None
 
@@ -77,6 +77,11 @@ class Frames:
     def offset_px(self) -> int:
         """How much further left the twin's right eye shows everything."""
         return round((self.cameras[1].left - self.cameras[0].left) * self.focal_px)
+
+    @property
+    def twin(self) -> Eyes:
+        left, right = self.drawn[TWIN]
+        return left, right
 
     def exchanged(self) -> "Frames":
         """With each frame's two pictures the other way round."""

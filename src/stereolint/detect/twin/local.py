@@ -11,7 +11,7 @@ from stereolint.core.result import Culprit
 from stereolint.detect.look import look_of
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin import naming
-from stereolint.detect.twin.comparing import Overlay, Patch, area_limit_px, gap, patches_of
+from stereolint.detect.twin.comparing import Overlay, Patch, area_limit_px, gap
 from stereolint.detect.twin.screen_space import Dependence, ScreenSpace
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.detect.twin.stereo_content import StereoContent
@@ -28,48 +28,56 @@ MOVED = "A thing is in another place in each eye, apart from its parallax."
 class Cause(NamedTuple):
     """A fault of the screen and not of a thing in the room. All of its patches are one finding."""
 
-    name: str
-    """Stands for the culprit, unless the app names one."""
     category: str
     message: str
+    culprit: Culprit | None = None
+    """Unless the app names one. It makes all sightings of the fault one bug."""
 
 
 BLEEDING = Cause(
-    "an effect across the seam", "post_processing", "An effect such as bloom bleeds across the seam between the eyes."
+    "post_processing",
+    "An effect such as bloom bleeds across the seam between the eyes.",
+    Culprit("an effect across the seam", "pass"),
 )
 SHARED = Cause(
-    "an effect that the eyes share",
     "post_processing",
     "One eye changes with the other's camera: an effect uses the other eye's picture, depth or matrices.",
+    Culprit("an effect that the eyes share", "pass"),
 )
 FIXED = Cause(
-    "an overlay on the screen",
-    "object_position",
-    "A thing is drawn at the same pixels of both eyes, whose frusta differ, and so is seen double.",
+    "object_position", "A thing is drawn at the same pixels of both eyes, whose frusta differ, and so is seen double."
 )
 
 
-def local_faults(overlay: Overlay, screen: ScreenSpace, blames: Sequence[Blame]) -> list[Sighting]:
-    if not (patches := patches_of(overlay.differs)):
-        return []
-    content = StereoContent(overlay)
-    sightings = []
-    on_screen: dict[Cause, list[tuple[Patch, Culprit | None]]] = defaultdict(list)
-    for patch in content.without_pictures(patches):
-        culprit = next((each.culprit for each in blames if overlap(each.box, patch.box) > SAME_BOX), None)
-        dependence = screen.dependence(patch)
-        if dependence is Dependence.SEAM:
-            on_screen[BLEEDING].append((patch, culprit))
-        elif dependence is Dependence.OTHER_CAMERA:
-            on_screen[SHARED].append((patch, culprit))
-        elif dependence is Dependence.PLACE and screen.is_fixed(overlay, patch):
-            on_screen[FIXED].append((patch, culprit))
-        elif dependence is Dependence.EYE or not screen.runs_out(overlay, patch):
-            sightings.append(_described(overlay, content, patch, culprit))
-    for cause, found in on_screen.items():
-        together = Patch(np.any([patch.mask for patch, _ in found], axis=0))
-        culprit = next((culprit for _, culprit in found if culprit), Culprit(cause.name, "pass"))
-        sightings.append(_sighting(overlay, together, cause.category, cause.message, None, culprit))
+def local_faults(content: StereoContent, screen: ScreenSpace, blames: Sequence[Blame]) -> list[Sighting]:
+    overlay = content.overlay
+    in_room: list[Patch] = []
+    on_screen: dict[Cause, list[Patch]] = defaultdict(list)
+    unexplained: list[Patch] = []
+    for patch in content.faults():
+        dependence = screen.dependence(overlay, patch)
+        if dependence is Dependence.EYE:
+            in_room.append(patch)
+        elif dependence is not Dependence.PLACE:
+            on_screen[BLEEDING if dependence is Dependence.SEAM else SHARED].append(patch)
+        elif screen.is_fixed(overlay, patch):
+            on_screen[FIXED].append(patch)
+        elif not screen.runs_out(overlay, patch):
+            unexplained.append(patch)
+    # Pieces of one fault may each show too little of it, so the broader cause takes them in.
+    on_screen.get(FIXED, in_room).extend(unexplained)
+    if SHARED in on_screen:
+        on_screen[SHARED] += on_screen.pop(BLEEDING, [])
+
+    def culprit_of(*patches: Patch) -> Culprit | None:
+        return next(
+            (each.culprit for patch in patches for each in blames if overlap(each.box, patch.box) > SAME_BOX), None
+        )
+
+    sightings = [_described(overlay, content, patch, culprit_of(patch)) for patch in in_room]
+    for cause, pieces in on_screen.items():
+        culprit = culprit_of(*pieces) or cause.culprit
+        sightings.append(_sighting(overlay, Patch.union(pieces), cause.category, cause.message, None, culprit))
     return _joined(overlay, sightings)
 
 

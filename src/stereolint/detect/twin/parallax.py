@@ -15,7 +15,7 @@ import numpy as np
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin.comparing import pulled, shift
-from stereolint.detect.twin.frames import SIDESTEP_M, STEPPED, TWIN, Frames
+from stereolint.detect.twin.frames import SIDESTEP_M, STEPPED, Frames
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.geometry.cameras import TURN_DEG, Pose
 from stereolint.geometry.working_size import grey
@@ -59,14 +59,14 @@ class Parallax:
 
     def _view(self, eye: np.ndarray, homography: np.ndarray) -> np.ndarray:
         """An eye in grey, as the twin's left camera would see it."""
-        view = pulled(grey(eye), homography)
+        view = pulled(grey(eye) if eye.ndim == 3 else eye, homography)
         if self._scale < 1:
             view = cv2.resize(view, None, fx=self._scale, fy=self._scale, interpolation=cv2.INTER_AREA)
         return cv2.GaussianBlur(view, (3, 3), 0)
 
     @cached_property
     def _twin(self) -> list[np.ndarray]:
-        return [self._view(eye, self._from_left(side)) for side, eye in enumerate(self.frames.drawn[TWIN])]
+        return [self._view(eye, self._from_left(side)) for side, eye in enumerate(self.frames.twin)]
 
     def _from_left(self, side: int) -> np.ndarray:
         return shift(-side * self.frames.offset_px)
@@ -86,7 +86,8 @@ class Parallax:
         seen = pulled(np.full(self.frames.size[::-1], 255, np.uint8), to_pair)
         seen[:, : self.frames.offset_px] = 0
         seen = cv2.resize(seen, view.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        strength = cv2.cornerMinEigenVal(view, 5)
+        strength, first_px = np.zeros(view.shape, np.float32), round(self.frames.offset_px * self._scale)
+        strength[:, first_px:] = cv2.cornerMinEigenVal(view[:, first_px:], 5)
         strength[cv2.erode(seen, np.ones((17, 17), np.uint8), borderValue=0) < 255] = 0
         side_px = self._cell_px
         rows, columns = view.shape[0] // side_px, view.shape[1] // side_px
@@ -166,8 +167,9 @@ class Parallax:
         return self._near & (np.linalg.norm(self._drawn_px, axis=2) < MISSING * self._due_px)
 
     @property
-    def has_near(self) -> bool:
-        return bool((self._due_px > MEASURABLE_PX).sum() >= FEWEST_POINTS)
+    def is_mostly_far(self) -> bool:
+        """Whether next to nothing in view moves with the head, as in a panorama."""
+        return bool((self._due_px > MEASURABLE_PX).sum() < MISSING * np.isfinite(self._due_px).sum())
 
     @property
     def _is_flat(self) -> bool:

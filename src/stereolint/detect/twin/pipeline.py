@@ -13,12 +13,13 @@ from stereolint.core.judgement import Evidence, Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
 from stereolint.detect.twin.comparing import Overlay, pulled, shift
-from stereolint.detect.twin.frames import TWIN, Frames
+from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.local import local_faults
 from stereolint.detect.twin.parallax import Parallax
 from stereolint.detect.twin.placing import place_in_twin
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.sighting import Sighting
+from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.detect.twin.whole_eye import undo_whole_eye
 from stereolint.media.formats.capture_twin import Behind, head_of
 
@@ -36,7 +37,7 @@ def judge_twin(pair: StereoPair, behind: Behind, *, sensitivity: float) -> Judge
         return Untrusted("none was drawn")
     frames = Frames(pair.eyes, pair.display, head, about.cameras, behind.frames, about.stepped_head, behind.depth_m)
     parallax = Parallax(frames)
-    undone = undo_whole_eye(frames, has_near=parallax.has_near)
+    undone = undo_whole_eye(frames, may_be_panorama=parallax.is_mostly_far)
     if undone.frames is not frames:
         parallax = Parallax(undone.frames)
     screen = ScreenSpace(undone.frames)
@@ -47,9 +48,11 @@ def judge_twin(pair: StereoPair, behind: Behind, *, sensitivity: float) -> Judge
 
     by_twin, by_cameras = list(undone.sightings), []
     if undone.overlay:
-        by_twin += local_faults(undone.overlay, screen, about.blames)
+        content = StereoContent(undone.overlay)
+        by_twin += local_faults(content, screen, about.blames)
         by_twin += screen.culled()
         by_cameras += parallax.sightings()
+        by_cameras += content.swapped_panorama() if parallax.is_mostly_far else []
     sightings = [replace(each, fields=each.fields | {"basis": "twin"}) for each in by_twin]
     sightings += [replace(each, fields=each.fields | {"basis": "cameras"}) for each in by_cameras]
     sightings.sort(key=lambda each: -each.confidence)
@@ -88,7 +91,7 @@ def _box(mask: np.ndarray, side: int) -> Box:
 
 def _evidence(frames: Frames, sightings: list[Sighting]) -> Evidence:
     """The blink is between the twin's eyes as the app drew them, so a fault of a whole eye shows in it too."""
-    overlay = Overlay(frames.drawn[TWIN], shift(-frames.offset_px))
+    overlay = Overlay(frames.twin, shift(-frames.offset_px))
     heat = np.zeros((2, *frames.size[::-1]), np.float32)
     for sighting in sightings:
         if sighting.masks:

@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stereolint.detect.twin.frames import SIDESTEP_M, STEPPED, TWIN, Frames
+from stereolint.detect.twin.frames import SIDESTEP_M, STEPPED, Frames
 from stereolint.geometry.cameras import EyeCamera, Pose, cameras_of
 
 FAR_M = 100.0
@@ -14,6 +14,8 @@ NEAREST_M = 0.2
 MOST_SAMPLES = 300
 OUTLIER_LEVELS = 60
 """No pixel counts for more than this against a distance, since part of a thing may be hidden from the other place."""
+FOUND_LEVELS = 20
+"""A distance is believed if the pixels then differ by less than this on average."""
 NEARER_SHARE = 0.3
 """A patch's depth is this quantile of its pixels', so that background around a thin thing does not count."""
 
@@ -48,12 +50,12 @@ def _given_depth_m(frames: Frames, side: int, mask: np.ndarray) -> float | None:
 
 def _stepped_depth_m(frames: Frames, side: int, mask: np.ndarray) -> float | None:
     """From how far the same eye sees it move as the head steps aside. That works for a thing that one eye lacks."""
-    if frames.stepped_head is None or not mask.any():
+    if frames.stepped_head is None or len(frames.drawn[STEPPED]) < 2 or not mask.any():
         return None
     camera, size = frames.cameras[side], frames.size
     pixels = np.argwhere(cv2.dilate(mask.view(np.uint8), None))[:, ::-1]
     pixels = pixels[np.linspace(0, len(pixels) - 1, min(len(pixels), MOST_SAMPLES)).astype(int)]
-    colours = frames.drawn[TWIN][side][pixels[:, 1], pixels[:, 0]].astype(np.int16)
+    colours = frames.twin[side][pixels[:, 1], pixels[:, 0]].astype(np.int16)
 
     # One candidate for each half pixel of movement, up to a limit that large eyes would exceed.
     count = min(round(2 * frames.focal_px * SIDESTEP_M / NEAREST_M), 400)
@@ -64,7 +66,9 @@ def _stepped_depth_m(frames: Frames, side: int, mask: np.ndarray) -> float | Non
     gaps = np.abs(_sample(frames.drawn[STEPPED][side], places, cv2.INTER_LINEAR) - colours).max(axis=2)
     # What has left the view speaks neither for a distance nor much against it.
     *costs, fixed_to_head = np.where(seen, gaps.clip(0, OUTLIER_LEVELS), OUTLIER_LEVELS / 4).mean(axis=1)
-    return None if fixed_to_head < min(costs) / 2 else float(depths_m[np.argmin(costs)])
+    best = int(np.argmin(costs))
+    is_found = seen[best].mean() > 1 / 2 and costs[best] <= min(2 * fixed_to_head, FOUND_LEVELS)
+    return float(depths_m[best]) if is_found else None
 
 
 def _sample(picture: np.ndarray, places: np.ndarray, mode: int = cv2.INTER_NEAREST) -> np.ndarray:

@@ -30,6 +30,7 @@ FIXED = 0.6
 """A thing is fixed to the screen if the eyes' detail at the same pixels correlates by this much."""
 SOFT = 0.3
 """A difference is soft, like a vignette or a glow, if its fine detail is less than this share of it."""
+_SMOOTHING = (5, 5)
 CULLING = Culprit("frustum culling", "pass", "One eye is culled with the other eye's frustum.")
 
 
@@ -55,7 +56,7 @@ class ScreenSpace:
         """Whether each eye drew the same, although it was given the other's frustum."""
         if not self.is_known:
             return False
-        twin = self.frames.drawn[TWIN]
+        twin = self.frames.twin
         others = [self.frames.drawn[name][1 - side] for side, name in enumerate(ONE_FRUSTUM)]
         return all(
             gap(others[side], twin[1 - side]).mean() < gap(others[side], twin[side]).mean() / 4 for side in (0, 1)
@@ -71,7 +72,7 @@ class ScreenSpace:
                 moving = differing(drawn[TWIN][side], drawn[AGAIN][side])
                 # On its way between the two twins, a thing passed over all that lies between its places in them.
                 for patch in patches_of(moving):
-                    moving[patch.window(margin_px=2)] |= _hull(patch)[patch.window(margin_px=2)]
+                    moving |= patch.hull
                 changed &= ~moving
             swayed.append(changed)
         return swayed
@@ -83,14 +84,18 @@ class ScreenSpace:
     def _in_left_eye(self, maps: list[np.ndarray]) -> list[np.ndarray]:
         return [maps[0], pulled(maps[1], shift(-self.frames.offset_px))]
 
-    def dependence(self, patch: Patch) -> Dependence:
+    def dependence(self, overlay: Overlay, patch: Patch) -> Dependence:
         if not self.is_known:
             return Dependence.EYE
         unequal = [patch.share_in(each) > CONFIRMED for each in self._unequal]
-        is_swayed = patch.share_in(np.logical_or(*self._in_left_eye(self.swayed))) > CONFIRMED
-        if all(unequal):
+        swayed = np.logical_or(*self._in_left_eye(self.swayed))
+        # Exposure may rightly follow both eyes' views, but then it also changes where the eyes agree.
+        agreeing = overlay.shared & ~overlay.differs
+        elsewhere = np.count_nonzero(swayed & agreeing) / np.count_nonzero(overlay.shared)
+        is_swayed = patch.share_in(swayed) > CONFIRMED + elsewhere
+        if all(unequal) and not is_swayed:
             return Dependence.EYE
-        if self.lies_at_seam(patch) and (is_swayed or any(unequal)):
+        if self.lies_at_seam(patch) and (is_swayed or any(unequal)) and is_soft(overlay, patch):
             return Dependence.SEAM
         if is_swayed:
             return Dependence.OTHER_CAMERA
@@ -146,13 +151,9 @@ class ScreenSpace:
 def is_soft(overlay: Overlay, patch: Patch) -> bool:
     window = patch.window(margin_px=4)
     left, right, mask = overlay.left[window], overlay.right[window], patch.mask[window]
-    smooth = [cv2.blur(eye, (7, 7)).astype(np.float32) + 4 for eye in (left, right)]
+    shared = np.dstack([overlay.shared[window]] * 3).astype(np.float32)
+    smooth = [cv2.blur(eye * shared, _SMOOTHING) / cv2.blur(shared, _SMOOTHING).clip(1e-3) + 4 for eye in (left, right)]
     # A glow adds to the picture, and a vignette multiplies it.
     rests = right - (left + smooth[1] - smooth[0]), right + 4.0 - (left + 4.0) * smooth[1] / smooth[0]
     sharpest = min(np.quantile(np.abs(rest[mask]).max(axis=1), 0.9) for rest in rests)
     return bool(sharpest < SOFT * np.quantile(gap(left, right)[mask], 0.9))
-
-
-def _hull(patch: Patch) -> np.ndarray:
-    outline = cv2.convexHull(cv2.findNonZero(patch.mask.view(np.uint8)))
-    return cv2.fillConvexPoly(np.zeros(patch.mask.shape, np.uint8), outline, 1) > 0

@@ -4,14 +4,16 @@ Their two pictures are a sound stereo pair inside an outline that stays put. A m
 shifted, but all by the same amount, and its outline goes with it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
+from stereolint.detect.subject import beyond
 from stereolint.detect.twin.comparing import Overlay, Patch, differing, gap, grown, patches_of
-from stereolint.detect.twin.sighting import EDGE_LEVELS
+from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting
 from stereolint.geometry.working_size import grey
 
 MATCHED = 0.5
@@ -28,26 +30,57 @@ LEAST_SIDE = 0.04
 """A picture is at least this share of an eye wide and high. Anything smaller matches by chance."""
 NEARBY = 0.08
 """Within this share of an eye's width of a stereo picture, whatever matches is part of it."""
+CRUMB = 0.03
+"""So is a patch of less than this share of its area, such as a highlight that one of its eyes lacks."""
+PANORAMA = 0.4
+"""A picture that spans this share of the view is taken to fill it."""
+SWAPPED = 0.8
+"""The share of a panorama that must lie beyond infinity."""
 UNMATCHED_LEVELS = 40
 UNMATCHED_SIDE = 0.04
 """Inside a stereo picture, a fault differs by so many levels over a square this wide. Occlusion makes thin strips."""
+
+
+def is_disparity(shifts_px: np.ndarray, width_px: int) -> bool:
+    """Whether shifts across and down, of shape (N, 2), could be a stereo picture's."""
+    across_px, down_px = np.median(np.abs(shifts_px), axis=0)
+    return bool(down_px < 1 + MOST_RISE * across_px and across_px < MOST_DISPARITY * width_px)
 
 
 @dataclass(frozen=True, eq=False)
 class StereoContent:
     overlay: Overlay
 
-    def without_pictures(self, patches: list[Patch]) -> list[Patch]:
-        """The patches that are no stereo pictures, and any faults inside those that are."""
-        matching = [patch for patch in patches if self._matches(patch)]
+    def faults(self) -> list[Patch]:
+        """The overlay's patches that are no stereo pictures, and any faults inside those that are."""
+        others = [patch for patch in self._patches if patch not in self._pictures]
+        return others + (self._unmatched(Patch.union(self._pictures).mask) if self._pictures else [])
+
+    def swapped_panorama(self) -> Iterator[Sighting]:
+        """For a view in which nothing is near. A panorama's own disparity can only bring things nearer than that."""
+        if self._pictures and self._fills_view(pictures := Patch.union(self._pictures)):
+            share = float((self._flow[pictures.mask, 0] > 0).mean())
+            message = "A stereo panorama lies beyond infinity: its two pictures are swapped, or set too far apart."
+            yield Sighting("swapped_eyes", beyond(1 - SWAPPED, max(1 - share, 0.01)), message)
+
+    @cached_property
+    def _patches(self) -> list[Patch]:
+        return patches_of(self.overlay.differs)
+
+    @cached_property
+    def _pictures(self) -> list[Patch]:
+        """A picture falls into patches wherever it is plain, and only the large ones can be told by themselves."""
         least_px = LEAST_SIDE * self.overlay.left.shape[1]
-        sure = [patch for patch in matching if min(patch.box[2:]) >= least_px and not self.has_moved(patch)]
-        if not sure:
-            return patches
-        around = grown(np.any([patch.mask for patch in sure], axis=0), NEARBY)
-        pictures = [patch for patch in matching if patch.share_in(around) > 0]
-        inside = np.any([patch.mask for patch in pictures], axis=0)
-        return [patch for patch in patches if patch not in pictures] + self._unmatched(inside)
+        large = [patch for patch in self._patches if min(patch.box[2:]) >= least_px]
+        if not (sure := [patch for patch in large if self._matches(patch) and not self.has_moved(patch)]):
+            return []
+        core = Patch.union(sure)
+        around = self.overlay.shared if self._fills_view(core) else grown(core.hull, NEARBY)
+        nearby = (patch for patch in self._patches if patch.share_in(around) > 0)
+        return [patch for patch in nearby if patch.area_px < CRUMB * core.area_px or self.is_shifted(patch)]
+
+    def _fills_view(self, pictures: Patch) -> bool:
+        return bool(np.count_nonzero(pictures.hull) > PANORAMA * np.count_nonzero(self.overlay.shared))
 
     def has_moved(self, patch: Patch) -> bool:
         """Whether a patch is one thing that has shifted, outline and all."""
@@ -83,9 +116,7 @@ class StereoContent:
         return float(after / max(before, 1))
 
     def _matches(self, patch: Patch) -> bool:
-        across_px, down_px = np.median(np.abs(self._flow[patch.mask]), axis=0)
-        is_stereo = down_px < 1 + MOST_RISE * across_px and across_px < MOST_DISPARITY * patch.mask.shape[1]
-        return bool(is_stereo) and self.is_shifted(patch)
+        return is_disparity(self._flow[patch.mask], patch.mask.shape[1]) and self.is_shifted(patch)
 
     def _moved_ends(self, patch: Patch) -> float:
         """The share of a patch's rows that end where one eye has an edge and the other goes on as before."""
@@ -97,7 +128,12 @@ class StereoContent:
             eyes = self.overlay.left, self.overlay.right
             steps = [np.abs(eye[rows, inside].astype(int) - eye[rows, outside]).max(axis=1) for eye in eyes]
             weaker, stronger = np.sort(steps, axis=0)
-            one_sided.append((stronger > EDGE_LEVELS) & (stronger > 2 * weaker))
+            one_sided.append(
+                self.overlay.shared[rows, outside]
+                & (outside != end)
+                & (stronger > EDGE_LEVELS)
+                & (stronger > 2 * weaker)
+            )
         return float(np.mean(one_sided))
 
     def _unmatched(self, inside: np.ndarray) -> list[Patch]:

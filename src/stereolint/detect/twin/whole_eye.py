@@ -9,8 +9,9 @@ import numpy as np
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin.comparing import AREA_LEVELS, Overlay, gap, shift
-from stereolint.detect.twin.frames import TWIN, Frames
+from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting, edge_strength
+from stereolint.detect.twin.stereo_content import is_disparity
 from stereolint.geometry.sparse_matching import match_points
 
 WIDESPREAD = 0.5
@@ -21,10 +22,10 @@ BLANK_SHARE = 0.9
 """An eye is blank if this much of it has one colour and the other eye has little of that. A HUD may still be drawn."""
 SHOWING_SHARE = 0.4
 FEWEST_MATCHES = 12
+AGREEING = 0.7
+"""The share of the matches that a camera's error must explain."""
 MOVE_LIMIT = 0.004
 """How far a camera's error moves the picture, as a share of an eye's width, when it is as likely a fault as not."""
-PHOTO_MOVE_LIMIT = 0.05
-"""The same where nothing is near. The view may then be a stereo photo, whose eyes differ by design."""
 TONE_LIMIT = 0.03
 """The same for a ratio of pixel values, as its logarithm."""
 _LUMA = (0.3, 0.59, 0.11)
@@ -43,8 +44,8 @@ class Undone:
     """Whether `overlay` differs from what the app drew."""
 
 
-def undo_whole_eye(frames: Frames, *, has_near: bool = True) -> Undone:
-    eyes = frames.drawn[TWIN]
+def undo_whole_eye(frames: Frames, *, may_be_panorama: bool) -> Undone:
+    eyes = frames.twin
     overlay = Overlay(eyes, shift(-frames.offset_px))
     if not _is_widespread(overlay):
         return Undone(frames, overlay)
@@ -57,8 +58,8 @@ def undo_whole_eye(frames: Frames, *, has_near: bool = True) -> Undone:
     if _explains(exchanged := Overlay(eyes[::-1], overlay.to_right), overlay):
         sightings.append(Sighting("swapped_eyes", 1.0, "Each eye is given the other eye's picture."))
         frames, overlay = frames.exchanged(), exchanged
-    elif aligned := _aligned(overlay):
-        sightings.append(_camera_fault(frames, aligned, MOVE_LIMIT if has_near else PHOTO_MOVE_LIMIT))
+    elif aligned := _aligned(overlay, may_be_panorama):
+        sightings.append(_camera_fault(frames, aligned))
         overlay = aligned
     if _is_widespread(overlay) and _explains(evened := _evened(overlay), overlay):
         sightings.append(_tone_fault(overlay))
@@ -93,20 +94,22 @@ def _blank(eyes: tuple[np.ndarray, np.ndarray]) -> Sighting | None:
     return None
 
 
-def _aligned(overlay: Overlay) -> Overlay | None:
+def _aligned(overlay: Overlay, may_be_panorama: bool) -> Overlay | None:
     """From one point, any error of an eye's frustum, direction or viewport is a homography."""
     in_left, in_right = match_points(*overlay.eyes)
     if len(in_left) < FEWEST_MATCHES:
         return None
+    if may_be_panorama and is_disparity(in_right - in_left - overlay.to_right[:2, 2], overlay.left.shape[1]):
+        return None
     to_right, agreeing = cv2.findHomography(in_left, in_right, cv2.RANSAC, 1.0)
-    if to_right is None or agreeing.sum() < max(FEWEST_MATCHES, len(in_left) / 2):
+    if to_right is None or agreeing.sum() < max(FEWEST_MATCHES, AGREEING * len(in_left)):
         return None
     aligned = Overlay(overlay.eyes, to_right, resampled=True)
     # Both get the same slack and the same tone, so that neither of those is taken for the cure.
     return aligned if _explains(_evened(aligned), _evened(replace(overlay, resampled=True))) else None
 
 
-def _camera_fault(frames: Frames, aligned: Overlay, limit: float) -> Sighting:
+def _camera_fault(frames: Frames, aligned: Overlay) -> Sighting:
     """Named for the term that moves the picture furthest, as measured straight ahead."""
     (width, height), reach_px = frames.size, frames.size[0] / 4
     ahead = frames.cameras[0].project(np.array([0, 0, -1.0]), frames.size)
@@ -143,7 +146,7 @@ def _camera_fault(frames: Frames, aligned: Overlay, limit: float) -> Sighting:
     moved_px, category, quantity, size, how = max(terms, key=lambda term: abs(term[0]))
     message = f"The right eye's picture is {how} what its camera should see, going by the left eye."
     fields = {"quantity": quantity, "size": float(size)}
-    return Sighting(category, beyond(abs(moved_px) / width, limit), message, fields=fields)
+    return Sighting(category, beyond(abs(moved_px) / width, MOVE_LIMIT), message, fields=fields)
 
 
 def _evened(overlay: Overlay) -> Overlay:

@@ -29,6 +29,8 @@ _ABOUT = "about.json"
 _DEPTH = "depth"
 
 Eyes = tuple[np.ndarray, np.ndarray]
+Kept = tuple[np.ndarray, ...]
+"""What is kept of a frame: both eyes in RGB or, if nothing more is needed, the left eye in grey."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class About:
 @dataclass(frozen=True)
 class Behind:
     about: About = field(default_factory=About)
-    frames: dict[str, Eyes] = field(default_factory=dict)
+    frames: dict[str, Kept] = field(default_factory=dict)
     """By their names in `detect.twin.frames`."""
     depth_m: Eyes | None = None
     """Of the pair itself."""
@@ -80,7 +82,7 @@ def write_behind(picture: PathLike, rgb: np.ndarray, behind: Behind) -> None:
     with atomic(behind_path(picture)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(_ABOUT, json.dumps(about | msgspec.to_builtins(behind.about)))
         for name, eyes in frames.items():
-            for eye, pixels in zip(EYES, eyes, strict=True):
+            for eye, pixels in zip(EYES, eyes, strict=False):
                 bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
                 archive.writestr(f"{name}_{eye}.png", cv2.imencode(".png", bgr)[1].tobytes())
 
@@ -150,15 +152,15 @@ def _read_depth(archive: zipfile.ZipFile, pair: StereoPair) -> Eyes | None:
     return left, right
 
 
-def _read_eyes(archive: zipfile.ZipFile, name: str, pair: StereoPair) -> Eyes:
-    def read(member: str) -> np.ndarray:
-        mode = cv2.IMREAD_ANYDEPTH if name == _DEPTH else cv2.IMREAD_COLOR_RGB
-        pixels = cv2.imdecode(np.frombuffer(archive.read(member), np.uint8), mode)
+def _read_eyes(archive: zipfile.ZipFile, name: str, pair: StereoPair) -> Kept:
+    def read(eye: str) -> np.ndarray:
+        pixels = cv2.imdecode(np.frombuffer(archive.read(f"{name}_{eye}.png"), np.uint8), cv2.IMREAD_UNCHANGED)
         if pixels is None or pixels.shape[1::-1] != pair.size:
-            raise ValueError(f"{member} is no picture of an eye's size")
-        return pixels
+            raise ValueError(f"{name}_{eye}.png is no picture of an eye's size")
+        return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if pixels.ndim == 3 else pixels
 
-    return read(f"{name}_left.png"), read(f"{name}_right.png")
+    left = read("left")
+    return (left,) if left.ndim == 2 and name != _DEPTH else (left, read("right"))
 
 
 def _checksum(eyes: Eyes) -> int:
