@@ -1,14 +1,21 @@
 """What the networks say, in the order in which they say it, and the logits at which that counts as a fault."""
 
+from typing import Literal, get_args
+
 from stereolint.core.categories import FAMILIES
 
 LOCAL_CATEGORIES = (*FAMILIES["presence"], *FAMILIES["shape"], *FAMILIES["appearance"][:-1])
 """Named for each place. One more channel after them says whether this eye holds the thing that the other lacks."""
+Form = Literal["thing", "text", "line", "glow", "shadow", "particles"]
+FORMS: tuple[Form, ...] = get_args(Form)
+"""What a person would say that a difference is. The categories cannot tell: a laser and smoke are both effects."""
 
 EVIDENCE_THRESHOLD = 2.0
 """Raising a threshold gives fewer false alarms and more misses. docs/accuracy.md says how these were set."""
 DOUBT_LOGITS = 5.0
 """Evidence this near to its threshold earns a second look. More makes `check` slower and its verdicts steadier."""
+FORM_THRESHOLD = 0.6
+"""The probability at which a message names a form. Raising it gives vaguer messages, and fewer wrong ones."""
 NEARNESS_THRESHOLD = 4.0
 """Above this, a view looks near enough to need parallax. Raising it lets more flat pairs pass."""
 VIEW_THRESHOLDS = {

@@ -10,6 +10,7 @@ from stereolint.core.boxes import Box, Eye
 from stereolint.synth.opengl.renderer import renderer
 from stereolint.synth.rigs import Rig
 from stereolint.synth.scenery.scene import Scenery
+from stereolint.synth.screen_space import Screen
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +48,8 @@ class EyeView:
         return self.reprojected @ self.rig.projection(self.eye) @ np.linalg.inv(self.place)
 
     def draw(self, *, shadows_of: Scenery | None = None, box: Box | None = None) -> np.ndarray:
-        """The pinhole picture, before the lens."""
-        picture = renderer().colour(
+        """The pinhole picture, before any pass over it."""
+        return renderer().colour(
             self.now,
             self.camera,
             self.place[:3, 3],
@@ -57,15 +58,27 @@ class EyeView:
             shadows_of=shadows_of,
             box=box,
         )
+
+    def develop(
+        self, drawn: np.ndarray, *, buffers_of: "EyeView | None" = None, moved: np.ndarray | None = None
+    ) -> np.ndarray:
+        """A drawn picture after its passes. They may borrow the buffers of a view that differs only where `moved`."""
+        passes = self.scene.passes
+        picture = (buffers_of or self).screen.develop(drawn, passes, moved=moved) if passes else drawn
         return self.afterwards(picture) if self.afterwards else picture
+
+    @cached_property
+    def screen(self) -> Screen:
+        surfaces = renderer().surfaces(self.now, self.camera, self.place[:3, 3], self.rig.size)
+        return Screen(self.now, surfaces, self.place, self.rig.projection(self.eye))
 
     @cached_property
     def geometry(self) -> tuple[np.ndarray, np.ndarray]:
         """For each pinhole pixel, the depth in metres and the index of the thing there."""
-        return renderer().geometry(self.now, self.camera, self.place[:3, 3], self.rig.size)
+        return self.screen.surfaces[..., 0].copy(), np.rint(self.screen.surfaces[..., 1]).astype(np.int32)
 
     def seen_from(self, other: "EyeView") -> tuple[np.ndarray, np.ndarray]:
-        """Where each pinhole pixel lies in the other shot, as x + iy, and whether the other cannot see it."""
+        """Where each pinhole pixel lies in the other view, as x + iy, and whether the other cannot see it."""
         (width, height), depth = self.rig.size, self.geometry[0]
         y, x = np.indices(depth.shape, np.float32)
         unproject = np.linalg.inv(self.rig.projection(self.eye)[np.ix_([0, 1, 3], [0, 1, 2])])

@@ -41,6 +41,7 @@ class Order:
     size: tuple[int, int] | None = None
     baseline_scale: float = 1.0
     world: str | None = None
+    modern: bool = False
     frames: int = 1
     """More than one makes H.264 clips."""
     truth: bool = False
@@ -76,6 +77,7 @@ def _write(folder: Path, order: Order, seed: int) -> dict[str, object]:
         "rig": rig,
         "size": order.size,
         "world": order.world,
+        "modern": order.modern,
         "baseline_scale": order.baseline_scale,
     }
     sample, stem = render(seed, **options), f"{seed:06}"  # type: ignore[arg-type]

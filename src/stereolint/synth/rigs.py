@@ -24,7 +24,12 @@ class Rig:
     size: tuple[int, int] = (512, 576)
     """An eye's width and height."""
     supersample: float = 1.0
-    mask: Literal["none", "lens", "hidden-area"] = "none"
+    mask: Literal["none", "lens", "hidden-area", "tunnel"] = "none"
+    """A tunnel is the comfort vignette that narrows the view while the player moves."""
+    tunnel: tuple[float, float] = (0.7, 0.0)
+    """Its radius in half widths, and how far its middle lies from the picture's toward the lens's, from 0 to 1."""
+    fovea: float | None = None
+    """Fixed foveation: beyond this many half widths from the lens's centre, pixels are shaded in blocks."""
     barrel: float = 0.0
     """Lens pre-distortion: the k of the division model, with the radius in half widths."""
     panel_deg: float = 0.0
@@ -82,12 +87,24 @@ class Rig:
 
     def photograph(self, eye: Eye, picture: np.ndarray) -> np.ndarray:
         """A rendered picture as the panel shows it."""
-        picture = self.through_lens(eye, picture)
+        picture = self.through_lens(eye, self._foveated(eye, picture))
         if not self.feather:
             return picture
         shown = self.through_lens(eye, np.ones(picture.shape[:2], np.uint8), nearest=True)
         fade = (cv2.distanceTransform(shown, cv2.DIST_L2, 3) / (self.feather * self.size[0])).clip(0, 1)
         return cv2.multiply(picture, cv2.merge([fade] * 3), dtype=cv2.CV_8U)
+
+    def _foveated(self, eye: Eye, picture: np.ndarray) -> np.ndarray:
+        if self.fovea is None:
+            return picture
+        (width, height), (centre, unit) = self.size, self.lens(eye)
+        foveated = picture.copy()
+        for block_px, radius in ((2, self.fovea), (4, 1.4 * self.fovea)):
+            blocks = picture[::block_px, ::block_px].repeat(block_px, 0).repeat(block_px, 1)[:height, :width]
+            middle = (round(centre.real), round(centre.imag))
+            outside = cv2.circle(np.ones((height, width), np.uint8), middle, round(radius * abs(unit)), 0, -1)
+            cv2.copyTo(blocks, outside, foveated)
+        return foveated
 
     def compress(self, picture: np.ndarray) -> np.ndarray:
         if self.quality is None:
@@ -108,18 +125,40 @@ def _panel_map(rig: Rig, eye: Eye) -> np.ndarray:
     source = centre + abs(unit) * point / np.maximum(1 - rig.barrel * np.abs(point) ** 2, 0.01) / (1 + rig.barrel)
     across, down = np.abs(2 * x / width - 1), np.abs(2 * y / height - 1)
     nose = (2 * x / width - 1) * (1 if eye == "left" else -1) + (2 * y / height - 1)
+    middle = complex(width, height) / 2
+    from_tunnel = np.abs(x + 1j * y - middle - rig.tunnel[1] * (centre - middle)) / abs(unit)
     hidden: dict[str, Any] = {
         "none": False,
         "lens": across**2.6 + down**2.6 > 0.95,
         "hidden-area": (across + down > 1.65) | (nose > 1.35),
+        "tunnel": from_tunnel > rig.tunnel[0],
     }
     return np.where(np.asarray(hidden[rig.mask])[..., None], -9, np.dstack([source.real, source.imag])).astype(
         np.float32
     )
 
 
-def random_rig(rng: Generator, *, plain: bool = False) -> Rig:
-    """A rig like those that users have. A plain one has matching rows and no mask."""
+def random_rig(rng: Generator, *, plain: bool = False, modern: bool = False) -> Rig:
+    """A rig like those that users have. A plain one has matching rows and no mask.
+
+    A modern one may be a phone in a viewer, or have foveation or a comfort vignette.
+    """
+    rig = _headset_or_camera(rng, plain=plain)
+    if not modern:
+        return rig
+    rig = replace(rig, supersample=min(rig.supersample, 1.5))
+    if rng.random() < 0.12:  # a phone's lenses lie outside the middles of its half screens
+        half, offset = 0.5 / rig.headset.focal, rng.uniform(-0.24, -0.05)
+        rig = replace(rig, headset=replace(rig.headset, left=-half * (1 + offset), right=half * (1 - offset)))
+    if rng.random() < 0.1:
+        rig = replace(rig, fovea=rng.uniform(0.4, 0.8))
+    if rng.random() < 0.12 and rig.mask == "none" and not plain:
+        tunnel = rng.uniform(0.6, 1.1), rng.choice([0, 1])
+        rig = replace(rig, mask="tunnel", tunnel=tunnel, feather=rng.uniform(0.02, 0.15))
+    return rig
+
+
+def _headset_or_camera(rng: Generator, *, plain: bool) -> Rig:
     ipd_m = rng.uniform(0.056, 0.072) if rng.random() < 0.88 else rng.uniform(0.015, 0.1)  # worlds are often scaled
     if rng.random() < 0.1:  # a stereo camera
         half = rng.uniform(0.3, 0.7)

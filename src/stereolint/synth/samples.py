@@ -13,14 +13,17 @@ from stereolint.core.boxes import EYES, Eye
 from stereolint.core.categories import CATEGORIES
 from stereolint.core.errors import UsageError
 from stereolint.core.pair import StereoPair
+from stereolint.geometry.working_size import brightest
 from stereolint.synth.eye_view import EyeView
-from stereolint.synth.faults.registry import CAUSES, Fault
+from stereolint.synth.faults.registry import CAUSES, MODERN_CAUSES, Fault
 from stereolint.synth.faults.views import FRAMES_A_SECOND
 from stereolint.synth.rigs import Rig, random_rig
 from stereolint.synth.scenery.worlds import make_scene
 
 MIN_AREA = 0.0015
 """The smallest share of an eye that a fault changes."""
+MIN_STROKE_AREA = 0.0004
+"""The same for the words and rays of a modern scene, which are plain to see though their strokes cover little."""
 VISIBLE_LEVELS = 14
 """A pixel has changed when a channel differs by more than this."""
 
@@ -31,6 +34,12 @@ class Planted(NamedTuple):
     fault: Fault
     picture: np.ndarray
     mask: np.ndarray
+    core: np.ndarray
+    """The part of `mask` that is the faulty thing itself, and not its glow or its reflection."""
+
+
+def _changed(picture: np.ndarray, clean: np.ndarray) -> np.ndarray:
+    return brightest(cv2.absdiff(picture, clean)) > VISIBLE_LEVELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +53,12 @@ class Take:
         return self.shots[0].rig
 
     @cached_property
-    def pictures(self) -> list[np.ndarray]:
+    def _drawn(self) -> list[np.ndarray]:
         return [shot.draw(shadows_of=self.shots[0].now) for shot in self.shots]
+
+    @cached_property
+    def pictures(self) -> list[np.ndarray]:
+        return [shot.develop(drawn) for shot, drawn in zip(self.shots, self._drawn, strict=True)]
 
     @cached_property
     def correspondence(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -53,23 +66,34 @@ class Take:
 
     def spoil(self, side: int, fault: Fault, *, anywhere: bool = False) -> Planted:
         """Draw one eye with a fault."""
-        clean, box = self.pictures[side], None if anywhere else fault.box
-        picture = fault.apply(self.shots[side]).draw(shadows_of=self.shots[0].now, box=box)
+        correct, clean, box = self.shots[side], self._drawn[side], None if anywhere else fault.box
+        faulty = fault.apply(correct)
+        drawn = faulty.draw(shadows_of=self.shots[0].now, box=box) if fault.redraws else clean
         if box:
             inside = np.s_[box[1] + 1 : box[1] + box[3] - 1, box[0] + 1 : box[0] + box[2] - 1]
-            patch, picture = picture[inside], clean.copy()
-            picture[inside] = patch
-        return Planted(fault, picture, np.maximum.reduce(cv2.split(cv2.absdiff(picture, clean))) > VISIBLE_LEVELS)
+            patch, drawn = drawn[inside], clean.copy()
+            drawn[inside] = patch
+        redrawn = _changed(drawn, clean)
+        if np.array_equal(faulty.camera, correct.camera):
+            picture = faulty.develop(drawn, buffers_of=correct, moved=redrawn)
+        else:
+            picture = faulty.develop(drawn)
+        mask = redrawn if picture is drawn else _changed(picture, self.pictures[side])
+        return Planted(fault, picture, mask, mask & redrawn if fault.redraws else mask)
 
     def plant(self, category: str, side: int, rng: Generator, *, tries: int = 6) -> Planted | None:
         """A fault of that category which changes enough of what both eyes see, if the scene allows one."""
         if category not in CATEGORIES:
             raise UsageError(f"unknown category {category!r}; choose from {', '.join(CATEGORIES)}")
         shared = ~self.correspondence[side][1] & self.unmasked[side]
+        modern = self.shots[side].scene.passes is not None
+        causes = CAUSES[category] + MODERN_CAUSES[category] * modern
         for _ in range(tries):
-            fault = CAUSES[category][rng.integers(len(CAUSES[category]))](self.shots[side], rng)
-            planted = fault and self.spoil(side, fault)
-            if planted and (planted.mask & shared).mean() >= MIN_AREA:
+            if not (fault := causes[rng.integers(len(causes))](self.shots[side], rng)):
+                continue
+            planted = self.spoil(side, fault)
+            least_area = MIN_STROKE_AREA if modern and fault.form in ("text", "line") else MIN_AREA
+            if (planted.core & shared).mean() >= least_area:
                 return planted
         return None
 
@@ -171,8 +195,9 @@ def make_take(
     size: tuple[int, int] | None = None,
     baseline_scale: float = 1.0,
     world: str | None = None,
+    modern: bool = False,
 ) -> Take:
-    scene, drawn = make_scene(rng, world), random_rig(rng)
+    scene, drawn = make_scene(rng, world, modern=modern), random_rig(rng, modern=modern)
     rig = (rig or drawn).resized(size) if size else rig or drawn
     return Take((EyeView(scene, rig, "left", baseline_scale), EyeView(scene, rig, "right", baseline_scale)))
 
@@ -185,16 +210,17 @@ def render(
     size: tuple[int, int] | None = None,
     baseline_scale: float = 1.0,
     world: str | None = None,
+    modern: bool = False,
 ) -> Sample:
     """A seeded scene, clean or with one fault of `category`.
 
     The rig is random unless one is given; `Rig()` is two plain cameras. `size` is an eye's width and height.
     `baseline_scale` moves the left camera and changes nothing else. If the seed's scene cannot show the
-    category, the seed's next scene is taken.
+    category, the seed's next scene is taken. `modern` adds today's materials, passes, menus and comfort features.
     """
     rng = np.random.default_rng(seed)
     for _ in range(50):
-        take = make_take(rng, rig=rig, size=size, baseline_scale=baseline_scale, world=world)
+        take = make_take(rng, rig=rig, size=size, baseline_scale=baseline_scale, world=world, modern=modern)
         if category is None:
             return Sample(take)
         side = int(rng.integers(2))
@@ -213,13 +239,16 @@ def render_clip(
     size: tuple[int, int] | None = None,
     baseline_scale: float = 1.0,
     world: str | None = None,
+    modern: bool = False,
 ) -> Iterator[Sample]:
     """A moving scene at 30 frames a second. A fault lasts from the first to the last frame of `span`, or throughout.
 
     The fault is chosen to show in its first frame; each sample's mask says whether it still does.
     """
     first, last = span or (0, frames - 1)
-    start = render(seed, category=category, rig=rig, size=size, baseline_scale=baseline_scale, world=world)
+    start = render(
+        seed, category=category, rig=rig, size=size, baseline_scale=baseline_scale, world=world, modern=modern
+    )
     for frame in range(frames):
         left, right = (replace(shot, time_s=(frame - first) / FRAMES_A_SECOND) for shot in start.take.shots)
         take = Take((left, right))

@@ -25,6 +25,9 @@ def synth(
     ] = None,
     size: Annotated[tuple[int, int] | None, Option(min=32, max=4096, metavar="W H", help="An eye's size.")] = None,
     world: Annotated[str | None, Option(metavar="room|landscape|demo|distant", help="Only this kind of scene.")] = None,
+    modern: Annotated[
+        bool, Option("--modern", help="Add physical materials, screen-space passes, menus and comfort features.")
+    ] = False,
     baseline_scale: Annotated[
         float, Option(min=0, metavar="S", help="Move the left camera to S times the baseline.")
     ] = 1.0,
@@ -40,7 +43,7 @@ def synth(
         raise UsageError("--truth is written for pictures, so it does not go with --frames")
     categories = [choose("category", name, {known: known for known in CATEGORIES}) for name in category or CATEGORIES]
     headset = choose("headset", display, HEADSETS) if display else None
-    order = Order(categories, faults, headset, size, baseline_scale, world, frames, truth)
+    order = Order(categories, faults, headset, size, baseline_scale, world, modern, frames, truth)
     written = write_folder(output, order, range(seed, seed + count))
     done = sum(1 for _ in track(written, "Rendering", count, transient=True, disable=not sys.stdout.isatty()))
     typer.echo(printable(f"wrote {counted(done, 'file')} to {output / 'frames'}, with their labels"))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stereolint.core.boxes import Box
+from stereolint.detect.thresholds import Form
 from stereolint.synth.eye_view import EyeView
 from stereolint.synth.faults.registry import Cause, Fault, cause
 from stereolint.synth.scenery.meshes import pick_mesh, pose
@@ -34,6 +35,7 @@ Change = Callable[[Target, Generator], tuple[str, dict[str, Any] | None]]
 def _reach(target: Target, fields: dict[str, Any], size: tuple[int, int]) -> Box:
     """A box around where the thing was and where it may now be."""
     slack = 2.0 if fields.keys() & {"on_screen", "place", "mesh"} or target.thing.blend != "opaque" else 1.0
+    slack += target.thing.role == "ray"  # its thin end may miss every pixel's centre
     corners = target.centre + target.half * slack * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
     moved = np.c_[corners, np.ones(4)] @ fields.get("on_screen", np.eye(3)[:2]).T
     pixels = (np.r_[corners, moved] + 1) / 2 * size
@@ -41,8 +43,24 @@ def _reach(target: Target, fields: dict[str, Any], size: tuple[int, int]) -> Box
     return low[0], low[1], high[0] - low[0], high[1] - low[1]
 
 
+def _form(thing: Thing, fields: dict[str, Any]) -> Form:
+    if "shadow" in fields:
+        return "shadow"
+    if thing.texture.kind in ("text", "sign", "menu"):
+        return "text"
+    if thing.mesh.kind in ("sparks", "puffs"):
+        return "particles"
+    return "line" if thing.role == "ray" else "thing"
+
+
 def changes(
-    category: str, roles: tuple[Role, ...], weight: int = 1, *, copy: bool = False
+    category: str,
+    roles: tuple[Role, ...],
+    weight: int = 1,
+    *,
+    copy: bool = False,
+    modern: bool = False,
+    only: Callable[[Thing], bool] = lambda thing: True,
 ) -> Callable[[Change], Cause]:
     """Register a change to one visible thing of those roles, or to a copy of it. A repeated role is likelier."""
 
@@ -50,9 +68,9 @@ def changes(
         def make(shot: EyeView, rng: Generator) -> Fault | None:
             things, owner = shot.scene.things, shot.geometry[1][::2, ::2]
             shares = np.bincount(owner.ravel(), minlength=len(things)) / owner.size
-            odds = (
-                np.array([roles.count(thing.role) for thing in things]) * (shares > 0.001) / (1 + (shares / 0.06) ** 2)
-            )
+            in_view = shares > np.array([0.0002 if thing.role == "ray" else 0.001 for thing in things])
+            odds = np.array([roles.count(thing.role) * only(thing) for thing in things]) * in_view
+            odds = odds / (1 + (shares / 0.06) ** 2)
             if not odds.any():
                 return None
             index = int(rng.choice(len(things), p=odds / odds.sum()))
@@ -65,20 +83,21 @@ def changes(
                 scene = shot.scene.with_things({}, thing) if copy and thing else shot.scene.with_things({index: thing})
                 return replace(shot, scene=scene)
 
-            return Fault(words, apply, _reach(target, fields or {}, shot.rig.size), adds=copy)
+            reach = _reach(target, fields or {}, shot.rig.size)
+            return Fault(words, apply, reach, adds=copy, form=_form(target.thing, fields or {}))
 
-        return cause(category, weight)(make)
+        return cause(category, weight, modern=modern)(make)
 
     return register
 
 
-def _drop_all(words: str, dropped: Callable[[Thing], bool]) -> Fault:
+def _drop_all(words: str, dropped: Callable[[Thing], bool], form: Form = "thing") -> Fault:
     def apply(shot: EyeView) -> EyeView:
         return replace(
             shot, scene=shot.scene.with_things({i: None for i, t in enumerate(shot.scene.things) if dropped(t)})
         )
 
-    return Fault(words, apply)
+    return Fault(words, apply, form=form)
 
 
 def _shift(rng: Generator, low: float, high: float) -> dict[str, Any]:
@@ -137,7 +156,7 @@ def _effect_doubled(target: Target, rng: Generator) -> tuple[str, dict[str, Any]
 
 @cause("particle_effect")
 def _no_effects(shot: EyeView, rng: Generator) -> Fault:
-    return _drop_all("the transparent pass is not drawn", lambda thing: thing.role == "effect")
+    return _drop_all("the transparent pass is not drawn", lambda thing: thing.role == "effect", "particles")
 
 
 @changes("object_position", MOVABLE, 4)
@@ -175,11 +194,12 @@ def _lit_wrongly(target: Target, rng: Generator) -> tuple[str, dict[str, Any]]:
 @cause("lighting_shadow")
 def _shadows_wrong(shot: EyeView, rng: Generator) -> Fault:
     light = shot.scene.lighting
-    if rng.random() < 0.6:
+    form: Form = "shadow" if rng.random() < 0.6 else "thing"
+    if form == "shadow":
         words, light = "shadows are read from the wrong place", replace(light, shadow_shift=rng.uniform(0.03, 0.2))
     else:
         words, light = "a lamp is culled", replace(light, lamp_colours=light.lamp_colours * [[0], [1], [1]])
-    return Fault(words, lambda shot: replace(shot, scene=replace(shot.scene, lighting=light)))
+    return Fault(words, lambda shot: replace(shot, scene=replace(shot.scene, lighting=light)), form=form)
 
 
 @changes("shader_absence", (*SOLID, "sky"))

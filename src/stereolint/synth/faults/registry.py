@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from stereolint.core.boxes import Box
+from stereolint.detect.thresholds import Form
 from stereolint.synth.eye_view import EyeView
 
 
@@ -22,19 +23,25 @@ class Fault:
     """Whether it applies to both eyes."""
     adds: bool = False
     """Whether the faulty eye shows something more than the other."""
+    redraws: bool = True
+    """False where only a pass over the drawn picture changes."""
+    form: Form = "thing"
+    """What a person would say that the difference is."""
 
 
 Cause = Callable[[EyeView, Generator], Fault | None]
 """Makes a fault for a shot, or gives None if the shot has nothing that it could affect."""
 
 CAUSES: dict[str, list[Cause]] = defaultdict(list)
+MODERN_CAUSES: dict[str, list[Cause]] = defaultdict(list)
+"""Further causes, for modern scenes only."""
 
 
-def cause(category: str, weight: int = 1) -> Callable[[Cause], Cause]:
+def cause(category: str, weight: int = 1, *, modern: bool = False) -> Callable[[Cause], Cause]:
     """Register a way to cause a category. Its weight says how often it is drawn, against the others."""
 
     def register(function: Cause) -> Cause:
-        CAUSES[category] += [function] * weight
+        (MODERN_CAUSES if modern else CAUSES)[category] += [function] * weight
         return function
 
     return register

@@ -23,7 +23,7 @@ def _pass(words: str, function: Callable[[np.ndarray], np.ndarray]) -> Fault:
     def afterwards(picture: np.ndarray) -> np.ndarray:
         return function(picture.astype(np.float32)).clip(0, 255).round().astype(np.uint8)
 
-    return Fault(words, lambda shot: replace(shot, afterwards=afterwards))
+    return Fault(words, lambda shot: replace(shot, afterwards=afterwards), redraws=False)
 
 
 def _slide(picture: np.ndarray, x: float, y: float) -> np.ndarray:

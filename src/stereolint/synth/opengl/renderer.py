@@ -10,8 +10,8 @@ import numpy as np
 
 from stereolint.core.errors import UsageError, needs_extra
 from stereolint.synth.scenery.meshes import Mesh, build, pose
-from stereolint.synth.scenery.scene import Scenery, Thing
-from stereolint.synth.scenery.textures import SIDE, Texture, paint
+from stereolint.synth.scenery.scene import ON_HEAD, Scenery, Thing
+from stereolint.synth.scenery.textures import Texture, paint
 
 with needs_extra("synth"):
     import moderngl
@@ -42,7 +42,7 @@ _CLIP_DISTANCE = 0x3000
 
 
 def _pack(thing: Thing, head: np.ndarray, number: int) -> bytes:
-    place = head @ thing.place if thing.role in ("held", "hud") else thing.place
+    place = head @ thing.place if thing.role in ON_HEAD else thing.place
     fields = [
         *place.T.ravel(),
         *(*thing.tint, thing.alpha),
@@ -56,7 +56,7 @@ def _pack(thing: Thing, head: np.ndarray, number: int) -> bytes:
 
 def _drawing_order(thing: Thing, eye: np.ndarray) -> tuple[int, float]:
     """Solid things near to far, so that hidden pixels cost nothing; then see-through ones far to near."""
-    held = thing.role in ("held", "hud")
+    held = thing.role in ON_HEAD
     distance = float(np.linalg.norm(thing.place[:3, 3] - (0 if held else eye)))
     if thing.on_top:
         return 5, 0
@@ -121,15 +121,12 @@ class Renderer:
         pixels = np.frombuffer(target.read(components=4), np.uint8).reshape(large[1], large[0], 4)
         return cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGBA2RGB)
 
-    def geometry(
-        self, scene: Scenery, camera: np.ndarray, eye: np.ndarray, size: tuple[int, int]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """For each pixel, the depth in metres and the index of the thing that covers most of it."""
+    def surfaces(self, scene: Scenery, camera: np.ndarray, eye: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """For each pixel: the depth in metres, the index of the thing there, and its normal's bearing and height."""
         target = self._target(size, "f4")
         target.clear(1e4)
         self._draw(scene, camera, eye, {}, geometry=True)
-        pixels = np.frombuffer(target.read(components=4, dtype="f4"), np.float32).reshape(size[1], size[0], 4)
-        return pixels[..., 0].copy(), np.rint(pixels[..., 1]).astype(np.int32)
+        return np.frombuffer(target.read(components=4, dtype="f4"), np.float32).reshape(size[1], size[0], 4)
 
     def _cast_shadows(self, scene: Scenery) -> None:
         if scene is self.shadowed:
@@ -156,9 +153,10 @@ class Renderer:
             blended = thing.blend in ("alpha", "additive")
             switches = {
                 "GEOMETRY": geometry,
-                "CUTOUT": thing.blend == "cutout" or (geometry and blended),
+                "CUTOUT": thing.blend == "cutout" or (geometry and blended and not thing.refraction),
                 "LIT": not geometry and thing.light > 0,
                 "SHINY": not geometry and thing.gloss > 0,
+                "PHYSICAL": not geometry and thing.physical,
             }
             defines = tuple(name for name, on in switches.items() if on)
             program = self._program(defines)
@@ -206,7 +204,8 @@ class Renderer:
         return self.gl.vertex_array(self._program(defines), [layout], skip_errors=True)
 
     def _texture(self, texture: Texture) -> Any:
-        loaded = self.gl.texture((SIDE, SIDE), 4, paint(texture).tobytes())
+        pixels = paint(texture)
+        loaded = self.gl.texture(pixels.shape[1::-1], 4, pixels.tobytes())
         loaded.build_mipmaps()
         return loaded
 

@@ -15,6 +15,32 @@ def backdrop(rng: Generator) -> np.ndarray:
     return (picture.clip(0, 1) * 255).astype(np.uint8)
 
 
+def photo_sky(rng: Generator) -> np.ndarray:
+    """A square RGB picture like a view of a 360-degree photo: a photograph, or rough ground under a sky."""
+    picture = _photo(rng)
+    if rng.random() < 0.65:
+        horizon = rng.uniform(-0.4, 0.6)
+        skyline = horizon + rng.uniform(0, 0.12) * noise(rng, rng.uniform(1, 1.8))[0]
+        picture = mix(_sky(rng) if rng.random() < 0.7 else picture, _rough_ground(rng, horizon), skyline < _Y)
+    return (picture.clip(0, 1) * 255).astype(np.uint8)
+
+
+def _photo(rng: Generator) -> np.ndarray:
+    return np.rot90(paint(pick_texture(rng, "photo"))[..., :3], rng.integers(4)) / np.float32(255)
+
+
+def _rough_ground(rng: Generator, horizon: float) -> np.ndarray:
+    """Stones or leaves of every size that hide each other: the dead-leaves model of natural pictures."""
+    ground, base, largest_px = np.zeros((SIDE, SIDE, 3), np.float32), colour(rng, 0.6), rng.uniform(8, 45)
+    for y in np.sort(rng.uniform(max(horizon - 0.2, 0), 1.05, 700)):
+        radius_px = 1.5 + largest_px * max(y - horizon, 0.1) * rng.random() ** 4
+        corners = (rng.uniform(0, SIDE), y * SIDE) + rng.normal(0, radius_px, (7, 2)) * (1, 0.7)
+        outline = cv2.convexHull(corners.astype(np.int32))
+        cv2.fillConvexPoly(ground, outline + np.int32([0, 1 + radius_px / 5]), (0.25 * base).tolist())
+        cv2.fillConvexPoly(ground, outline, (base * rng.uniform(0.4, 1.3)).tolist())
+    return ground * (1 + rng.uniform(0.05, 0.25) * noise(rng, rng.uniform(0.8, 1.3)))[..., None]
+
+
 def _sky(rng: Generator) -> np.ndarray:
     picture = mix(colour(rng), colour(rng, 0.5), _Y * rng.uniform(0, 1.5))
     if night := rng.random() < 0.35:

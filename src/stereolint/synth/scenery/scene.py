@@ -8,7 +8,9 @@ import numpy as np
 from stereolint.synth.scenery.meshes import Mesh, pose
 from stereolint.synth.scenery.textures import Texture
 
-Role = Literal["sky", "scenery", "object", "held", "hud", "effect", "reflection"]
+Role = Literal["sky", "scenery", "object", "held", "hud", "effect", "reflection", "glass", "ray"]
+ON_HEAD: tuple[Role, ...] = ("held", "hud", "ray")
+"""These move with the head."""
 Blend = Literal["opaque", "cutout", "alpha", "additive"]
 POINT_LIGHTS = 3
 
@@ -20,7 +22,7 @@ class Thing:
     role: Role
     mesh: Mesh
     place: np.ndarray
-    """From the mesh to the world; for what is held or on the HUD, to the head."""
+    """From the mesh to the world; for the roles in `ON_HEAD`, to the head."""
     texture: Texture = Texture("white")  # noqa: RUF009 (a tuple)
     tint: np.ndarray = field(default_factory=lambda: np.ones(3))
     alpha: float = 1.0
@@ -33,6 +35,13 @@ class Thing:
     shininess: float = 30.0
     """The exponent of the highlight: low for a broad sheen."""
     mirror: float = 0.0
+    """How much of the sky it mirrors. For a physical material, how metallic it is."""
+    physical: bool = False
+    """Whether it shines by a microfacet model, with Fresnel's rise toward grazing angles."""
+    screen_mirror: float = 0.0
+    """How much it mirrors of what else is on screen."""
+    refraction: float = 0.0
+    """How far it bends what lies behind it, as a share of the eye's width."""
     bump: float = 0.0
     on_top: bool = False
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(3))
@@ -63,6 +72,24 @@ class Lighting:
 
 
 @dataclass(frozen=True)
+class Passes:
+    """What a modern engine does to a drawn picture. 0 turns a pass off, and lengths are shares of the eye's width."""
+
+    reflections: bool = False
+    reflection_blur: float = 0.0
+    indirect_light: float = 0.0
+    occlusion: float = 0.0
+    bloom: float = 0.0
+    bloom_reach: float = 0.02
+    history: float = 0.0
+    """The share of the last frame that temporal anti-aliasing keeps."""
+
+    # Only faults set the rest.
+    bleeds_from: Literal["left", "right"] | None = None
+    """The edge over which the other eye's glow comes in."""
+
+
+@dataclass(frozen=True)
 class Scenery:
     things: tuple[Thing, ...]
     lighting: Lighting
@@ -72,6 +99,8 @@ class Scenery:
     """The head's velocity."""
     turn: np.ndarray
     """The head's yaw and pitch rates, in radians a second."""
+    passes: Passes | None = None
+    """Only a modern scene has them."""
 
     def after(self, seconds: float) -> "Scenery":
         """The scene a while later. Everything sways to and fro, so that a long clip stays in its world."""

@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from stereolint.synth.scenery import lettering
+
 SIDE = 256
 PHOTOS = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "gravel", "hubble_deep_field", "rocket")
 _Y, _X = np.indices((SIDE, SIDE), np.float32) / SIDE
@@ -18,6 +20,7 @@ class Texture(NamedTuple):
 
     kind: str
     variant: int = 0
+    wording: lettering.Wording = "right"
 
 
 def pick_texture(rng: Generator, kind: str) -> Texture:
@@ -27,7 +30,8 @@ def pick_texture(rng: Generator, kind: str) -> Texture:
 def paint(texture: Texture) -> np.ndarray:
     """The texture's pixels, uint8 RGBA with the top row first."""
     rng = np.random.default_rng([list(_KINDS).index(texture.kind), texture.variant])
-    pixels = _KINDS[texture.kind][0](rng)
+    painter = _KINDS[texture.kind][0]
+    pixels = painter(rng) if texture.wording == "right" else painter(rng, texture.wording)
     if pixels.shape[2] == 3:
         pixels = np.dstack([pixels, np.ones((SIDE, SIDE))])
     return (pixels.clip(0, 1) * 255).astype(np.uint8)
@@ -200,7 +204,7 @@ def _sky(rng: Generator) -> np.ndarray:
     return pixels
 
 
-_KINDS: dict[str, tuple[Callable[[Generator], np.ndarray], int]] = {
+_KINDS: dict[str, tuple[Callable[..., np.ndarray], int]] = {
     "white": (lambda rng: np.ones((SIDE, SIDE, 3)), 1),
     "surface": (_surface, 400),
     "pattern": (_pattern, 20),
@@ -211,4 +215,6 @@ _KINDS: dict[str, tuple[Callable[[Generator], np.ndarray], int]] = {
     "sprite": (_sprite, 30),
     "sky": (_sky, 60),
     "grating": (_grating, 30),
+    "sign": (lettering.sign, 300),
+    "menu": (lettering.menu, 200),
 }

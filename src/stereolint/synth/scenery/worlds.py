@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from stereolint.core.errors import UsageError
 from stereolint.synth.scenery.meshes import pose
+from stereolint.synth.scenery.modern import modernise
 from stereolint.synth.scenery.scene import POINT_LIGHTS, Lighting, Scenery
 from stereolint.synth.scenery.stage import Stage
 from stereolint.synth.scenery.textures import Texture, colour, pick_texture
@@ -135,7 +136,7 @@ def _lighting(stage: Stage, indoors: bool) -> Lighting:
     )
 
 
-def make_scene(rng: Generator, world: str | None = None) -> Scenery:
+def make_scene(rng: Generator, world: str | None = None, *, modern: bool = False) -> Scenery:
     """A random scene, of a random kind of world unless one is named."""
     world = world or str(rng.choice(list(WORLDS), p=[share for _, share in WORLDS.values()]))
     if world not in WORLDS:
@@ -143,7 +144,8 @@ def make_scene(rng: Generator, world: str | None = None) -> Scenery:
     head = pose(
         (0, rng.uniform(0.7, 1.9), 0), yaw=rng.normal(0, 0.4), pitch=rng.normal(-0.1, 0.25), roll=rng.normal(0, 0.05)
     )
-    stage = Stage(rng, head, flat=rng.random() < (0.6 if world == "demo" else 0.13), shine=rng.choice([0, 0, 0.2, 0.8]))
+    flat_share = 0.6 if world == "demo" else 0.4 if modern else 0.13
+    stage = Stage(rng, head, flat=rng.random() < flat_share, shine=rng.choice([0, 0, 0.2, 0.8]))
     lighting = _lighting(stage, indoors=world == "room")
     if stage.chance({"demo": 0.7, "distant": 0.4}.get(world, 0.1)):
         backdrop = colour(rng) * rng.choice([0, 0.3, 1, 3])
@@ -151,7 +153,8 @@ def make_scene(rng: Generator, world: str | None = None) -> Scenery:
     else:
         stage.add("sky", "dome", pose(size=8000, yaw=rng.uniform(0, 7)), texture=lighting.sky, light=0.0)
     WORLDS[world][0](stage)
-    if world != "distant":
+    # Modern apps are tidier than the games that the clutter imitates.
+    if world != "distant" and not (modern and stage.chance(0.4)):
         stage.scatter_screens(rng.choice([0, 0, 0, 1, 1, 3]))
         stage.scatter_effects(rng.choice([0, 1, 1, 2, 4]))
         if stage.chance(0.12):
@@ -162,6 +165,7 @@ def make_scene(rng: Generator, world: str | None = None) -> Scenery:
             stage.hold_things()
         if stage.chance(0.45):
             stage.show_hud()
-    return Scenery(
+    scene = Scenery(
         tuple(stage.things), lighting, head, walk=rng.normal(0, (0.2, 0.03, 0.5)), turn=rng.normal(0, (0.5, 0.12))
     )
+    return modernise(stage, scene) if modern and world != "distant" else scene
