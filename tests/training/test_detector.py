@@ -1,73 +1,108 @@
+import json
+
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
 
+from stereolint.core.errors import UsageError
 from stereolint.detect.checks.no_stereo import glance
-from stereolint.detect.network import NEARNESS, open_session
-from stereolint.training.detector import recipe
-from stereolint.training.detector.examples import UNSURE, examples
+from stereolint.detect.network import MAIN, NEARNESS, open_session
+from stereolint.training.detector import recipe, shards, tuning
+from stereolint.training.detector.examples import UNSURE
 from stereolint.training.detector.nearness import train_nearness, view
-from stereolint.training.detector.network import DetectorNetwork, widths_of
+from stereolint.training.detector.network import DetectorNetwork
+from stereolint.training.detector.onnx_file import export, read_layers
 from stereolint.training.loop import Run
 from stereolint.training.options import Options
+from stereolint.weights import SHIPPED
 
-pytestmark = pytest.mark.usefixtures("opengl")
+INPUTS = ("planes", "columns")
 
 
-def test_labels_lie_where_the_shipped_network_sees_faults():
+@pytest.fixture(scope="module")
+def shard(opengl, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shards, "SHARD_SCENES", 4)
+        return shards.render_shard(tmp_path_factory.mktemp("shards"), 99, 0)
+
+
+@pytest.fixture(scope="module")
+def examples(shard):
+    return shards.Examples([shard], torch.device("cpu"))
+
+
+def _outputs(model, examples, number=0):
+    example = examples.batch([number])
+    return open_session(model).run(None, {name: example[name][0].numpy() for name in INPUTS})
+
+
+def _assert_computes(network, model, examples):
+    example = examples.batch([0])
+    for ours, theirs in zip(network(*(example[name][0] for name in INPUTS)), _outputs(model, examples), strict=True):
+        assert theirs == pytest.approx(ours.detach().numpy(), abs=1e-3)
+
+
+def test_labels_lie_where_the_shipped_network_sees_faults(examples):
     """A label that was mirrored or shifted on its way to the grid would fail this."""
-    made = [example for scene in range(4) for example in examples(99, scene)]
-    heat = np.array([open_session().run(None, {name: e[name] for name in ("planes", "columns")})[0] for e in made]) > 0
-    faults = np.array([example["faults"] for example in made])
+    heat = np.array([_outputs(None, examples, number)[0] for number in range(len(examples))]) > 0
+    faults = examples.batch(range(len(examples)))["faults"].numpy()
     for side in (0, 1):
         assert heat[:, side][(faults[:, side] > 0) & (faults[:, side] != UNSURE)].mean() > 0.5
         assert heat[:, side][faults[:, side] == 0].mean() < 0.03
 
 
-def test_training_lowers_the_loss_and_the_export_computes_the_same(tmp_path, monkeypatch):
-    monkeypatch.setattr(recipe, "SHARD_SCENES", 1)
-    data = recipe.load_examples([recipe.render_shard(tmp_path, 0, 0)], torch.device("cpu"))
+def test_a_fresh_network_of_any_widths_learns_and_survives_its_file(tmp_path, examples):
     losses = []
     options = Options(steps=10, device="cpu", progress=lambda stage, done, figures: losses.append(figures["loss"]))
     run = Run(tmp_path, "detector", options, steps=10)
-    network = DetectorNetwork()
-    recipe.fit(run, network, data, 2)
+    network = DetectorNetwork((8, 8, 16, 16, 24, 16, 8))
+    recipe.fit(run, network, torch.optim.Adam(network.parameters(), 3e-3), examples, 2)
     assert losses[-1] < losses[0]
 
-    inputs = {name: data[name][0] for name in ("planes", "columns")}
-    recipe.export(network, list(inputs.values()), tmp_path / "recipe.onnx", run.provenance())
-    exported = open_session(tmp_path).run(None, {name: value.numpy() for name, value in inputs.items()})
-    for ours, theirs in zip(network(**inputs), exported, strict=True):
-        assert theirs == pytest.approx(ours.detach().numpy(), abs=1e-3)
+    example = examples.batch([0])
+    export(network, [example[name][0] for name in INPUTS], tmp_path / MAIN, run.provenance())
+    _assert_computes(network, tmp_path, examples)
+    _assert_computes(DetectorNetwork.from_layers(read_layers(tmp_path / MAIN)[0]), tmp_path, examples)
 
 
+def test_the_shipped_detector_can_be_trained_further(tmp_path, shard, examples, monkeypatch):
+    monkeypatch.setattr(recipe, "render_examples", lambda *_: [shard])
+    recipe.train_detector(tmp_path, Options(steps=2, device="cpu"), scenes=1, batch=2, start=SHIPPED)
+    before, after = (_outputs(model, examples)[1] for model in (None, tmp_path))
+    assert 0 < np.abs(after - before).mean() < 1
+    for name in (MAIN, NEARNESS):
+        provenance = json.loads(open_session(tmp_path, name=name).get_modelmeta().custom_metadata_map["stereolint"])
+        assert provenance["started_from"] == read_layers(SHIPPED / name)[1]
+
+
+@pytest.mark.parametrize(("start", "words"), [("model", "would replace"), ("nothing", "there is no detector")])
+def test_a_bad_start_is_refused_before_any_work(tmp_path, start, words):
+    with pytest.raises(UsageError, match=words):
+        recipe.train_detector(tmp_path / "model", Options(), scenes=1, batch=2, start=tmp_path / start)
+    assert not any(tmp_path.iterdir())
+
+
+def test_tuning_takes_back_part_of_its_change_but_not_from_a_new_layer():
+    old, new = torch.nn.Linear(2, 2), torch.nn.Linear(2, 2)
+    starts = old.bias.detach().clone(), new.bias.detach().clone()
+    with tuning.tuning(torch.nn.Sequential(old, new), new=new):
+        old.bias.data += 1
+        new.bias.data += 1
+    assert (old.bias - starts[0]).tolist() == pytest.approx([tuning.TUNING_KEPT] * 2)
+    assert (new.bias - starts[1]).tolist() == pytest.approx([1, 1])
+
+
+def test_every_example_is_drawn_once_before_any_is_drawn_again(tmp_path):
+    run = Run(tmp_path, "draws", Options(device="cpu"), steps=5)
+    drawn = np.concatenate([run.draw(10, 4) for _ in run])
+    assert sorted(drawn[:10]) == sorted(drawn[10:]) == list(range(10))
+    assert list(drawn[:10]) != list(drawn[10:])
+
+
+@pytest.mark.usefixtures("opengl")
 def test_the_nearness_recipe_labels_its_views_as_the_shipped_network_does(tmp_path):
-    _, run = train_nearness(tmp_path, Options(steps=2, seed=99, device="cpu"), views=4)
-    assert run.step == 2
+    train_nearness(tmp_path, Options(steps=2, seed=99, device="cpu"), 4)
+    assert read_layers(tmp_path / NEARNESS)[1]["steps"] == 2
     session = open_session(name=NEARNESS)
     near = [session.run(None, {"glances": glance(view(99, number))})[0][0] > 0 for number in range(20)]
     assert np.mean(near == np.arange(20) % 2) >= 0.9
-
-
-def test_a_run_that_began_with_other_widths_resumes_with_them(tmp_path, monkeypatch):
-    monkeypatch.setattr(recipe, "SHARD_SCENES", 1)
-    data = recipe.load_examples([recipe.render_shard(tmp_path, 0, 0)], torch.device("cpu"))
-    first_release = (24, 32, 48, 80, 96, 64, 16)
-    recipe.fit(Run(tmp_path, "detector", Options(device="cpu"), steps=1), DetectorNetwork(first_release), data, 2)
-    run = Run(tmp_path, "detector", Options(device="cpu"), steps=2)
-    network = recipe._network_for(run)
-    recipe.fit(run, network, data, 2)
-    assert (run.step, widths_of(network.state_dict())) == (2, list(first_release))
-
-
-def test_the_recipe_ends_halfway_into_a_pass_over_unseen_scenes(tmp_path, monkeypatch):
-    monkeypatch.setattr(recipe, "SHARD_SCENES", 1)
-    monkeypatch.setattr(recipe, "SETTLING_BATCH", 2)
-    run, network = Run(tmp_path, "detector", Options(device="cpu"), steps=1), DetectorNetwork()
-    run.step, before = 1, network.heat.bias.item()
-    assert recipe.settle(run, network, [recipe.render_shard(tmp_path, 0, 0)])["steps"] == 1
-    [path] = tmp_path.glob("settling*")
-    end = load_file(path)["weights/network.heat.bias"].item()
-    assert end != before
-    assert network.heat.bias.item() == pytest.approx((before + end) / 2, abs=abs(end - before) / 10)

@@ -8,8 +8,8 @@ from typing import Any
 from stereolint.core.errors import UsageError
 from stereolint.weights import SHIPPED
 
-FORMAT = 1
-"""The version of the networks' inputs and outputs."""
+FORMAT = 2
+"""The version of the networks' inputs and outputs. Format 1 lacks the last output, of `FORMS`."""
 MAIN, NEARNESS = "detector.onnx", "nearness.onnx"
 _CUDA = "CUDAExecutionProvider"
 

@@ -21,6 +21,7 @@ from stereolint.geometry.working_size import SIZE
 Corners = Sequence[float] | np.ndarray
 """Left, top, right and bottom, in working pixels."""
 WHOLE_EYE = (0, 0, *SIZE)
+HEAT_STRIDE_PX = 8
 
 
 class Prediction(NamedTuple):
@@ -34,6 +35,8 @@ class Prediction(NamedTuple):
     """The logits of `LOCAL_CATEGORIES`, at stride 16."""
     view_logits: dict[str, float]
     """For each of `VIEW_CATEGORIES`."""
+    forms: np.ndarray | None = None
+    """The logits of `FORMS`, at stride 16. A model of format 1 has none."""
 
     @property
     def view(self) -> dict[str, float]:
@@ -73,8 +76,9 @@ class Subject:
     @cached_property
     def prediction(self) -> Prediction:
         planes, columns = self.features
-        heat, evidence, names, view = self.run(MAIN, planes=planes, columns=columns)
-        return Prediction(sigmoid(heat), evidence, names, dict(zip(VIEW_THRESHOLDS, view[0].tolist(), strict=True)))
+        heat, evidence, names, view, *forms = self.run(MAIN, planes=planes, columns=columns)
+        view_logits = dict(zip(VIEW_THRESHOLDS, view[0].tolist(), strict=True))
+        return Prediction(sigmoid(heat), evidence, names, view_logits, *forms)
 
     @cached_property
     def confidence(self) -> np.ndarray:

@@ -8,15 +8,15 @@ from typing import TypeVar
 import numpy as np
 
 from stereolint.core.files import atomic, write_text
+from stereolint.core.stamps import product_digest
 from stereolint.media.sources import OUTPUT_MARK
 from stereolint.training.options import Options
 
 Item = TypeVar("Item")
-FORMAT = 1
 
 
 class Cache:
-    """A folder of arrays, each named for everything that went into it."""
+    """A folder of arrays, each named for all that went into it, this stereolint's code and weights included."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder / "cache"
@@ -24,7 +24,7 @@ class Cache:
 
     def file(self, make: Callable[[], np.ndarray], *ingredients: object) -> Path:
         """The file of what `make` gives, which runs only if these ingredients are new."""
-        digest = hashlib.sha256(str(FORMAT).encode())
+        digest = hashlib.sha256(product_digest().encode())
         for ingredient in ingredients:
             digest.update(ingredient.tobytes() if isinstance(ingredient, np.ndarray) else repr(ingredient).encode())
         path = self.folder / f"{digest.hexdigest()[:24]}.npy"

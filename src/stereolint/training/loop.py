@@ -85,6 +85,13 @@ class Run:
         self._optimizers[name] = self.accelerator.prepare_optimizer(optimizer)
         return self._optimizers[name]
 
+    def draw(self, count: int, batch: int) -> np.ndarray:
+        """This step's and this process's numbers below `count`. Each comes up once before any comes up again."""
+        first = (self.step * self.accelerator.num_processes + self.accelerator.process_index) * batch
+        passes, places = np.divmod(np.arange(first, first + batch), count)
+        orders = {each: np.random.default_rng([self.options.seed, each]).permutation(count) for each in set(passes)}
+        return np.array([orders[each][place] for each, place in zip(passes, places, strict=True)])
+
     def autocast(self) -> AbstractContextManager[None]:
         """Mixed precision on CUDA, and nothing on a CPU."""
         return self.accelerator.autocast()

@@ -8,17 +8,20 @@ from numpy.random import Generator
 
 from stereolint.core.boxes import EYES
 from stereolint.detect.features import features
-from stereolint.detect.thresholds import LOCAL_CATEGORIES, VIEW_CATEGORIES
+from stereolint.detect.thresholds import FORMS, LOCAL_CATEGORIES, VIEW_CATEGORIES
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.working_size import CELLS, SIZE, brightest, resize
 from stereolint.synth.samples import Planted, Take, make_take
 from stereolint.training.detector.flaws import screenshot
 
 MOST_FAULTS = 4
+MODERN_SHARE = 0.75
 UNSURE = 255
 """In `faults`, a place that is neither clean nor plainly faulty. 0 is clean, and a fault is its number from 1."""
 LABEL_SIZE = (CELLS[0] // 2, CELLS[1] // 2)
-_LOCAL_ODDS = np.array([2.5, 1.2, 2, 2.5, 3, 3, 2.5, 1.2, 1.8, 3])
+_LEAST_COVER = 18
+"""A fault owns the cells that it covers by more than this, of 255. A ray one pixel wide just does."""
+_LOCAL_ODDS = np.array([3, 1.2, 2.2, 4, 2.7, 2.4, 3, 1.2, 2.4, 2.6])
 _VIEW_ODDS = np.array([4, 2, 1.5, 2.5])
 
 Example = dict[str, np.ndarray]
@@ -27,11 +30,11 @@ Example = dict[str, np.ndarray]
 def examples(seed: int, scene: int) -> Iterator[Example]:
     """One scene's examples: the clean pair, pairs with several local faults each, and at times a view fault."""
     rng = np.random.default_rng([seed, scene, 1])
-    distant = rng.random() < 0.06
-    take = make_take(rng, world="distant" if distant else None)
+    distant = rng.random() < 0.04
+    take = make_take(rng, world="distant" if distant else None, modern=rng.random() < MODERN_SHARE)
     if distant or rng.random() < 0.6:
         yield _example(Geometry(screenshot(take, take.pictures, rng)))
-    if rng.random() < 0.4 and not distant:
+    if rng.random() < 0.25 and not distant:
         yield from _view_fault(take, rng)
     for _ in range(0 if distant else rng.choice([1, 1, 2])):
         yield from _local_faults(take, rng)
@@ -45,6 +48,7 @@ def _example(geometry: Geometry, *, view: str | None = None) -> Example:
         "faults": np.full((2, *LABEL_SIZE[::-1]), UNSURE if view else 0, np.uint8),
         "categories": np.zeros(MOST_FAULTS, np.int64),
         "holders": np.zeros(MOST_FAULTS, np.int64),
+        "forms": np.zeros(MOST_FAULTS, np.int64),
         "view": np.array([category == view for category in VIEW_CATEGORIES], np.float32),
     }
 
@@ -65,9 +69,10 @@ def _local_faults(take: Take, rng: Generator) -> Iterator[Example]:
     labels = np.zeros((2, *pictures[0].shape[:2]), np.uint8)
     categories: list[int] = []
     holders: list[int] = []
-    for index in rng.choice(len(LOCAL_CATEGORIES), rng.integers(2, MOST_FAULTS + 1), p=_LOCAL_ODDS / _LOCAL_ODDS.sum()):
+    forms: list[int] = []
+    for index in rng.choice(len(LOCAL_CATEGORIES), rng.integers(3, MOST_FAULTS + 1), p=_LOCAL_ODDS / _LOCAL_ODDS.sum()):
         side = int(rng.integers(2))
-        if not (planted := take.plant(LOCAL_CATEGORIES[index], side, rng, tries=2)):
+        if not (planted := take.plant(LOCAL_CATEGORIES[index], side, rng, tries=3)):
             continue
         change = brightest(cv2.absdiff(planted.picture, take.pictures[side]))
         marks = _marks(take, side, planted, change, len(categories) + 1)
@@ -76,11 +81,13 @@ def _local_faults(take: Take, rng: Generator) -> Iterator[Example]:
             np.copyto(labels, marks, where=(marks > 0) & ((labels == 0) | (labels == UNSURE)))
             categories.append(index)
             holders.append(side if planted.fault.adds else 1 - side)
+            forms.append(FORMS.index(planted.fault.form))
     if not categories:
         return
     geometry = Geometry(screenshot(take, pictures, rng))
     example = _example(geometry)
-    example["categories"][: len(categories)], example["holders"][: len(holders)] = categories, holders
+    for name, values in (("categories", categories), ("holders", holders), ("forms", forms)):
+        example[name][: len(values)] = values
     example["faults"] = np.array([_on_grid(take, geometry, labels[side], side) for side in (0, 1)])
     yield example
 
@@ -90,7 +97,7 @@ def _marks(take: Take, side: int, planted: Planted, change: np.ndarray, number: 
     own = np.where(cv2.blur(change, (3, 3)) > 3, np.uint8(UNSURE), np.uint8(0))
     at, _ = take.correspondence[side]
     in_sight = (at.real >= 0) & (at.real < own.shape[1]) & take.unmasked[side]
-    own[planted.mask & in_sight] = number
+    own[planted.core & in_sight] = number
     at, hidden = take.correspondence[1 - side]
     other = cv2.remap(own, np.float32(at.real), np.float32(at.imag), cv2.INTER_NEAREST)
     other[hidden & (other > 0)] = UNSURE
@@ -104,5 +111,5 @@ def _on_grid(take: Take, geometry: Geometry, label: np.ndarray, side: int) -> np
     touched = resize(cv2.compare(straight, 0, cv2.CMP_GT), LABEL_SIZE) > 8
     grid = touched * np.uint8(UNSURE)
     for number in range(1, MOST_FAULTS + 1):
-        grid[resize(cv2.compare(straight, number, cv2.CMP_EQ), LABEL_SIZE) > 25] = number
+        grid[resize(cv2.compare(straight, number, cv2.CMP_EQ), LABEL_SIZE) > _LEAST_COVER] = number
     return grid[:, ::-1] if side else grid

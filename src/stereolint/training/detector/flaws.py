@@ -13,7 +13,7 @@ from stereolint.geometry.working_size import resize
 from stereolint.synth.rigs import Rig
 from stereolint.synth.samples import Take
 from stereolint.synth.scenery.meshes import pose
-from stereolint.synth.scenery.textures import colour, paint, pick_texture
+from stereolint.synth.scenery.textures import colour, mix, paint, pick_texture
 
 
 def screenshot(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> StereoPair:
@@ -22,12 +22,13 @@ def screenshot(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> St
     curve = (np.arange(256)[:, None] / 255) ** exponent * tint
     camera, soft = rng.random() < 0.1, rng.random() < 0.1
     icons = take.rig.barrel > 0 and rng.random() < 0.5
+    buttons = rng.random() < 0.08
     fringe = rng.uniform(0.003, 0.02) * (take.rig.barrel > 0 and rng.random() < 0.4)
     # Saved a second time, or by a video recorder, which smooths different detail away in each eye.
     again = int(rng.integers(45, 85)) if rng.random() < 0.15 else None
     resaver = replace(take.rig, quality=again, codec=rng.choice(["jpeg", "vp8"]))
     eyes = []
-    for eye, picture in zip(EYES, _with_wires(take, pictures, rng) if rng.random() < 0.25 else pictures, strict=True):
+    for eye, picture in zip(EYES, _with_wires(take, pictures, rng) if rng.random() < 0.18 else pictures, strict=True):
         gain = np.exp(rng.normal(0, 0.02) + rng.normal(0, 0.008, 3)) if camera else 1
         black = rng.uniform(0, 3) if camera or again else 0
         picture = cv2.LUT(picture, (curve * gain * 255 + black).clip(0, 255).round().astype(np.uint8)[:, None])
@@ -42,6 +43,8 @@ def screenshot(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> St
             picture = _fringed(picture, take.rig, eye, fringe)
         if icons:
             _add_viewer_icons(picture, rng)
+        if buttons:
+            _add_viewer_buttons(picture, rng)
         if rng.random() < 0.06:
             divider = (np.s_[:, : rng.integers(1, 4)], np.s_[:, -rng.integers(1, 4) :])[rng.integers(2)]
             picture[divider] = rng.integers(256)
@@ -92,3 +95,14 @@ def _add_viewer_icons(panel: np.ndarray, rng: Generator) -> None:
         y = int(height * rng.uniform(0, 0.18))
         part = panel[y : y + size[1], x : x + size[0]] if rng.random() < 0.7 else panel[-size[1] :, x : x + size[0]]
         np.maximum(part, icon[..., :3].max(2, keepdims=True) if rng.random() < 0.5 else icon[..., :3], out=part)
+
+
+def _add_viewer_buttons(panel: np.ndarray, rng: Generator) -> None:
+    """A row of the phone's own buttons, which starts in the top left corner and takes no notice of the eyes."""
+    height, width = panel.shape[:2]
+    size = (int(width * rng.uniform(0.15, 0.33)), int(height * rng.uniform(0.04, 0.09)))
+    top, opacity = int(height * rng.uniform(0, 0.04)), rng.uniform(0.5, 1)
+    for number in range(rng.integers(0, 4)):
+        button = resize(paint(pick_texture(rng, "sign")), (size[0] - 4, size[1]))
+        part = panel[top : top + size[1], number * size[0] + 4 : (number + 1) * size[0]]
+        part[:] = mix(np.float32(part), button[..., :3], button[..., 3] * opacity / 255)

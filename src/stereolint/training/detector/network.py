@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.utils import fuse_conv_bn_eval
 
 from stereolint.detect.features import CHANNELS
-from stereolint.detect.thresholds import LOCAL_CATEGORIES, VIEW_CATEGORIES
+from stereolint.detect.thresholds import FORMS, LOCAL_CATEGORIES, VIEW_CATEGORIES
+from stereolint.training.detector.onnx_file import FIRST_LAYER, load_layers
 
 WIDTHS = (24, 32, 40, 64, 96, 48, 8)
 """Channels at strides 4, 8, 16, 32 and 64, and on the way back at strides 32 and 8."""
@@ -19,11 +21,19 @@ def layer(before: int, after: int, side: int = 3, stride: int = 1) -> nn.Sequent
     )
 
 
+def fold(network: nn.Module) -> None:
+    """Merge each batch normalisation into the convolution before it, which is how an exported network has them."""
+    for block in list(network.eval().modules()):
+        if isinstance(block, nn.Sequential) and len(block) > 1 and isinstance(block[1], nn.BatchNorm2d):
+            block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var]
+
+
 class _FromLevels(nn.Conv2d):
     """Takes bytes as `levels / 64 - 1`. Scaling the weights instead saves two passes over the largest array."""
 
     def forward(self, levels: torch.Tensor) -> torch.Tensor:
-        return functional.conv2d(levels.float(), self.weight / 64, -self.weight.sum((1, 2, 3)))
+        bias = -self.weight.sum((1, 2, 3))
+        return functional.conv2d(levels.float(), self.weight / 64, bias if self.bias is None else self.bias + bias)
 
 
 class _Residual(nn.Module):
@@ -43,10 +53,19 @@ def _of_other_eye(x: torch.Tensor) -> torch.Tensor:
     return x.unflatten(0, (-1, 2)).flip(1).flatten(0, 1)
 
 
-def widths_of(weights: Mapping[str, torch.Tensor]) -> list[int]:
-    """The `WIDTHS` of the network that these weights belong to."""
-    layers = ("down8.0", "down8.1", "down16.0", "down32.0", "down64.0", "up32", "up8")
-    return [len(weights[f"{name}.0.weight"]) for name in layers]
+class _Describer(nn.Module):
+    """What a difference looks like, and a correction to its name. It sees an eye before and after the comparison."""
+
+    def __init__(self, width: int, context_width: int, hidden: int = 64) -> None:
+        super().__init__()
+        self.own, self.context = nn.Conv2d(2 * width, hidden, 1), nn.Conv2d(context_width, hidden, 1)
+        self.verdict = nn.Conv2d(hidden, len(LOCAL_CATEGORIES) + 1 + len(FORMS), 1)
+        for weight in self.verdict.parameters():
+            nn.init.normal_(weight, std=1e-3)
+
+    def forward(self, before: torch.Tensor, after: torch.Tensor, context: torch.Tensor) -> list[torch.Tensor]:
+        hidden = (self.own(torch.cat([before, after], 1)) + _doubled(self.context(context))).relu()
+        return self.verdict(hidden).split([len(LOCAL_CATEGORIES) + 1, len(FORMS)], 1)
 
 
 class DetectorNetwork(nn.Module):
@@ -70,13 +89,26 @@ class DetectorNetwork(nn.Module):
         self.names = nn.Sequential(layer(w16, 48, 1), nn.Conv2d(48, len(LOCAL_CATEGORIES) + 1, 1))
         self.overview = nn.Sequential(layer(w64, 64, stride=2), layer(64, 64))
         self.view = nn.Sequential(nn.Linear(128, 64), nn.ReLU(), nn.Linear(64, len(VIEW_CATEGORIES)))
+        self.describer = _Describer(w16, up32)
         for head in (self.heat, self.evidence):
             nn.init.constant_(head.get_parameter("bias"), -5)
 
+    @classmethod
+    def from_layers(cls, layers: Mapping[str, torch.Tensor]) -> "DetectorNetwork":
+        """The folded network that `read_layers` gave, whatever its widths."""
+        layers = dict(layers)
+        weight, bias = 64 * layers.pop(f"{FIRST_LAYER}.weight"), layers.pop(f"{FIRST_LAYER}.bias")
+        layers |= {"down8.0.0.weight": weight, "down8.0.0.bias": bias + weight.sum((1, 2, 3))}
+        measured = ("down8.0", "down8.1", "down16.0", "down32.0", "down64.0", "up32", "up8")
+        network = cls([len(layers[f"{name}.0.weight"]) for name in measured])
+        fold(network)
+        load_layers(network, layers)
+        return network
+
     def forward(self, planes: torch.Tensor, columns: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """Logits: a fault's extent at stride 8, the evidence for one and its name at stride 16, and view faults."""
+        """Logits: a fault's extent at stride 8, its evidence and name at stride 16, view faults, and its form."""
         x8 = self.down8(planes)
-        x16 = self.down16(x8)
+        x16 = alone = self.down16(x8)
         told = _of_other_eye(self.tell(x16))
         rows = ((torch.arange(told.shape[2], device=told.device) + 0.5) * (2 / told.shape[2]) - 1)[:, None]
         at_match = functional.grid_sample(
@@ -91,4 +123,5 @@ class DetectorNetwork(nn.Module):
         x8 = self.up8(self.from8(x8) + _doubled(self.from16(x16)))
         whole = self.overview(x64).flatten(2)
         view = self.view(torch.cat([whole.mean(2), whole.amax(2)], 1).unflatten(0, (-1, 2)).mean(1))
-        return self.heat(x8)[:, 0], self.evidence(x16)[:, 0], self.names(x16), view
+        renamed, forms = self.describer(alone, x16, x32)
+        return self.heat(x8)[:, 0], self.evidence(x16)[:, 0], self.names(x16) + renamed, view, forms

@@ -13,9 +13,10 @@ from stereolint.core.text import printable
 def train_detector(
     training: Training,
     output: OutFolder = Path("detector-model"),
-    scenes: Annotated[
-        int, Option(min=1, metavar="N", help="Scenes to render. Each takes 2 MB of disk and memory.")
-    ] = 2000,
+    start: Annotated[
+        Path | None, Option("--from", metavar="DIR", help="Go on from this detector. [default: start afresh]")
+    ] = None,
+    scenes: Annotated[int, Option(min=1, metavar="N", help="Scenes to render. Each takes 2 MB of disk.")] = 2000,
     batch: Annotated[int, Option(min=2, metavar="N", help="Pairs in a step.")] = 16,
     jobs: Annotated[int | None, Option(min=1, metavar="N", help="Rendering processes. [default: all cores]")] = None,
 ) -> None:
@@ -23,5 +24,5 @@ def train_detector(
     with training.running() as options:
         from stereolint.training.detector import recipe
 
-        recipe.train_detector(output, options, scenes=scenes, batch=batch, jobs=jobs)
+        recipe.train_detector(output, options, scenes=scenes, batch=batch, jobs=jobs, start=start)
     typer.echo(printable(f"wrote the detector to {output}"))
