@@ -1,60 +1,87 @@
-"""Places that correspondence cannot explain, as the network finds and names them."""
+"""Places that correspondence cannot explain: those that the network finds, and then those of the close looks."""
 
 from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from stereolint.core.boxes import EYES
-from stereolint.core.categories import FAMILY
 from stereolint.core.result import Finding
-from stereolint.detect.features import CHANNELS
-from stereolint.detect.subject import Subject
-from stereolint.detect.thresholds import LOCAL_CATEGORIES
+from stereolint.detect import naming
+from stereolint.detect.closeups.lettering import other_words
+from stereolint.detect.closeups.sighting import in_both_eyes
+from stereolint.detect.closeups.stray_colour import stray_colours
+from stereolint.detect.subject import HEAT_STRIDE_PX, Subject, beyond
 from stereolint.geometry.working_size import SIZE, WIDTH
 
 MOST_FINDINGS = 8
-_STRIDE = 8
 _JOIN = np.ones((5, 7), np.uint8)
 """Pieces this near to each other, in heat cells, are one finding."""
-_IN_FAMILY = np.array([[FAMILY[a] == FAMILY[b] for a in LOCAL_CATEGORIES] for b in LOCAL_CATEGORIES])
+_SURROUNDINGS_PX = np.array([-40, -32, 40, 32])
+"""What a finding's box grows by to cover the evidence that belongs to it."""
+_CLOSE_LOOKS = (
+    (other_words, *naming.OTHER_WORDS),
+    (stray_colours, "unilateral_object", "The {more} eye shows a patch of a colour that the {less} eye has nowhere."),
+)
 
-# What is seen. {more} is the eye that has the thing, or the brighter or sharper one.
-MESSAGES = {
-    "object_omission": "The {more} eye shows an object that the {less} eye lacks.",
-    "unilateral_object": "The {more} eye shows an object that the {less} eye lacks.",
-    "partial_object": "The {less} eye lacks part of an object that the {more} eye shows.",
-    "particle_effect": "The {more} eye shows particles or an effect that the {less} eye lacks.",
-    "object_position": "An object's place or angle differs between the eyes by more than depth explains.",
-    "object_warping": "An object's shape or size differs between the eyes.",
-    "lighting_shadow": "A surface is brighter in the {more} eye than in the {less}.",
-    "shader_absence": "A surface has detail in the {more} eye and is one flat colour in the {less}.",
-    "material_texture": "A surface's colour or texture differs between the eyes.",
-    "level_of_detail": "A surface is sharper in the {more} eye than in the {less}.",
-}
-_TELLTALE = {"lighting_shadow": "green_gap", "level_of_detail": "fine_gap"}
+
+class _Place(NamedTuple):
+    category: str
+    message: str
+    confidence: float
+    boxes: np.ndarray
+    """Left, top, right and bottom in each eye of `Geometry.straight`."""
 
 
 def check(subject: Subject, least: float, *, margin: float = 0.0) -> Iterator[Finding]:
-    """Every place with a confidence of `least`, but for those within `margin` of an edge."""
-    prediction = subject.prediction
-    confidence = subject.confidence.repeat(2, 1).repeat(2, 2)
-    for _ in range(MOST_FINDINGS):
-        side, row, column = (
-            int(i) for i in np.unravel_index((confidence + 1e-4 * prediction.heat).argmax(), confidence.shape)
-        )
-        strength = float(confidence[side, row, column])
-        if strength < least:
-            return
-        region = _region(prediction.heat[side], row, column)
+    """Every place with a confidence of `least`, but for those within `margin` of an edge, as a share of the eye."""
+    places = list(islice(_by_network(subject, least), MOST_FINDINGS + 1))
+    for place in _by_close_looks(subject, least):
+        if not any(_touches(place, earlier) for earlier in places):
+            places.append(place)
+    for count, (category, message, confidence, boxes) in enumerate(places[:MOST_FINDINGS], 1):
+        unjudged = "further places that differ" if count == MOST_FINDINGS < len(places) else None
+        if not margin or (np.abs(boxes / (SIZE * 2) - 0.5) < 0.5 - margin).all():
+            corners = [_as_it_came(subject, eye, boxes[eye]) for eye in (0, 1)]
+            yield subject.finding(category, confidence, message, corners, unjudged=unjudged)
+
+
+def _by_network(subject: Subject, least: float) -> Iterator[_Place]:
+    """The strongest first."""
+    heat, confidence = subject.prediction.heat, subject.confidence.repeat(2, 1).repeat(2, 2)
+    while confidence.max() >= least:
+        # Of the four heat cells that share a confidence, take the hottest.
+        side, row, column = map(int, np.unravel_index((confidence + 1e-4 * heat).argmax(), confidence.shape))
+        region = _region(heat[side], row, column)
         boxes = _boxes(subject, side, region)
-        for eye, (left, top, right, bottom) in enumerate((boxes // _STRIDE).astype(int).clip(0)):
-            confidence[eye, max(top - 4, 0) : bottom + 4, max(left - 5, 0) : right + 5] = 0
-        if not margin or ((boxes / (SIZE * 2) - 0.5) ** 2 < (0.5 - margin) ** 2).all():
-            category, message = _name(subject, side, region, boxes)
-            yield subject.finding(
-                category, strength, message, [_as_it_came(subject, eye, boxes[eye]) for eye in (0, 1)]
-            )
+        yield _Place(*naming.name(subject, side, region, boxes), float(confidence[side, row, column]), boxes)
+        for eye in (0, 1):
+            confidence[eye][naming.cells_of(boxes[eye] + _SURROUNDINGS_PX, HEAT_STRIDE_PX)] = 0
+
+
+def _by_close_looks(subject: Subject, least: float) -> Iterator[_Place]:
+    """Neighbouring sightings, such as the words of one menu, are one place."""
+    for look, category, message in _CLOSE_LOOKS:
+        places: list[_Place] = []
+        for boxes, excess, side in look(subject.geometry):
+            place = _Place(category, naming.worded(message, side), beyond(excess, 1), boxes)
+            if place.confidence >= least:
+                near = [other for other in places if _touches(place, other)]
+                places = [*(other for other in places if not _touches(place, other)), _joined([place, *near])]
+        yield from places
+
+
+def _touches(place: _Place, other: _Place) -> bool:
+    grown = other.boxes + _SURROUNDINGS_PX
+    overlaps = (place.boxes[:, :2] < grown[:, 2:]) & (place.boxes[:, 2:] > grown[:, :2])
+    return bool(overlaps.all(1).any())
+
+
+def _joined(places: list[_Place]) -> _Place:
+    boxes = np.array([place.boxes for place in places])
+    strongest = max(places, key=lambda place: place.confidence)
+    return strongest._replace(boxes=np.c_[boxes[..., :2].min(0), boxes[..., 2:].max(0)])
 
 
 def _region(heat: np.ndarray, row: int, column: int) -> np.ndarray:
@@ -67,11 +94,9 @@ def _region(heat: np.ndarray, row: int, column: int) -> np.ndarray:
 
 def _boxes(subject: Subject, side: int, region: np.ndarray) -> np.ndarray:
     """The corners of a region in both eyes of `Geometry.straight`."""
-    x, y, width, height = np.multiply(cv2.boundingRect(region.view(np.uint8)), _STRIDE)
+    x, y, width, height = np.multiply(cv2.boundingRect(region.view(np.uint8)), HEAT_STRIDE_PX)
     disparity_px = 2 * np.median(subject.geometry.rows[side].disparity[1::2, 2::4][region])
-    own = [x, y, x + width, y + height]
-    other = [WIDTH - x - width + disparity_px, y, WIDTH - x + disparity_px, y + height]
-    return np.array([own, other][:: 1 - 2 * side], float)
+    return in_both_eyes([x, y, x + width, y + height], side, disparity_px)
 
 
 def _as_it_came(subject: Subject, side: int, box: np.ndarray) -> np.ndarray:
@@ -79,34 +104,3 @@ def _as_it_came(subject: Subject, side: int, box: np.ndarray) -> np.ndarray:
     xs = WIDTH - np.array([left, right]) if side else np.array([left, right])
     corners = subject.geometry.alignment.restore(np.dstack(np.meshgrid(xs, [top, bottom])) - 0.5, side) + 0.5
     return np.r_[corners.min((0, 1)), corners.max((0, 1))].round(2)
-
-
-def _plainest_quarter(detail: np.ndarray) -> float:
-    """How much detail the plainest quarter of a box holds, for the box's size. An empty box gives 0."""
-    ordered = np.sort(detail, None)
-    quarter = ordered[: len(ordered) // 4 + 1]
-    return quarter.sum() / (len(ordered) + 1)
-
-
-def _name(subject: Subject, side: int, region: np.ndarray, boxes: np.ndarray) -> tuple[str, str]:
-    prediction, logits = subject.prediction, []
-    for eye, (left, top, right, bottom) in enumerate((boxes // _STRIDE).astype(int).clip(0)):
-        weights = np.zeros(region.shape, np.float32)
-        weights[top:bottom, left:right] = prediction.heat[eye, top:bottom, left:right]
-        weights = cv2.resize(weights, None, fx=0.5, fy=0.5) ** 2
-        logits.append((prediction.names[eye] * weights).sum((1, 2)) / (weights.sum() + 1e-6))
-    both = (logits[0] + logits[1])[:-1]
-    odds = np.exp(both - both.max())
-    # The likeliest family first: its categories are often impossible to tell apart, and split its odds.
-    category = LOCAL_CATEGORIES[int((_IN_FAMILY @ odds + 1e-3 * odds).argmax())]
-    more = int(logits[1][-1] > logits[0][-1])
-    if category == "shader_absence":
-        # A flat shape's outline is detail too, so what counts is how plain its plainest part is.
-        fine = subject.features[0][:, CHANNELS.index("fine")]
-        corners = (boxes // 4).astype(int).clip(0)
-        inside = [eye[top:bottom, left:right] for eye, (left, top, right, bottom) in zip(fine, corners, strict=True)]
-        more = int(np.argmax([_plainest_quarter(detail) for detail in inside]))
-    elif category in _TELLTALE:
-        gap = subject.features[0][side, CHANNELS.index(_TELLTALE[category]), ::2, ::2][region].mean()
-        more = side if gap > 128 else 1 - side
-    return category, MESSAGES[category].format(more=EYES[more], less=EYES[1 - more])
