@@ -13,6 +13,7 @@ import numpy as np
 
 from stereolint.core.displays import Display
 from stereolint.geometry.dense.matching import quantiles
+from stereolint.geometry.dense.surfaces import label_surfaces
 from stereolint.viewing.importance import gradient, importance, padd, saliency
 from stereolint.viewing.zone import Zone
 
@@ -31,6 +32,10 @@ _NOTICED_STRAIN = 0.25
 """Misalignment is noticed from this share of what is tolerated."""
 _MIN_SURE_PIXELS = 100
 """With fewer sure matches on the grid than this, all of the picture sets the extremes."""
+_ANCHORED_SHARE, _MIN_SURFACE_SHARE = 0.03, 0.005
+"""A surface is followed if this share of it is surely matched, and it fills this share of the picture."""
+_FAINT_CONTRAST = 2
+"""The change of grey over 15 pixels of a row that tells a faint surface from an empty sky."""
 _ROW_CONTRAST = 5
 """The change of grey over five pixels of a row that the eyes can converge on."""
 
@@ -151,13 +156,15 @@ def profile_depth(
 
     depth = on_grid(zone.depth_deg(disparity))
     shown = np.ones(depth.shape, bool) if valid is None or not valid.any() else on_grid(valid) > 0
-    detailed = changes_along_rows(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    detailed = changes_along_rows(small)
     sure = shown if measured is None else shown & detailed & (on_grid(measured) > 0)
     if sure.sum() < _MIN_SURE_PIXELS:
         sure = shown
     lowest, farthest_deg, highest = quantiles(depth[sure], (0.001, 0.01, 0.999)).tolist()
     # What was only inferred, such as an empty sky, is no nearer or farther than what was measured.
-    depth = depth.clip(lowest, highest)
+    followed = shown & _followed(depth * (size[0] / zone.degrees_per_width), small, sure)
+    depth = np.where(followed, depth.clip(min=lowest), depth.clip(lowest, highest))
     striking = on_grid(saliency(image, valid) if image_saliency is None else image_saliency)
     important = shown * (importance(striking, np.where(shown, depth, np.float32(quantiles(depth[shown], 0.5)))) + 1e-6)
     weights = important * np.where(detailed, 1, _PLAIN_WEIGHT)
@@ -182,6 +189,16 @@ def profile_depth(
         gradients=quantiles(gradient(depth_px)[shown], LEVELS),
         weighted_depths_deg=by_importance(LEVELS),
     )
+
+
+def _followed(depth_px: np.ndarray, image: np.ndarray, sure: np.ndarray) -> np.ndarray:
+    """The surfaces that have sure matches, as far as they show any texture: also where only this eye sees them."""
+    labels = label_surfaces(depth_px)
+    areas = np.bincount(labels.ravel())
+    is_anchored = np.bincount(labels[sure], minlength=len(areas)) >= _ANCHORED_SHARE * areas
+    grey = cv2.blur(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (3, 3))
+    is_textured = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((1, 15), np.uint8)) >= _FAINT_CONTRAST
+    return (is_anchored & (areas >= _MIN_SURFACE_SHARE * labels.size))[labels] & is_textured
 
 
 def changes_along_rows(image: np.ndarray) -> np.ndarray:

@@ -26,6 +26,16 @@ _BLANK_CONTRAST = 2
 """With less contrast than this, a pixel has nothing at all to match."""
 _OFF_PLANE_PX = 1.5
 """An unsure match that lies farther than this from its region's plane gives way to the plane."""
+_OFF_COARSE_PX = 3.0
+"""The same for the coarse search's match, which is less exact."""
+_MISSED_AREA_PX, _MISSED_SHARE = 15, 0.6
+"""The coarse search stands in where the fine one misses this share of a square with this side."""
+_PLANE_REACH = 2.0
+"""A plane is followed beyond its matches by at most this many times the depth that they span."""
+_SLOPE_CELLS = 9
+"""A slope is measured over so many cells of 4x4 pixels each way. More is steadier, and mixes surfaces."""
+_MAX_SLOPE = 1.0
+"""A steeper change of disparity from pixel to pixel is an outline."""
 _DROPPED = -32768
 _SAMPLES = 200
 _TRIOS = np.arange(32 * 3).reshape(32, 3) ** 2 * 7919 % 1009 % _SAMPLES
@@ -57,26 +67,56 @@ def _agree(
 
 
 def complete(
-    disparity: np.ndarray, cost: np.ndarray, matched: np.ndarray, picture: np.ndarray, other: np.ndarray
-) -> np.ndarray:
-    """A disparity for every pixel, given the `other` eye's.
+    disparity: np.ndarray,
+    cost: np.ndarray,
+    matched: np.ndarray,
+    picture: np.ndarray,
+    other: np.ndarray,
+    coarse: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A disparity for every pixel, and where it was matched, given the `other` eye's and a `coarse` search's or NaN.
 
-    A pixel without a match takes the plane of its plain surface, else the disparity of the matched pixel that it
-    can reach across the least change of colour, else that of the background.
+    A pixel without a sure match takes that of the coarse search, in which faint texture stands above the noise. Else
+    it takes the plane of its plain surface, else the surface of the matched pixel that it can reach across the least
+    change of colour, else the background.
     """
     if not matched.any():
-        return disparity
-    low, high, *_ = cv2.minMaxLoc(disparity, matched.view(np.uint8))
-    # A plain pixel also takes the plane if it matched only noise, or had nothing at all to match.
+        return disparity, matched
     contrasts = contrast(picture, 5)
-    unsure = is_plain(contrasts) & ((cv2.blur(cost, (7, 7)) > _SURE_COST) | (contrasts < _BLANK_CONTRAST))
-    planed, known = disparity.copy(), matched.copy()
-    _take_planes(*_planes(disparity, matched, picture), np.float32(low), np.float32(high), unsure, other, planed, known)
+    plain = is_plain(contrasts)
+    unsure = plain & ((cv2.blur(cost, (7, 7)) > _SURE_COST) | (contrasts < _BLANK_CONTRAST))
+    # Only whole areas are taken. Along an outline the coarse search is the one that errs.
+    missed = ~np.isnan(coarse) & (~matched | (plain & (np.abs(coarse - disparity) > _OFF_COARSE_PX)))
+    inside = cv2.blur(missed * np.uint8(255), (_MISSED_AREA_PX,) * 2) > _MISSED_SHARE * 255
+    taken = missed & cv2.dilate(inside.view(np.uint8), np.ones((_MISSED_AREA_PX,) * 2, np.uint8)).view(bool)
+    planed, matched = cv2.copyTo(coarse, taken.view(np.uint8), disparity.copy()), matched | taken
+    low, high = np.float32(cv2.minMaxLoc(planed, matched.view(np.uint8))[:2])
+    known = matched.copy()
+    _take_planes(*_planes(planed, matched, picture), low, high, unsure, other, planed, known)
     # The last match before a gap leans towards the surface beyond it, so the gap takes the farthest of the last few.
-    seeds = cv2.erode(cv2.copyTo(planed, known.view(np.uint8), np.full_like(planed, high)), np.ones((1, 5), np.uint8))
-    filled = fill_rows(seeds, known)
-    _spread(filled, ~known * np.int32(_UNREACHED), cv2.GaussianBlur(picture, (5, 5), 1), other)
-    return cv2.copyTo(planed, known.view(np.uint8), filled)
+    seeds = cv2.erode(cv2.copyTo(planed, known.view(np.uint8), np.full_like(planed, high)), np.ones((1, 3), np.uint8))
+    filled, smooth = fill_rows(seeds, known), cv2.GaussianBlur(picture, (5, 5), 1)
+    _spread(filled, *_slopes(planed, matched), ~known * np.int32(_UNREACHED), smooth, other)
+    return cv2.copyTo(planed, known.view(np.uint8), filled), matched
+
+
+def _slopes(disparity: np.ndarray, matched: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How the matched surface around each pixel slopes along and across rows, as far as that slope is steady."""
+    size = disparity.shape[1], len(disparity)
+    cells, full = (
+        cv2.resize(values, (size[0] // 4, size[1] // 4), interpolation=cv2.INTER_AREA)
+        for values in (disparity, matched.astype(np.float32))
+    )
+    along, across = (cv2.Sobel(cells, cv2.CV_32F, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    weights = np.float32((cv2.blur(full, (3, 3)) > 0.7) & (np.abs(along) + np.abs(across) < _MAX_SLOPE))
+    window = _SLOPE_CELLS, _SLOPE_CELLS
+    total = cv2.blur(weights, window) + 0.01
+
+    def steady(slope: np.ndarray) -> np.ndarray:
+        mean, square = (cv2.blur(values * weights, window) / total for values in (slope, slope**2))
+        return cv2.resize(mean * mean**2 / (square + 1e-6), size)
+
+    return steady(along), steady(across)
 
 
 @compiled
@@ -96,7 +136,9 @@ def _take_planes(
             region = regions[y, x]
             if (known[y, x] and not unsure[y, x]) or np.isnan(planes[region, 2]):
                 continue
-            plane = min(max(planes[region, 0] * x + planes[region, 1] * y + planes[region, 2], low), high)
+            # A plane may come nearer than all matches only in the band that the other eye does not see.
+            most = max(high, planes[region, 3]) if x < high else high
+            plane = min(max(planes[region, 0] * x + planes[region, 1] * y + planes[region, 2], low), most)
             partner = int(np.rint(x - plane))
             # A surface cannot lie in front of what the other eye sees through it.
             possible = not 0 <= partner < width or other[y, partner] > plane - 2
@@ -105,19 +147,27 @@ def _take_planes(
 
 
 @compiled
-def _spread(disparity: np.ndarray, distance: np.ndarray, picture: np.ndarray, other: np.ndarray) -> None:
-    """Carry disparities from each corner in turn to the pixels that they reach by a shorter way than `distance`."""
+def _spread(
+    disparity: np.ndarray,
+    along: np.ndarray,
+    across: np.ndarray,
+    distance: np.ndarray,
+    picture: np.ndarray,
+    other: np.ndarray,
+) -> None:
+    """Carry surfaces from each corner in turn to the pixels that they reach by a shorter way than `distance`."""
     height, width = disparity.shape
 
-    def offer(y: Any, x: Any, v: Any, u: Any, step: int) -> None:
+    def offer(y: Any, x: Any, v: Any, u: Any, step: int, rise: Any) -> None:
         way = distance[v, u] + step
         if way < distance[y, x]:
             for channel in range(3):
                 way += abs(np.int32(picture[y, x, channel]) - np.int32(picture[v, u, channel]))
-            offered = disparity[v, u]
+            offered = disparity[v, u] + rise
             partner = int(np.int64(x) - offered + 0.5)
             if way < distance[y, x] and (not 0 <= partner < width or other[y, partner] > offered - 1):
                 distance[y, x], disparity[y, x] = way, offered
+                along[y, x], across[y, x] = along[v, u], across[v, u]
 
     for dy, dx in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
         for row in range(1, height):
@@ -126,15 +176,19 @@ def _spread(disparity: np.ndarray, distance: np.ndarray, picture: np.ndarray, ot
                 x = column if dx > 0 else width - 1 - column
                 v, u = np.uint64(y), np.uint64(x)
                 if distance[v, u]:
-                    offer(v, u, np.uint64(y - dy), u, _STEP_ACROSS)
-                    offer(v, u, v, np.uint64(x - dx), _STEP_ALONG)
+                    above, beside = np.uint64(y - dy), np.uint64(x - dx)
+                    offer(v, u, above, u, _STEP_ACROSS, dy * across[above, u])
+                    offer(v, u, v, beside, _STEP_ALONG, dx * along[v, beside])
 
 
 def _planes(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The number of each pixel's region without edges, and the plane through each region's matches, or NaN."""
+    """The number of each pixel's region without edges, and the plane through each region's matches, or NaN.
+
+    A plane is (a, b, c) of ax + by + c, and the nearest that it is trusted to come.
+    """
     edges = brightest(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     count, regions = cv2.connectedComponents(cv2.compare(edges, _EDGE_CONTRAST, cv2.CMP_LT), connectivity=4)
-    planes = np.full((count, 3), np.nan, np.float32)
+    planes = np.full((count, 4), np.nan, np.float32)
     # One pixel in four is enough to measure a region by.
     sparse = regions[::2, ::2].ravel()
     places = np.flatnonzero(matched[::2, ::2].ravel() & (sparse > 0))
@@ -146,7 +200,10 @@ def _planes(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray) -> 
     places, sizes = places[np.argsort(sparse[places], kind="stable")], matches[chosen, None]
     picked = places[np.cumsum(sizes, axis=0) - sizes + np.arange(_SAMPLES) * sizes // _SAMPLES]
     y, x = 2 * np.array(np.unravel_index(picked, regions[::2, ::2].shape))
-    planes[chosen] = _fit_planes(np.stack([x, y, np.ones(x.shape)], axis=1), disparity[y, x][:, None])
+    points = np.stack([x, y, np.ones(x.shape)], axis=1)
+    planes[chosen, :3] = _fit_planes(points, disparity[y, x][:, None])
+    fitted = (planes[chosen, None, :3] @ points)[:, 0]
+    planes[chosen, 3] = fitted.max(axis=1) + _PLANE_REACH * np.ptp(fitted, axis=1)
     return regions, planes
 
 

@@ -16,9 +16,10 @@ from stereolint.core.errors import InputError
 from stereolint.geometry.dense.fill import complete, consistent
 from stereolint.geometry.dense.refine import enlarge, resize_mask, sharpen
 from stereolint.geometry.dense.search import LANES, MAX_COUNT, UNSEEN_COST, contrast, describe, is_plain, search
+from stereolint.geometry.dense.surfaces import label_surfaces, without_strays
 from stereolint.geometry.threads import for_both_eyes
 from stereolint.geometry.warp.rows import NOTHING, fill_rows, partner_columns, project, sample_rows
-from stereolint.geometry.working_size import resize
+from stereolint.geometry.working_size import grey, resize
 
 Both = tuple[np.ndarray, np.ndarray]
 """An array for the left eye and one for the right."""
@@ -34,6 +35,12 @@ _MIN_MATCHED, _WELL_MATCHED = 0.25, 0.5
 """With a smaller share of its detail matched, a pair is refused; and is tried again with its exposure evened out."""
 _SURE_COST = UNSEEN_COST + 4
 """Only matches that cost less than this set the range. Higher lets chance matches widen it."""
+_FAINT_CONTRAST = 2
+"""The least change of grey along five pixels that counts as texture once shrinking has removed the noise."""
+_SURFACE_STEP_PX = 2.5
+"""In the small search, neighbours lie on one surface up to this step, which a bonnet or a table top can reach."""
+_PROVEN_PICTURE_SHARE, _PROVEN_SURFACE_SHARE = 0.004, 0.3
+"""A surface of the small search is believed if its sure matches fill so much of the picture, and of the surface."""
 _MARGIN, _MARGIN_PER_RANGE = 0.025, 0.1
 """What is searched beyond the range found, as shares of the width and of that range. More finds small near things."""
 _OTHER_EXPOSURE_LEVELS, _OTHER_COLOUR_LEVELS = 6, 2
@@ -106,17 +113,24 @@ def match_reduced(
     while 3 * budget.pixels <= width * height:
         eyes, valid = _reduce(eyes, valid, 0.5)
         height, width = valid[0].shape
-    low, high, colours = _survey(eyes, valid, budget, within)
+    low, high, colours, coarse = _survey(eyes, valid, budget, within)
     eyes, valid = _reduce(eyes, valid, _zoom(width, height, high - low, budget))
     eyes = eyes[0], cv2.transform(eyes[1], colours)
     found, matched, costs = _search_both(eyes, valid, low, high)
 
-    def finish(view: _View) -> np.ndarray:
-        picture, known = view.own(eyes), view.own(matched)
-        disparity = complete(view.own(found), view.own(costs), known, picture, view.other(found))
-        return view.turn(sharpen(disparity, known, picture, view.other(eyes)))
+    size = eyes[0].shape[1], len(eyes[0])
 
-    return DenseMatch(_for_both(finish), matched, valid)
+    def finish(view: _View) -> Both:
+        picture, other = view.own(eyes), view.other(eyes)
+        rough = cv2.resize(view.own(coarse) * size[0], size)
+        disparity, known = complete(
+            view.own(found), view.own(costs), view.own(matched), picture, view.other(found), rough
+        )
+        disparity, known = without_strays(disparity, known, picture, other)
+        return view.turn(sharpen(disparity, known, picture, other)), view.turn(known)
+
+    (left_map, left_known), (right_map, right_known) = _for_both(finish)
+    return DenseMatch((left_map, right_map), (left_known, right_known), valid)
 
 
 def refine(match: DenseMatch, left: np.ndarray, right: np.ndarray, *, valid: Both | None = None) -> DenseMatch:
@@ -198,18 +212,29 @@ def _for_survey(eyes: Both, valid: Both, budget: Budget) -> tuple[Both, Both]:
     return _reduce(eyes, valid, min(1, _SURVEY_WIDTH_PX / width, math.sqrt(pixels / (width * height))))
 
 
-def _survey(eyes: Both, valid: Both, budget: Budget, within: tuple[float, float]) -> tuple[float, float, np.ndarray]:
-    """The range to search, as shares of the width, and the matrix that gives the right eye the left one's colours."""
+class _Survey(NamedTuple):
+    """What a small search shows. Disparities are shares of the width."""
+
+    low: float
+    high: float
+    """The range to search."""
+    colours: np.ndarray
+    """The matrix that gives the right eye the left one's colours."""
+    disparity: Both
+    """That of the surfaces which it is sure of, and NaN elsewhere."""
+
+
+def _survey(eyes: Both, valid: Both, budget: Budget, within: tuple[float, float]) -> _Survey:
     eyes, valid = _for_survey(eyes, valid, budget)
     inner = cv2.erode(valid[0].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     detailed = inner & ~is_plain(contrast(eyes[0]))
     if detailed.mean() < _MIN_DETAIL or not valid[1].any():
         raise NoDetailError("the picture shows too little detail to measure its depth")
 
-    def attempt(right: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-        (disparity, _), (matched, _), (cost, _) = _search_both((eyes[0], right), valid, *within)
-        sure = matched & detailed & (cv2.blur(cost, (3, 3)) < _SURE_COST)
-        return sure.sum() / detailed.sum(), disparity, matched, sure
+    def attempt(right: np.ndarray) -> tuple[float, Both, Both]:
+        found, matched, costs = _search_both((eyes[0], right), valid, *within)
+        sure_left, sure_right = (matched[eye] & (cv2.blur(costs[eye], (3, 3)) < _SURE_COST) for eye in (0, 1))
+        return (sure_left & detailed).sum() / detailed.sum(), found, (sure_left, sure_right)
 
     best = attempt(eyes[1])
     if best[0] < _WELL_MATCHED:
@@ -217,18 +242,27 @@ def _survey(eyes: Both, valid: Both, budget: Budget, within: tuple[float, float]
         exposure = _colour_match(eyes[0][valid[0]], eyes[1][valid[1]], least=_OTHER_EXPOSURE_LEVELS)
         alike = cv2.transform(eyes[1], exposure)
         best = max(best, attempt(alike), key=lambda found: found[0]) if (alike != eyes[1]).any() else best
-    share, disparity, matched, sure = best
+    share, found, sure = best
     if share < _MIN_MATCHED:
         raise InputError(f"the eyes cannot be matched: only {share:.0%} of the left eye's detail is found in the right")
-    width = disparity.shape[1]
-    low, high = (quantiles(disparity[sure], (0.001, 0.999)) / width).clip(*within)
+    width = found[0].shape[1]
+    left, right = (_sure_surfaces(found[eye], sure[eye], eyes[eye]) / width for eye in (0, 1))
+    low, high = quantiles(found[0][(sure[0] & detailed) | ~np.isnan(left)] / width, (0.001, 0.999)).clip(*within)
     margin = _MARGIN + _MARGIN_PER_RANGE * (high - low)
-    partners = sample_rows(eyes[1], partner_columns(disparity))
-    return (
-        max(low - margin, within[0]),
-        min(high + margin, within[1]),
-        _colour_match(eyes[0][matched], partners[matched], least=_OTHER_COLOUR_LEVELS),
-    )
+    partners = sample_rows(eyes[1], partner_columns(found[0]))
+    colours = _colour_match(eyes[0][sure[0]], partners[sure[0]], least=_OTHER_COLOUR_LEVELS)
+    return _Survey(max(low - margin, within[0]), min(high + margin, within[1]), colours, (left, right))
+
+
+def _sure_surfaces(disparity: np.ndarray, sure: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """The disparity of the surfaces that match well and have some texture along their rows, and NaN elsewhere."""
+    textured = cv2.morphologyEx(grey(picture), cv2.MORPH_GRADIENT, np.ones((1, 5), np.uint8)) >= _FAINT_CONTRAST
+    labels = label_surfaces(disparity, _SURFACE_STEP_PX)
+    areas = np.bincount(labels.ravel())
+    proofs = np.bincount(labels[sure & textured], minlength=len(areas))
+    is_proven = (proofs >= _PROVEN_PICTURE_SHARE * labels.size) & (proofs >= _PROVEN_SURFACE_SHARE * areas)
+    usable = cv2.morphologyEx((sure & textured).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)).view(bool)
+    return np.where(usable & is_proven[labels], disparity, np.nan)
 
 
 def _colour_match(wanted: np.ndarray, colours: np.ndarray, least: float) -> np.ndarray:

@@ -1,0 +1,112 @@
+"""A disparity map as surfaces, and the small ones that are only mismatches."""
+
+import cv2
+import numpy as np
+
+from stereolint.geometry.dense.loops import compiled, helper
+from stereolint.geometry.warp.rows import fill_rows
+
+_STEP_PX = 1.5
+"""Neighbours lie on one surface while their disparities differ by less than this."""
+_STRAY_SHARE = 0.02
+"""A surface smaller than this share of the picture must fit the other eye better than its surroundings would."""
+_TRIED_PX = 3
+"""How far from its surroundings' disparity a small surface is tried."""
+_BETTER_FIT = 1.2
+"""By what factor it must fit better to stay. Higher removes more repeats of a pattern, and more faint things."""
+_GOOD_FIT_TIMES, _GOOD_FIT_LEVELS = 2.0, 12
+"""It gives way only to an error below so many times that of the picture's matches, and so many levels more."""
+_MAX_ERROR_LEVELS = 120
+"""The most that a pixel's error counts, summed over its channels."""
+
+
+def label_surfaces(disparity: np.ndarray, step_px: float = _STEP_PX) -> np.ndarray:
+    """For each pixel, the number of its surface, counted from 0."""
+    return _label(np.ascontiguousarray(disparity, np.float32), np.float32(step_px)).reshape(disparity.shape)
+
+
+def without_strays(
+    disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray, other: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A left eye's disparity and its matched pixels, with each false small surface put back into its surroundings.
+
+    A fence or a row of digits matches its own repeat, and grain matches by chance. Such a patch would be torn out of
+    its place in a new view.
+    """
+    labels = label_surfaces(disparity)
+    areas = np.bincount(labels.ravel())
+    is_small = (areas < _STRAY_SHARE * disparity.size)[labels]
+    if is_small.all() or not is_small.any():
+        return disparity, matched
+    around = fill_rows(disparity, ~is_small)
+    own, tried, usual = _errors(labels, len(areas), is_small, disparity, around, matched, picture, other)
+    best = tried.min(axis=1)
+    is_good = best < areas * (_GOOD_FIT_TIMES * usual + _GOOD_FIT_LEVELS)
+    stray = is_small & (is_good & (best < _BETTER_FIT * own))[labels]
+    around += (tried.argmin(axis=1) - _TRIED_PX).astype(np.float32)[labels]
+    return cv2.copyTo(around, stray.view(np.uint8), disparity.copy()), matched & ~stray
+
+
+@compiled
+def _label(disparity: np.ndarray, step_px: float) -> np.ndarray:
+    """Union-find, in which a pixel's parent always comes before it."""
+    height, width = disparity.shape
+    parents = np.arange(height * width, dtype=np.int32)
+
+    def root(at: int) -> int:
+        while parents[at] != at:
+            parents[at] = parents[parents[at]]
+            at = parents[at]
+        return at
+
+    for y in range(height):
+        for x in range(width):
+            at = y * width + x
+            if x and abs(disparity[y, x] - disparity[y, x - 1]) < step_px:
+                parents[at] = parents[at - 1]
+            if y and parents[at] != parents[at - width] and abs(disparity[y, x] - disparity[y - 1, x]) < step_px:
+                own, above = root(at), root(at - width)
+                parents[max(own, above)] = min(own, above)
+    count = 0
+    for at in range(height * width):
+        if parents[at] == at:
+            parents[at], count = count, count + 1
+        else:
+            parents[at] = parents[parents[at]]
+    return parents
+
+
+@compiled
+def _errors(
+    labels: np.ndarray,
+    count: int,
+    is_small: np.ndarray,
+    disparity: np.ndarray,
+    around: np.ndarray,
+    matched: np.ndarray,
+    picture: np.ndarray,
+    other: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each small surface's summed error where it is, and at each disparity tried; and a match's mean error."""
+    height, width = labels.shape
+    own, tried = np.zeros(count, np.int64), np.zeros((count, 2 * _TRIED_PX + 1), np.int64)
+    usual, samples = 0, 1
+    for y in range(height):
+        for x in range(width):
+            if is_small[y, x]:
+                own[labels[y, x]] += _error(picture, other, y, x, disparity[y, x])
+                for step in range(2 * _TRIED_PX + 1):
+                    tried[labels[y, x], step] += _error(picture, other, y, x, around[y, x] + step - _TRIED_PX)
+            elif y % 8 == 0 and matched[y, x]:
+                usual, samples = usual + _error(picture, other, y, x, disparity[y, x]), samples + 1
+    return own, tried, usual / samples
+
+
+@helper
+def _error(picture: np.ndarray, other: np.ndarray, y: int, x: int, disparity: float) -> int:
+    partner, error = int(np.rint(x - disparity)), 0
+    if not 0 <= partner < picture.shape[1]:
+        return _MAX_ERROR_LEVELS
+    for channel in range(3):
+        error += abs(np.int64(picture[y, x, channel]) - np.int64(other[y, partner, channel]))
+    return min(error, _MAX_ERROR_LEVELS)
