@@ -44,3 +44,13 @@ def test_the_items_before_an_error_of_the_source_are_handed_over(threads):
         for result in map_ahead(lambda item: -item, damaged(), threads=threads):
             results.append(result)
     assert results == [0, -1, -2, -3, -4, -5, -6]
+
+
+def test_cores_that_become_free_are_taken_up(monkeypatch):
+    def items():
+        for share in (1, 1, 3, 3):
+            monkeypatch.setattr("stereolint.core.progress.core_share", share)
+            yield share
+
+    inline = list(map_ahead(lambda _: threading.current_thread() is threading.main_thread(), items()))
+    assert inline == [True, True, False, False]

@@ -94,7 +94,8 @@ def test_borders_layout_and_colour_profile_stay():
         changed = (np.asarray(image) != canvas).any(axis=2)
         assert image.info["icc_profile"] == profile
     assert changed[:200, 30:-30].mean() > 0.9
-    assert changed.sum() == changed[:200, 30:-30].sum()
+    assert changed.sum() == changed[:, 30:-30].sum()
+    assert not changed[200:, :-42].any()
 
 
 def test_sixteen_bits_stay():
@@ -153,7 +154,7 @@ def test_any_small_scene_is_adjusted(width, height, display, seed):
 @pytest.mark.parametrize(
     ("left", "right", "cause"),
     [
-        (*scene(0, 2, size=(90, 31)), "an eye of 90x31"),
+        (*scene(0, 2, size=(90, 31)), "32 pixels a side"),
         (texture(90, 60, 1), texture(90, 60, 2), "cannot be matched"),
         (texture(90, 60, 1), np.zeros((60, 90, 3), np.uint8), "cannot be matched"),
         (*np.zeros((2, 60, 90, 3), np.uint8), "too little detail"),

@@ -1,7 +1,9 @@
 """What `comfort` and `adjust` say of an input. docs/comfort.md describes each field for users."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
+from stereolint.core.boxes import Box, Eye
 from stereolint.core.records import Record
 
 EDGE_OF_COMFORT = 3.0
@@ -41,6 +43,26 @@ class DepthJump:
 
 
 @dataclass(frozen=True)
+class NearThing:
+    """Something that is nearer than is comfortable in a headset."""
+
+    boxes: dict[Eye, Box]
+    """A box for each eye, in the pixels of the picture that the eye came from."""
+    distance_m: float
+    """Of its nearest part, along the view direction."""
+    move_beyond_m: float
+    share: float
+    """How much of the picture it fills."""
+    name: str | None = None
+    """The app's own name for it, if the capture has one."""
+
+
+Cause = Literal["near", "far", "divergence", "gradient", "misalignment"]
+Limit = Literal["depth", "swapped_eyes", "matching", "holes", "detector", "misalignment"]
+"""What can keep `adjust` from its target."""
+
+
+@dataclass(frozen=True)
 class Comfort(Record):
     """How comfortable a pair's depth is on a display. Ranges run from the farthest 1% to the nearest 1%."""
 
@@ -69,6 +91,10 @@ class Comfort(Record):
     """The baseline, over the present one, that would score 3 with nothing else changed."""
     nearest_m: float | None = None
     """In a headset, the distance of the nearest 1% of the picture, and at most 100."""
+    cause: Cause | None = None
+    """What strains most, if the score is below the edge of comfort."""
+    too_near: list[NearThing] | None = None
+    """In a headset, the things to move, nearest first. The player's hands are left out where the capture knows them."""
     method: str | None = None
     default_score: float | None = None
     """With another method than the default: its name, and the score that `reasons` explains."""
@@ -104,6 +130,12 @@ class Adjusted:
     after: Comfort | None = None
     target: float | None = None
     reached: bool | None = None
+    limited_by: Limit | None = None
+    """Why the target was not reached, or why nothing was changed."""
+    masked_px: dict[Eye, tuple[int, int]] | None = None
+    """The width of the black bars at each eye's left and right side, if any were added."""
+    softened: bool | None = None
+    """True if the depth was blurred, because an exact render tore."""
     mended: list[str] | None = None
     trace: list[CameraMove] | None = None
     baseline_range: tuple[float, float] | None = None

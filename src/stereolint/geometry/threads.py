@@ -1,4 +1,4 @@
-"""Sharing work among as many cores as OpenCV is allowed. Its calls and our loops release the GIL."""
+"""Sharing work among the cores that this process may use. OpenCV's calls and our loops release the GIL."""
 
 import threading
 from collections import deque
@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 import cv2
+
+from stereolint.core import progress
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -39,35 +41,46 @@ def for_both_eyes(work: Callable[[int], T]) -> tuple[T, T]:
         return work(0), right.result()
 
 
-def map_ahead(work: Callable[[T], U], items: Iterable[T], *, threads: int | None = None) -> Iterator[U]:
+def map_ahead(
+    work: Callable[[T], U], items: Iterable[T], *, most: int = _MAX_THREADS, threads: int | None = None
+) -> Iterator[U]:
     """Like `map`, with the next few items already in hand. The items themselves are drawn in the caller's thread.
 
-    If `items` raises, the results of the items before that are handed over first.
+    It takes up to `most` threads as cores become free, or exactly `threads`. If `items` raises, the results of the
+    items before that are handed over first.
     """
-    threads = threads or usable_threads()
-    if threads == 1:
-        yield from map(work, items)
-        return
-    with _pool(threads) as pool:
-        begun: deque[Future[U]] = deque()
-        for future in _submitted(pool, work, items):
+
+    def now() -> int:
+        return threads or usable_threads(most)
+
+    begun: deque[Future[U]] = deque()
+    with _pool(threads or most) as pool:  # it starts a thread only when the others are busy
+        for future in _submitted(lambda item: pool.submit(work, item) if now() > 1 else _done(work(item)), items):
             begun.append(future)
-            if len(begun) > _AHEAD_PER_THREAD * (threads - 1):
+            while len(begun) > _AHEAD_PER_THREAD * (now() - 1):
                 yield begun.popleft().result()
         while begun:
             yield begun.popleft().result()
 
 
 def usable_threads(most: int = _MAX_THREADS) -> int:
-    """As many as OpenCV may use, which in a worker is its share of the cores. A pooled thread starts no others."""
-    return 1 if hasattr(_this_thread, "is_pooled") else max(1, min(cv2.getNumThreads(), most))
+    """A worker's present share of the cores, else as many as OpenCV may use. A pooled thread starts no others."""
+    if hasattr(_this_thread, "is_pooled"):
+        return 1
+    return max(1, min(progress.core_share or cv2.getNumThreads(), most))
 
 
-def _submitted(pool: ThreadPoolExecutor, work: Callable[[T], U], items: Iterable[T]) -> Iterator[Future[U]]:
+def _done(result: U) -> Future[U]:
+    future: Future[U] = Future()
+    future.set_result(result)
+    return future
+
+
+def _submitted(submit: Callable[[T], Future[U]], items: Iterable[T]) -> Iterator[Future[U]]:
     """A future for each item. An error of `items` becomes one more future, so that it is raised in its turn."""
     try:
         for item in items:
-            yield pool.submit(work, item)
+            yield submit(item)
     except Exception as error:
         failed: Future[U] = Future()
         failed.set_exception(error)

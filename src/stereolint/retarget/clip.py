@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 import cv2
@@ -18,11 +18,13 @@ from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import grey
 from stereolint.media import Frame, Video
 from stereolint.retarget.goal import Plan
-from stereolint.retarget.render import render, stored_eyes
+from stereolint.retarget.masking import common_window
+from stereolint.retarget.render import framed, player_shift_after, render_eyes
 from stereolint.viewing.clip import Measurement, SceneMaker, in_shots
-from stereolint.viewing.lens import Lens
+from stereolint.viewing.headset.lens import Lens
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.solver import best_scale, best_shift
+from stereolint.viewing.window import Window
 
 EASE_S = 0.5
 """The standard deviation in time over which the baseline and the screen plane change."""
@@ -44,29 +46,46 @@ class Course:
     cuts: set[int] | None = None
     """The frames that begin a shot, if the video has been measured."""
     lens: Lens | None = None
+    windows: dict[int, Window] = field(default_factory=dict)
+    """The bars of the shots that need any."""
 
     def at(self, shot: int, time_s: float) -> Plan:
         if shot not in self.shots:
             return self.otherwise
         times_s, scales, shifts = self.shots[shot]
-        return Plan(float(np.interp(time_s, times_s, scales)), float(np.interp(time_s, times_s, shifts)))
+        scale, shift = (float(np.interp(time_s, times_s, values)) for values in (scales, shifts))
+        return Plan(scale, shift, window=self.windows.get(shot))
 
 
 def plan_course(samples: list[Measurement], target: float, *, converge: bool) -> Course:
     """The baseline narrows ahead of a deep moment and widens slowly after it. It changes at once only at a cut."""
     shots = {}
-    for shot, group in groupby(samples, lambda sample: sample.shot):
-        own = list(group)
+    for shot, own in _by_shot(samples):
         sampled_s = [sample.time_s for sample in own]
         times_s = np.arange(min(sampled_s), max(sampled_s) + _STEP_S, _STEP_S)
         planes = _eased(np.interp(times_s, sampled_s, [converge * best_shift(sample.depth) for sample in own]))
         depths = (sample.depth.moved(shift=float(np.interp(sample.time_s, times_s, planes))) for sample in own)
-        wanted = cv2.medianBlur(np.log([[best_scale(depth, target) for depth in depths]], dtype=np.float32), 3)
+        best = np.minimum([best_scale(depth, target) for depth in depths], [sample.widest.scale for sample in own])
+        wanted = cv2.medianBlur(np.log([best], dtype=np.float32), 3)
         # Each moment takes the narrowest baseline near it, so that easing does not widen a deep one again.
         ahead = np.ones((1, 2 * round(1.5 * EASE_S / _STEP_S) + 1), np.uint8)
         scales = np.exp(_eased(cv2.erode(np.interp(times_s, sampled_s, wanted[0])[None], ahead)[0]))
         shots[shot] = np.array([times_s, scales, scales * planes])
     return Course(shots, Plan(1.0))
+
+
+def with_windows(course: Course, samples: list[Measurement], like: Scene) -> Course:
+    """The course with the bars that each shot needs. `like` is one of the video's scenes."""
+    windows = {}
+    for shot, own in _by_shot(samples):
+        needed = (framed(like, course.at(shot, sample.time_s), sample.edges).window for sample in own)
+        if some := [window for window in needed if window]:
+            windows[shot] = common_window(some)
+    return replace(course, windows=windows)
+
+
+def _by_shot(samples: list[Measurement]) -> Iterator[tuple[int, list[Measurement]]]:
+    return ((shot, list(own)) for shot, own in groupby(samples, lambda sample: sample.shot))
 
 
 def _eased(values: np.ndarray) -> np.ndarray:
@@ -122,10 +141,10 @@ def _match(take: _Take) -> _Take:
 
 
 def _render(take: _Take) -> tuple[Frame, Both, bool]:
-    left, right = stored_eyes(take.scene.pair)
-    if take.disparity:
-        left = render(take.scene, take.plan, take.disparity)
-    return take.frame, (left, right), bool(take.disparity) or not take.plan.moves
+    plan = take.plan if take.disparity else Plan(1.0, window=take.plan.window)
+    pair = replace(take.frame.pair, player_shift=player_shift_after(take.frame.pair, plan))
+    eyes = render_eyes(take.scene, plan, take.disparity)
+    return replace(take.frame, pair=pair), eyes, plan.moves == take.plan.moves
 
 
 class _Steadier:

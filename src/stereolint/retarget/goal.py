@@ -1,17 +1,17 @@
 """What the user asks of `adjust`, and the plan that a method makes of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from stereolint.core.comfort import CameraMove
+from stereolint.core.comfort import CameraMove, Limit
 from stereolint.core.errors import UsageError
 from stereolint.viewing.choice import require_within
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from stereolint.viewing.scene import Scene
+    from stereolint.viewing.window import Window
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,20 @@ class Plan:
     """How the method came to this plan."""
     pictures: "list[tuple[str, np.ndarray]]" = field(default_factory=list)
     """Captions and RGB pictures for the report."""
+    window: "Window | None" = None
+    """The bars to draw, if the pair needs more than it has."""
+    soft: bool = False
+    """Whether to render over a blurred depth, which cannot tear."""
+    limit: Limit | None = None
+    """What kept the baseline from the one that was wanted."""
 
     @property
     def moves(self) -> bool:
         return (self.scale, self.shift) != (1, 0)
+
+    def at_scale(self, scale: float) -> "Plan":
+        """With another baseline, and the screen plane at the same place in the scene."""
+        return replace(self, scale=float(scale), shift=self.shift * scale / self.scale)
 
 
 Planner = Callable[..., Plan]
@@ -53,8 +63,3 @@ class Goal:
         require_within("--baseline-scale", self.baseline_scale, 0, 4)
         if self.baseline_scale is not None and (self.method, self.target) != (Goal.method, Goal.target):
             raise UsageError("--baseline-scale fixes the baseline, so it goes with neither --target nor --method")
-
-    def plan(self, scene: "Scene", planner: Planner) -> Plan:
-        if self.baseline_scale is not None:
-            return Plan(self.baseline_scale)
-        return planner(scene, target=self.target, converge=self.converge)

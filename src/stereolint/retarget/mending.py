@@ -40,16 +40,18 @@ class Mend:
     """What was mended, in sentences."""
 
     def __call__(self, pair: StereoPair) -> StereoPair:
-        eyes = list(stored_eyes(pair))
-        if self.sources:
-            eyes = [_resample(eye, source) for eye, source in zip(eyes, self.sources, strict=True)]
-        if self.swap:
-            eyes.reverse()
+        eyes = list(self._placed(stored_eyes(pair)))
         if self.curves is not None:
             eyes[self.recoloured] = _recolour(eyes[self.recoloured], self.curves)
         left, right = eyes
         deep = (left, right) if pair.deep else None
-        return replace(pair, left=to_depth(left, np.uint8), right=to_depth(right, np.uint8), deep=deep)
+        alpha = pair.alpha and self._placed(pair.alpha)
+        return replace(pair, left=to_depth(left, np.uint8), right=to_depth(right, np.uint8), deep=deep, alpha=alpha)
+
+    def _placed(self, eyes: Both) -> Both:
+        if self.sources:
+            eyes = _resample(eyes[0], self.sources[0]), _resample(eyes[1], self.sources[1])
+        return (eyes[1], eyes[0]) if self.swap else eyes
 
 
 def find_mend(pair: StereoPair, is_swapped: Callable[[Geometry], bool]) -> Mend:

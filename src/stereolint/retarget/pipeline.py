@@ -1,16 +1,20 @@
 """Adjusting a whole input with any method: a picture or a video."""
 
 from collections.abc import Iterable
+from itertools import islice
 
+from stereolint import media
 from stereolint.core.displays import Display
 from stereolint.core.errors import UsageError
 from stereolint.core.files import PathLike
 from stereolint.core.pair import StereoPair
 from stereolint.detect.checks import eye_order
 from stereolint.geometry.analysis import Geometry
-from stereolint.retarget.adjustment import Adjustment, adjust_picture, adjust_video
+from stereolint.retarget.adjustment import Adjustment
 from stereolint.retarget.goal import Goal, Plan, Planner
 from stereolint.retarget.mending import find_common_mend, find_mend
+from stereolint.retarget.picture import adjust_picture
+from stereolint.retarget.video import adjust_video
 from stereolint.viewing.choice import ASK_FOR_DISPLAY
 from stereolint.viewing.reader import Clip
 from stereolint.viewing.scene import Scene
@@ -32,11 +36,17 @@ def adjust(opened: Scene | Clip, goal: Goal, planner: Planner, inputs: Iterable[
         raise UsageError(f"--method {goal.method} adjusts pictures, not video")
     _require_display(opened.display, opened.first, goal)
     mend = find_common_mend(opened.video.samples(), _is_swapped) if goal.align else None
-    return adjust_video(opened.video, opened.first, opened.display, goal, mend)
+    is_swapped = goal.baseline_scale is None and not goal.align and _is_mostly_swapped(opened.video.samples())
+    return adjust_video(opened, goal, mend, is_swapped)
 
 
 def _is_swapped(geometry: Geometry) -> bool:
     return eye_order.swapped(geometry) > 0.5
+
+
+def _is_mostly_swapped(pairs: Iterable[StereoPair]) -> bool:
+    votes = [_is_swapped(Geometry(view)) for pair in pairs for view in islice(media.perspective_views(pair), 1)]
+    return 2 * sum(votes) > len(votes)
 
 
 def _require_display(display: Display | None, pair: StereoPair, goal: Goal) -> None:

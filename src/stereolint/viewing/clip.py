@@ -19,10 +19,12 @@ from stereolint.geometry.motion import is_cut, thumbnail
 from stereolint.geometry.threads import map_ahead
 from stereolint.media import Frame, Video
 from stereolint.viewing.framing import Framing
-from stereolint.viewing.lens import Lens
+from stereolint.viewing.headset.lens import Lens
 from stereolint.viewing.reasons import explain
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.score import Depth, DepthProfile
+from stereolint.viewing.solver import Widest
+from stereolint.viewing.window import Edges
 
 SAMPLE_EVERY_S = 1 / 6
 """Where two such samples differ, the frames between them are measured too."""
@@ -42,6 +44,9 @@ class Measurement(NamedTuple):
     time_s: float
     shot: int
     depth: Depth
+    edges: Edges = Edges()
+    widest: Widest = Widest()
+    """Measured only for `adjust`."""
 
 
 _Outcome = tuple[Measurement, Scene] | str | None
@@ -109,7 +114,7 @@ class Survey:
         samples = samples or self.samples
         scores = _steady([sample.depth.score() for sample in samples])
         timeline, worst, jumps = _timeline(samples, scores), _worst_moments(samples, scores), _jumps(samples)
-        moment = explain(profile or self.worst[1].profile)
+        moment = explain(profile) if profile else explain(self.worst[1].profile, self.worst[1].too_near)
         by_frame = np.interp(np.arange(self.frames), [sample.frame for sample in samples], scores)
         below = by_frame < EDGE_OF_COMFORT - TOLERANCE
         reasons = [
@@ -130,7 +135,12 @@ class Survey:
         )
 
 
-def survey(video: Video, display: Display, mend: Callable[[StereoPair], StereoPair] | None = None) -> Survey:
+def survey(
+    video: Video,
+    display: Display,
+    mend: Callable[[StereoPair], StereoPair] | None = None,
+    widest: Callable[[Scene], Widest] = lambda _: Widest(),
+) -> Survey:
     """Measure a video's depth. Raises InputError if that fails in every frame."""
     found, make_scene = Survey(), SceneMaker(display, _SAMPLE_BUDGET, seeks_lens=True)
     recent: deque[tuple[Measurement, Scene]] = deque(maxlen=3)
@@ -141,10 +151,10 @@ def survey(video: Video, display: Display, mend: Callable[[StereoPair], StereoPa
 
     def measure_last(stretch: tuple[list[Frame], int, Scene]) -> tuple[list[Frame], int, Scene, _Outcome]:
         frames, shot, scene = stretch
-        return *stretch, _measure(frames[-1], shot, scene)
+        return *stretch, _measure(frames[-1], shot, scene, widest)
 
     def measure_all(frames: list[Frame], shot: int, like: Scene) -> Iterator[_Outcome]:
-        return map_ahead(lambda frame: _measure(frame, shot, replace(like, pair=mended(frame))), frames)
+        return map_ahead(lambda frame: _measure(frame, shot, replace(like, pair=mended(frame)), widest), frames)
 
     stretches = (
         (frames, shot, make_scene(mended(frames[-1]), frames[-1].time_s, shot))
@@ -167,9 +177,10 @@ def survey(video: Video, display: Display, mend: Callable[[StereoPair], StereoPa
     return found
 
 
-def _measure(frame: Frame, shot: int, scene: Scene) -> _Outcome:
+def _measure(frame: Frame, shot: int, scene: Scene, widest: Callable[[Scene], Widest]) -> _Outcome:
     try:
-        return Measurement(frame.index, frame.time_s, shot, scene.profile.brief), scene
+        profile = scene.profile
+        return Measurement(frame.index, frame.time_s, shot, profile.brief, profile.edges, widest(scene)), scene
     except NoDetailError:
         return None
     except InputError as error:
@@ -202,7 +213,9 @@ def _stretches(video: Video, found: Survey) -> Iterator[tuple[list[Frame], int]]
 def _shrunken(pair: StereoPair) -> StereoPair:
     # A panorama is seen a sixth at a time.
     zoom = min(1, math.sqrt(_SAMPLE_PIXELS * (6 if pair.projection else 1) / math.prod(pair.size)))
-    return replace(pair, left=shrink(pair.left, zoom), right=shrink(pair.right, zoom), deep=None, pictures=())
+    left, right = (shrink(eye, zoom) for eye in pair.eyes)
+    first, second = (at._replace(scale_x=at.scale_x / zoom, scale_y=at.scale_y / zoom) for at in pair.placements)
+    return replace(pair, left=left, right=right, placements=(first, second), deep=None, alpha=None, pictures=())
 
 
 def _score(moment: tuple[Measurement, Scene]) -> float:

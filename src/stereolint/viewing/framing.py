@@ -1,7 +1,7 @@
 """What must be undone before a pair's rows can be matched: masks, and a right eye whose rows lie elsewhere."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,8 +10,10 @@ from stereolint.geometry.alignment.model import Alignment, fit_alignment
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.dense.matching import Both, quantiles, row_mismatch
 from stereolint.geometry.working_size import HEIGHT, SIZE
-from stereolint.viewing.lens import require_upright
+from stereolint.viewing.headset.lens import require_upright
+from stereolint.viewing.headset.outline import trace_outline
 from stereolint.viewing.score import Misalignment
+from stereolint.viewing.window import Window, find_window
 
 _GRID = 64
 _RIM = np.ones((5, 5), np.uint8)
@@ -35,39 +37,49 @@ class Framing:
     drops: np.ndarray | None = None
     """For each column of the right eye and row of the left, how much lower that row lies, in heights."""
     misalignment: Misalignment = Misalignment()  # noqa: RUF009 (a tuple)
+    window: Window = Window()  # noqa: RUF009 (a tuple)
+    outlines: Both | None = None
+    """For lens masks: `areas` to the pixel, at the working size."""
 
     def level(self, right: np.ndarray) -> np.ndarray:
         """The right eye with each pixel moved up or down to its row in the left. Disparities stay as they are."""
         if self.drops is None:
             return right
         height, width = right.shape[:2]
-        columns, rows = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32))
-        rows += cv2.resize(self.drops * height, (width, height))
+        rows = cv2.resize(self.drops * height, (width, height))
+        rows += np.arange(height, dtype=np.float32)[:, None]
+        columns = np.tile(np.arange(width, dtype=np.float32), (height, 1))
         return cv2.remap(right, columns, rows, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
-    def valid(self, size: tuple[int, int], *, rim: bool = True) -> Both | None:
-        """Where the left and the levelled right eye show the scene, or None for everywhere.
+    def matchable(self, size: tuple[int, int]) -> Both | None:
+        """Where the left and the levelled right eye may be matched, or None for everywhere.
 
         The rim of an area holds some of the mask's outline, which would match the other eye's at a false depth.
         """
-        if self.areas is None and self.drops is None:
+        return self._at_size(self.areas and (cv2.erode(self.areas[0], _RIM), cv2.erode(self.areas[1], _RIM)), size)
+
+    def valid(self, size: tuple[int, int]) -> Both | None:
+        """The same, up to the very edge of the masks. A dark scene, whose black belongs to it, has none."""
+        return self._at_size(self.outlines, size)
+
+    def _at_size(self, areas: Both | None, size: tuple[int, int]) -> Both | None:
+        if areas is None and self.drops is None and self.window == Window():
             return None
-        areas = self.areas or (np.ones((_GRID, _GRID), np.uint8),) * 2
-        if not rim:
-            areas = cv2.erode(areas[0], _RIM), cv2.erode(areas[1], _RIM)
-        left, right = (cv2.resize(area * np.uint8(255), size) for area in areas)
+        areas = areas or (np.ones((_GRID, _GRID), np.uint8),) * 2
+        left, right = self.window.masked(*(cv2.resize(area * np.uint8(255), size) for area in areas))
         if self.drops is not None:
-            rows = cv2.resize(self.drops, size) + np.linspace(0, 1, size[1], dtype=np.float32)[:, None]
-            right = self.level(right) * (np.abs(rows - 0.5) <= 0.5 + 1 / size[1])
+            # Near its first and last row, the levelled eye would need rows that the picture lacks.
+            rows = cv2.resize(self.drops, size)
+            rows += np.linspace(-0.5, 0.5, size[1], dtype=np.float32)[:, None]
+            right = self.level(right) * (np.abs(rows, out=rows) <= 0.5 + 1 / size[1])
         return left > 127, right > 127
 
 
 def find_framing(geometry: Geometry) -> Framing:
     """The framing of a pair. Raises InputError where the rows are turned too far to be followed."""
-    areas = None if all(area.all() for area in geometry.valid) else geometry.valid
-    alignment = fine_alignment(geometry)
+    masks, alignment = _find_masks(geometry), fine_alignment(geometry)
     if alignment.is_identity:
-        return Framing(areas)
+        return masks
     typical_px = np.median(geometry.points[0] - geometry.points[1], axis=0) * (1, 0)
     wanted = (np.dstack(np.meshgrid(np.arange(_GRID), np.arange(_GRID))) + 0.5) / _GRID * SIZE - 0.5
     found = wanted.copy()
@@ -76,12 +88,23 @@ def find_framing(geometry: Geometry) -> Framing:
         in_left = alignment.restore(alignment.straighten(found, 1) + typical_px, 0)
         found[..., 1] += (wanted - in_left)[..., 1].clip(-HEIGHT / 4, HEIGHT / 4)
     drops, misalignment = ((found - wanted)[..., 1] / HEIGHT).astype(np.float32), measure_misalignment(alignment)
-    framing, (left, right) = Framing(areas, drops, misalignment), geometry.eyes
+    framing, (left, right) = replace(masks, drops=drops, misalignment=misalignment), geometry.eyes
     # A few points can agree on a false model. One that moves rows far must also help all the other pixels.
     if np.abs(drops).max() > _FAR_DROP and row_mismatch(left, framing.level(right)) > row_mismatch(left, right):
-        return Framing(areas)
+        return masks
     require_upright(misalignment.roll_deg)
     return framing
+
+
+def _find_masks(geometry: Geometry) -> Framing:
+    if (window := find_window(*geometry.pair.eyes)) != Window():
+        return Framing(window=window)
+    if all(area.all() for area in geometry.valid):
+        return Framing()
+    if not geometry.masked:
+        return Framing(geometry.valid)
+    left, right = (trace_outline(eye, area) for eye, area in zip(geometry.eyes, geometry.valid, strict=True))
+    return Framing() if left is None or right is None else Framing(geometry.valid, outlines=(left, right))
 
 
 def fine_alignment(geometry: Geometry) -> Alignment:

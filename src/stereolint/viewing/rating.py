@@ -53,7 +53,7 @@ def score_by_limits(scene: Scene) -> float:
 def rate(opened: Scene | Clip, method: str, score: Callable[[Scene], float]) -> Rating:
     """Every method gets the reasons of the default one, since only the limits can give reasons."""
     if isinstance(opened, Scene):
-        comfort = explain(opened.profile)
+        comfort = explain(opened.profile, opened.too_near)
         if score is not score_by_limits:
             own_score = round(float(score(opened.scored)), 3)
             comfort = replace(comfort, score=own_score, method=method, default_score=comfort.score)

@@ -4,26 +4,33 @@ import math
 
 import numpy as np
 
-from stereolint.core.comfort import EDGE_OF_COMFORT, Comfort
+from stereolint.core.comfort import EDGE_OF_COMFORT, Comfort, NearThing
 from stereolint.core.displays import Screen
 from stereolint.viewing.score import GRADIENT_LIMIT, LEVELS, DepthProfile, Misalignment
 from stereolint.viewing.solver import MAX_SCALE, solve
+from stereolint.viewing.window import VIOLATION_DEG
 from stereolint.viewing.zone import Zone
 
 FLAT_DEG = 0.3
 """A span of depth below this is called nearly flat: under a sixth of what a screen allows."""
 _FAR_AWAY_M = 100.0
 """Where disparity stops telling distances apart."""
-_WINDOW_DEG = 0.25
+_THINGS_NAMED = 3
+_STEEP_SHARE, _VIOLATED_SHARE, _OUTSIDE_SHARE = 0.03, 0.1, 0.01
+"""The least shares that are worth a sentence."""
+_OTHER_BASELINE, _MUCH_WIDER = 0.05, 1.2
+"""A baseline is recommended if it differs by this share, and converging if it allows so many times as much."""
 
 
-def explain(profile: DepthProfile) -> Comfort:
+def explain(profile: DepthProfile, too_near: list[NearThing] | None = None) -> Comfort:
     """The score of a profile, and why."""
     zone, depths = profile.zone, profile.depths_deg
     far, near = np.interp((0.01, 0.99), LEVELS, depths).tolist()
     diverges = profile.farthest_deg < zone.divergence_deg
+    score = round(profile.score(), 3)
+    window_deg = np.multiply(profile.window.disparities, zone.degrees_per_width)[:, None]
     comfort = Comfort(
-        score=round(profile.score(), 3),
+        score=score,
         reasons=[],
         display=zone.display.name,
         range_deg=(round(far, 3), round(near, 3)),
@@ -32,14 +39,21 @@ def explain(profile: DepthProfile) -> Comfort:
         outside_share=float(np.mean((depths > zone.near_deg) | (depths < zone.far_deg))),
         divergent_share=max(0.01, float(np.mean(depths < zone.divergence_deg))) if diverges else 0.0,
         steep_share=float(np.mean(profile.gradients > GRADIENT_LIMIT)),
-        window_violation_share=0.0 if zone.is_headset else float(np.mean(profile.edge_depths_deg > _WINDOW_DEG)),
+        window_violation_share=0.0
+        if zone.is_headset
+        else float(np.mean(profile.edge_depths_deg > window_deg + VIOLATION_DEG)),
         vertical_percent=round(100 * profile.misalignment.drop, 2),
         nearly_flat=near - far < FLAT_DEG,
         pad_deg=round(float(np.abs(profile.weighted_depths_deg).mean()), 3),
         padd=round(profile.gradient, 3),
         recommended_baseline_scale=round(solve(profile, EDGE_OF_COMFORT, converge=False)[0], 3),
+        cause=profile.cause if score < EDGE_OF_COMFORT else None,
+        too_near=too_near,
     )
-    sentences = [_range(comfort, zone), *_troubles(comfort, profile), _advice(comfort, profile)]
+    sentences = [_cause(comfort, profile), *map(_thing, (too_near or [])[:_THINGS_NAMED])]
+    sentences += [_range(comfort, zone), *_troubles(comfort, profile)]
+    # In a headset the baseline is the distance between the player's eyes. Another would change the world's scale.
+    sentences += [] if zone.is_headset else [_advice(comfort, profile)]
     comfort.reasons.extend(filter(None, sentences))
     return comfort
 
@@ -53,6 +67,35 @@ def describe_misalignment(misalignment: Misalignment) -> str:
         abs(size) >= 0.004 and f"{abs(size):.1%} {'larger' if size > 0 else 'smaller'}",
     ]
     return " and ".join(part for part in parts if part)
+
+
+def _cause(comfort: Comfort, profile: DepthProfile) -> str:
+    if comfort.cause is None:
+        return ""
+    zone = profile.zone
+    if zone.is_headset:
+        near = f"is at {zone.distance_m(profile.near_deg):.2f} m, and should be beyond {zone.advised_distance_m:g} m"
+    else:
+        near = f"is {profile.near_deg:.1f}° in front of the screen, and the limit is {zone.near_deg:.1f}°"
+    far = f"is {-profile.far_deg:.1f}° behind the screen, and the limit is {-zone.far_deg:.1f}°"
+    why = {
+        "near": f"what draws the eye {near}",
+        "far": f"what draws the eye {far}",
+        "divergence": "the farthest detail lies "
+        + ("beyond infinity" if zone.is_headset else "too far behind the screen"),
+        "gradient": "depth changes too fast across the picture",
+        "misalignment": "the eyes' rows do not line up",
+    }
+    return f"The score is low because {why[comfort.cause]}."
+
+
+def _thing(thing: NearThing) -> str:
+    x, y, width, height = thing.boxes["right"]
+    what = f'"{thing.name}"' if thing.name else "Something"
+    return (
+        f"{what} is at {thing.distance_m:.2f} m (right eye {width}x{height} at {x},{y}); "
+        f"move it beyond {thing.move_beyond_m:g} m."
+    )
 
 
 def _range(comfort: Comfort, zone: Zone) -> str:
@@ -72,7 +115,7 @@ def _range(comfort: Comfort, zone: Zone) -> str:
 
 def _troubles(comfort: Comfort, profile: DepthProfile) -> list[str]:
     zone, troubles = profile.zone, []
-    if comfort.outside_share >= 0.01:
+    if comfort.outside_share >= _OUTSIDE_SHARE:
         too_near = float(np.mean(profile.depths_deg > zone.near_deg))
         sides = {"too near": too_near, "too far": comfort.outside_share - too_near}
         which = " and ".join(f"{share:.0%} {side}" for side, share in sides.items() if share > 0.006)
@@ -82,11 +125,11 @@ def _troubles(comfort: Comfort, profile: DepthProfile) -> list[str]:
     if comfort.divergent_share:
         cause = " Check the display, its frustum offset and the order of the eyes." * zone.is_headset
         troubles.append(f"Divergence: {comfort.divergent_share:.0%} of the picture makes the eyes turn outward.{cause}")
-    if comfort.steep_share >= 0.03:
+    if comfort.steep_share >= _STEEP_SHARE:
         troubles.append(
             f"Steep gradients: in {comfort.steep_share:.0%} of the picture, depth changes too fast to fuse."
         )
-    if comfort.window_violation_share >= 0.1:
+    if comfort.window_violation_share >= _VIOLATED_SHARE:
         share = comfort.window_violation_share
         troubles.append(f"Window violation: {share:.0%} of the side edges cuts off things in front of the screen.")
     if profile.misalignment.is_noticed and (how := describe_misalignment(profile.misalignment)):
@@ -103,10 +146,10 @@ def _troubles(comfort: Comfort, profile: DepthProfile) -> list[str]:
 def _advice(comfort: Comfort, profile: DepthProfile) -> str:
     scale = comfort.recommended_baseline_scale
     converged, _ = solve(profile, EDGE_OF_COMFORT, converge=True)
-    if math.isclose(scale, 1, abs_tol=0.05) and converged < 1.2:
+    if math.isclose(scale, 1, abs_tol=_OTHER_BASELINE) and converged < _MUCH_WIDER:
         return ""
-    most = "or more " * (scale == MAX_SCALE)
+    most = "or more " if scale == MAX_SCALE else ""
     advice = f"Recommended baseline: {scale:.2f} {most}times this one"
-    if converged > 1.2 * scale:
+    if converged > _MUCH_WIDER * scale:
         advice += f", or {converged:.2f} times with the screen plane moved into the scene"
     return f"{advice}."

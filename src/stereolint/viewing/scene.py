@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from stereolint import media
-from stereolint.core.displays import Display
+from stereolint.core.boxes import EYES, Box, Eye
+from stereolint.core.comfort import NearThing
+from stereolint.core.displays import Display, Headset
 from stereolint.core.errors import InputError, UsageError
 from stereolint.core.pair import StereoPair
 from stereolint.geometry.analysis import Geometry
@@ -26,10 +28,14 @@ from stereolint.geometry.dense.matching import (
 from stereolint.geometry.threads import once
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import resize
+from stereolint.media.formats.capture_twin import near_names
+from stereolint.media.panorama_views import View, level_views
 from stereolint.viewing.choice import ASK_FOR_DISPLAY
 from stereolint.viewing.framing import Framing, find_framing
-from stereolint.viewing.lens import Lens, find_lens, lit_area
-from stereolint.viewing.score import DepthProfile, profile_depth
+from stereolint.viewing.headset.captured import is_driven, with_true_depth, without_hands
+from stereolint.viewing.headset.lens import Lens, find_lens, lit_area
+from stereolint.viewing.headset.near_things import Spot, find_spots, name_of
+from stereolint.viewing.score import DepthProfile, Sight, profile_depth
 
 _PANORAMA_RANGE_DEG = (-8, 20)
 """A panorama has no frustum offset, and searching all the way round would find only repeats."""
@@ -53,6 +59,8 @@ class Scene:
     """That of an earlier frame."""
     find_lens: Callable[[Geometry], Lens | None] = find_lens
     """A video's frames replace this, to share one lens."""
+    to_input: Callable[[Eye, Box], Box] | None = None
+    """For a view that was made from an input: where a box of it lies in the input's picture."""
 
     @once
     def _geometry(self) -> Geometry:
@@ -62,7 +70,8 @@ class Scene:
     @once
     def lens(self) -> Lens | None:
         """What bent the picture, if it was taken after the headset had distorted it."""
-        return None if self.pair.projection or self.disparity is not None else self.find_lens(self._geometry)
+        is_as_drawn = self.pair.projection or self.disparity is not None or is_driven(self.pair)
+        return None if is_as_drawn else self.find_lens(self._geometry)
 
     @once
     def framing(self) -> Framing:
@@ -90,8 +99,10 @@ class Scene:
         within, panorama = ANY_RANGE, self.pair.projection
         if panorama:
             within = _PANORAMA_RANGE_DEG[0] / panorama.span_deg, _PANORAMA_RANGE_DEG[1] / panorama.span_deg
-        valid = self.framing.valid(self.pair.size, rim=False)
-        return match_reduced(*self.eyes, valid=valid, budget=self.budget, within=within)
+        valid, infinity = self.framing.matchable(self.pair.size), None
+        if isinstance(self.display, Headset) and not (self.lens or panorama):
+            infinity = self.display.offset
+        return match_reduced(*self.eyes, valid=valid, budget=self.budget, within=within, infinity=infinity)
 
     @once
     def match(self) -> DenseMatch:
@@ -114,15 +125,24 @@ class Scene:
         pair = replace(self.pair, left=left, right=right, deep=None)
         framing = replace(find_framing(Geometry(pair)), areas=(next(areas), next(areas)))
         saliency = None if self.saliency is None else self.lens.undistort(self.saliency, 0)
-        return replace(self, pair=pair, saliency=saliency, known_framing=framing, find_lens=lambda _: None)
+        lens, source_box = self.lens, self.pair.source_box
+
+        def to_input(eye: Eye, box: Box) -> Box:
+            return source_box(eye, lens.box(box, EYES.index(eye), pair.size))
+
+        return replace(
+            self, pair=pair, saliency=saliency, known_framing=framing, find_lens=lambda _: None, to_input=to_input
+        )
 
     @once
     def _worst_view(self) -> "Scene":
         worst, quarter = None, self.budget._replace(cells=self.budget.cells // 4)
-        for pair in media.perspective_views(self.pair):
-            view = replace(self, pair=pair, saliency=None, disparity=None, budget=quarter)
+        assert self.pair.projection
+        for view in level_views(self.pair, self.pair.projection):
+            to_input = partial(_from_view, self.pair, view)
+            seen = Scene(view.look(self.pair), self.display, model=self.model, budget=quarter, to_input=to_input)
             with suppress(InputError):  # a view of the sky
-                worst = min(view, worst or view, key=lambda scene: scene.profile.score())
+                worst = min(seen, worst or seen, key=lambda scene: scene.profile.score())
         if worst is None:
             raise InputError("the eyes cannot be matched in any direction of the panorama")
         return worst
@@ -140,19 +160,74 @@ class Scene:
         return sample_rows(cv2.resize(self.saliency, self.reduced.size), partner_columns(-self.reduced.disparity[1]))
 
     @once
+    def sight(self) -> Sight:
+        """What is scored: the match, with what a driven app knows better."""
+        display = self._required_display()
+        try:
+            match = self.reduced
+        except InputError:
+            if (known := with_true_depth(self.pair, None)) is None:
+                raise
+            return without_hands(known, self.pair, display)
+        sight = Sight(self.picture, match.disparity[1], match.valid[1], match.matched[1])
+        if self.disparity is None:
+            sight = with_true_depth(self.pair, sight) or sight
+        return without_hands(sight, self.pair, display)
+
+    @once
     def profile(self) -> DepthProfile:
-        if self.display is None:
-            raise UsageError(ASK_FOR_DISPLAY)
+        display = self._required_display()
         if self.scored is not self:
             return replace(self.scored.profile, through_lens=self.lens is not None)
-        match = self.reduced
-        return profile_depth(
-            self.picture,
-            match.disparity[1],
-            self.display,
-            valid=match.valid[1],
-            measured=match.matched[1],
+        sight = self.sight
+        profile = profile_depth(
+            sight.picture,
+            sight.disparity,
+            display,
+            valid=sight.valid,
+            measured=sight.measured,
+            exact=sight.is_exact,
             image_saliency=self.right_saliency,
             misalignment=self.framing.misalignment,
             pixel_aspect=self.pair.pixel_aspect,
         )
+        return replace(profile.moved(shift=self.pair.player_shift), window=self.framing.window)
+
+    @property
+    def depth_deg(self) -> np.ndarray:
+        """The depth of each pixel of `sight`, as a player shows it."""
+        zone = self.profile.zone
+        return zone.depth_deg(self.sight.disparity) + self.pair.player_shift * zone.degrees_per_width
+
+    @once
+    def spots(self) -> list[Spot]:
+        """In a headset, what is too near, in this scene's own pixels."""
+        zone = self.profile.zone
+        return find_spots(self.sight, self.depth_deg, zone, self.pair.size) if zone.is_headset else []
+
+    @property
+    def too_near(self) -> list[NearThing] | None:
+        """The spots of `scored` as a result gives them, or None on a screen."""
+        scene, zone = self.scored, self.profile.zone
+        if not zone.is_headset:
+            return None
+        to_input, names = scene.to_input or scene.pair.source_box, near_names(scene.pair) if scene.spots else []
+        return [
+            NearThing(
+                {eye: to_input(eye, box) for eye, box in zip(EYES, spot.boxes, strict=True)},
+                round(spot.distance_m, 3),
+                zone.advised_distance_m,
+                round(spot.share, 4),
+                name_of(spot, names),
+            )
+            for spot in scene.spots
+        ]
+
+    def _required_display(self) -> Display:
+        if self.display is None:
+            raise UsageError(ASK_FOR_DISPLAY)
+        return self.display
+
+
+def _from_view(panorama: StereoPair, view: View, eye: Eye, box: Box) -> Box:
+    return panorama.source_box(eye, view.box(box))

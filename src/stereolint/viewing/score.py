@@ -11,10 +11,12 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
+from stereolint.core.comfort import Cause
 from stereolint.core.displays import Display
 from stereolint.geometry.dense.matching import quantiles
 from stereolint.geometry.dense.surfaces import label_surfaces
 from stereolint.viewing.importance import gradient, importance, padd, saliency
+from stereolint.viewing.window import Edges, Window
 from stereolint.viewing.zone import Zone
 
 GRADIENT_LIMIT = 1.0
@@ -28,16 +30,33 @@ _PLAIN_WEIGHT = 0.03
 """An area that is plain along its rows gives the eyes nothing to converge on, and its disparity is a guess."""
 _EDGE_SHARE = 0.015
 """The strip at each side in which the frame cuts things off, as a share of the width."""
+_EDGE_LEVELS = (0.02, 0.98)
+"""The quantiles that stand for the farthest and the nearest thing at an edge."""
 _NOTICED_STRAIN = 0.25
 """Misalignment is noticed from this share of what is tolerated."""
 _MIN_SURE_PIXELS = 100
 """With fewer sure matches on the grid than this, all of the picture sets the extremes."""
-_ANCHORED_SHARE, _MIN_SURFACE_SHARE = 0.03, 0.005
-"""A surface is followed if this share of it is surely matched, and it fills this share of the picture."""
+_SURE_SHARE, _FAINT_SHARE = 0.03, 0.25
+"""A surface is followed if so much of it is matched on detail, or so much on faint texture. Lower follows more sky."""
+_MIN_SURFACE_SHARE = 0.005
+"""It must also fill this share of the picture."""
 _FAINT_CONTRAST = 2
 """The change of grey over 15 pixels of a row that tells a faint surface from an empty sky."""
 _ROW_CONTRAST = 5
 """The change of grey over five pixels of a row that the eyes can converge on."""
+
+
+class Sight(NamedTuple):
+    """The right eye and its depth, at any size."""
+
+    picture: np.ndarray
+    disparity: np.ndarray
+    """In these maps' pixels."""
+    valid: np.ndarray
+    """What counts: the scene, without masks and the player's hands."""
+    measured: np.ndarray
+    is_exact: bool = False
+    """Whether the app gave the depth, so that it holds on plain surfaces too."""
 
 
 class Misalignment(NamedTuple):
@@ -80,14 +99,31 @@ class Depth:
         return replace(self, near_deg=near, far_deg=far, farthest_deg=farthest, gradient=scale * self.gradient)
 
     @property
+    def _strains(self) -> dict[Cause, float]:
+        zone = self.zone
+        return {
+            "near": self.near_deg / zone.near_deg,
+            "divergence": self.farthest_deg / zone.farthest_deg,
+            "far": 0.0 if zone.is_headset else self.far_deg / zone.far_deg,
+            "gradient": self.gradient / GRADIENT_LIMIT,
+        }
+
+    @property
     def strain(self) -> float:
         """The strain that comes from depth. It is proportional to the baseline."""
-        zone = self.zone
-        reach = max(0.0, self.near_deg / zone.near_deg, self.farthest_deg / zone.farthest_deg)
-        if not zone.is_headset:
-            reach = max(reach, self.far_deg / zone.far_deg)
+        *reaches, steepness = self._strains.values()
         # Every outline is steep, so gradients tell only as their mean nears the limit.
-        return (reach**4 + (self.gradient / GRADIENT_LIMIT) ** 4) ** 0.25
+        return (max(0.0, *reaches) ** 4 + steepness**4) ** 0.25
+
+    @property
+    def cause(self) -> Cause:
+        """What lowers the score most."""
+        strains = self._strains
+        return (
+            "misalignment"
+            if self.misalignment.strain > self.strain**self._power
+            else max(strains, key=strains.__getitem__)
+        )
 
     def score(self, scale: float = 1.0, shift: float = 0.0) -> float:
         """From 5 (no strain) through 3 (the edge of comfort) towards 1 (cannot be fused)."""
@@ -110,10 +146,11 @@ class DepthProfile(Depth):
 
     depths_deg: np.ndarray
     edge_depths_deg: np.ndarray
-    """Along the left and right edges of the picture."""
+    """A row for the left edge of the picture, and one for the right."""
     gradients: np.ndarray
     weighted_depths_deg: np.ndarray
     """Counted by importance, not by area."""
+    window: Window = Window()  # noqa: RUF009 (a tuple)
     through_lens: bool = False
     """Whether a lens's distortion had to be estimated and undone first."""
 
@@ -126,6 +163,11 @@ class DepthProfile(Depth):
             weighted_depths_deg=scale * self.weighted_depths_deg + added_deg,
             gradients=scale * self.gradients,
         )
+
+    @property
+    def edges(self) -> Edges:
+        (_, left_near), (right_far, right_near) = (np.interp(_EDGE_LEVELS, LEVELS, row) for row in self.edge_depths_deg)
+        return Edges(*(float(depth) / self.zone.degrees_per_width for depth in (left_near, right_near, right_far)))
 
     @property
     def brief(self) -> Depth:
@@ -142,10 +184,12 @@ def profile_depth(
     image_saliency: np.ndarray | None = None,
     misalignment: Misalignment | None = None,
     pixel_aspect: float = 1.0,
+    exact: bool = False,
 ) -> DepthProfile:
     """Sum up one eye's RGB picture and disparity in pixels. The right eye is best, since `adjust` keeps it.
 
-    Only `valid` pixels count, and only `measured` ones set the extremes. `image_saliency` replaces our own.
+    Only `valid` pixels count, and only `measured` ones set the extremes: if the disparity is not `exact`, those with
+    detail. `image_saliency` replaces our own.
     """
     zone, (height, width) = Zone(display), disparity.shape
     zoom = math.sqrt(_GRID_PIXELS / (width * pixel_aspect * height))
@@ -155,20 +199,23 @@ def profile_depth(
         return cv2.resize(values.astype(np.float32), size, interpolation=cv2.INTER_NEAREST_EXACT)
 
     depth = on_grid(zone.depth_deg(disparity))
-    shown = np.ones(depth.shape, bool) if valid is None or not valid.any() else on_grid(valid) > 0
+    shown = np.ones(depth.shape, bool) if valid is None else on_grid(valid) > 0
+    shown |= not shown.any()
     small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     detailed = changes_along_rows(small)
-    sure = shown if measured is None else shown & detailed & (on_grid(measured) > 0)
+    found = shown if measured is None else shown & (on_grid(measured) > 0)
+    sure = found if exact or measured is None else found & detailed
     if sure.sum() < _MIN_SURE_PIXELS:
         sure = shown
     lowest, farthest_deg, highest = quantiles(depth[sure], (0.001, 0.01, 0.999)).tolist()
     # What was only inferred, such as an empty sky, is no nearer or farther than what was measured.
-    followed = shown & _followed(depth * (size[0] / zone.degrees_per_width), small, sure)
+    px_per_deg = size[0] / zone.degrees_per_width
+    followed = _followed(depth * px_per_deg, small, sure, found)
     depth = np.where(followed, depth.clip(min=lowest), depth.clip(lowest, highest))
     striking = on_grid(saliency(image, valid) if image_saliency is None else image_saliency)
     important = shown * (importance(striking, np.where(shown, depth, np.float32(quantiles(depth[shown], 0.5)))) + 1e-6)
     weights = important * np.where(detailed, 1, _PLAIN_WEIGHT)
-    depth_px = depth * (size[0] / zone.degrees_per_width)
+    depth_px = depth * px_per_deg
 
     order = np.argsort(depth[shown])
     ranked, weight_below = depth[shown][order], np.cumsum(weights[shown][order], dtype=float)
@@ -176,7 +223,8 @@ def profile_depth(
     def by_importance(levels: np.ndarray) -> np.ndarray:
         return np.interp(levels * weight_below[-1], weight_below, ranked)
 
-    edge = max(1, round(_EDGE_SHARE * size[0]))
+    columns, edge = np.flatnonzero(shown.any(axis=0)), max(1, round(_EDGE_SHARE * size[0]))
+    sides = np.where(shown, depth, 0)[:, columns[:edge]], np.where(shown, depth, 0)[:, columns[-edge:]]
     return DepthProfile(
         zone,
         near_deg=float(by_importance(_NEAREST_DRAWING).mean()),
@@ -185,20 +233,21 @@ def profile_depth(
         gradient=float(padd(important, depth_px).sum() / important.sum()),
         misalignment=misalignment or Misalignment(),
         depths_deg=ranked[(LEVELS * len(ranked)).astype(int)],
-        edge_depths_deg=quantiles(np.where(shown, depth, 0)[:, np.r_[:edge, -edge:0]], LEVELS),
+        edge_depths_deg=np.array([quantiles(side, LEVELS) for side in sides]),
         gradients=quantiles(gradient(depth_px)[shown], LEVELS),
         weighted_depths_deg=by_importance(LEVELS),
     )
 
 
-def _followed(depth_px: np.ndarray, image: np.ndarray, sure: np.ndarray) -> np.ndarray:
-    """The surfaces that have sure matches, as far as they show any texture: also where only this eye sees them."""
-    labels = label_surfaces(depth_px)
-    areas = np.bincount(labels.ravel())
-    is_anchored = np.bincount(labels[sure], minlength=len(areas)) >= _ANCHORED_SHARE * areas
+def _followed(depth_px: np.ndarray, image: np.ndarray, sure: np.ndarray, measured: np.ndarray) -> np.ndarray:
+    """The matched surfaces, as far as they show any texture: also where it is faint, or only this eye sees it."""
     grey = cv2.blur(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (3, 3))
     is_textured = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((1, 15), np.uint8)) >= _FAINT_CONTRAST
-    return (is_anchored & (areas >= _MIN_SURFACE_SHARE * labels.size))[labels] & is_textured
+    labels = label_surfaces(depth_px)
+    areas = np.bincount(labels.ravel())
+    surely, faintly = (np.bincount(labels[part], minlength=len(areas)) for part in (sure, measured & is_textured))
+    is_matched = (surely >= _SURE_SHARE * areas) | (faintly >= _FAINT_SHARE * areas)
+    return (is_matched & (areas >= _MIN_SURFACE_SHARE * labels.size))[labels] & is_textured
 
 
 def changes_along_rows(image: np.ndarray) -> np.ndarray:

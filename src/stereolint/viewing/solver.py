@@ -1,11 +1,21 @@
 """The baseline, and the place of the screen plane, that give a wanted score."""
 
+from typing import NamedTuple
+
+from stereolint.core.comfort import Limit
 from stereolint.viewing.score import Depth
 
 MAX_SCALE = 2.5
 """Beyond this, too much of the new view is something that neither eye saw."""
 _NO_DEPTH_STRAIN = 0.02
 """A picture with less strain than this has no depth but the errors of matching, and is not widened."""
+
+
+class Widest(NamedTuple):
+    """The widest baseline that a pair allows, over the present one, and why no wider."""
+
+    scale: float = MAX_SCALE
+    limit: Limit = "depth"
 
 
 def best_shift(depth: Depth) -> float:

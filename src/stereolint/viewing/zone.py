@@ -42,6 +42,11 @@ class Zone:
         return math.degrees(self.display.ipd_m / shibata_zone_m(self.display.focus_m)[0])
 
     @property
+    def advised_distance_m(self) -> float:
+        """The near limit, rounded up to the next 5 cm."""
+        return math.ceil(20 * self.distance_m(self.near_deg)) / 20
+
+    @property
     def divergence_deg(self) -> float:
         """Beyond this the eyes would have to turn outward."""
         if isinstance(self.display, Screen):

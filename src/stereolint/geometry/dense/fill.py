@@ -34,6 +34,8 @@ _PLANE_REACH = 2.0
 """A plane is followed beyond its matches by at most this many times the depth that they span."""
 _SLOPE_CELLS = 9
 """A slope is measured over so many cells of 4x4 pixels each way. More is steadier, and mixes surfaces."""
+_STEADINESS = 0.3, 0.7
+"""A slope's mean squared over its mean square: below the first it is noise, and above the second followed in full."""
 _MAX_SLOPE = 1.0
 """A steeper change of disparity from pixel to pixel is an outline."""
 _DROPPED = -32768
@@ -114,7 +116,8 @@ def _slopes(disparity: np.ndarray, matched: np.ndarray) -> tuple[np.ndarray, np.
 
     def steady(slope: np.ndarray) -> np.ndarray:
         mean, square = (cv2.blur(values * weights, window) / total for values in (slope, slope**2))
-        return cv2.resize(mean * mean**2 / (square + 1e-6), size)
+        steadiness = mean**2 / (square + 1e-6)
+        return cv2.resize(mean * np.interp(steadiness, _STEADINESS, (0, 1)).astype(np.float32), size)
 
     return steady(along), steady(across)
 

@@ -35,6 +35,11 @@ _MIN_MATCHED, _WELL_MATCHED = 0.25, 0.5
 """With a smaller share of its detail matched, a pair is refused; and is tried again with its exposure evened out."""
 _SURE_COST = UNSEEN_COST + 4
 """Only matches that cost less than this set the range. Higher lets chance matches widen it."""
+_INFINITY_SLACK_PX = 1.5
+"""How far beyond infinity the small search may err."""
+_STRAY_SHARE, _AS_WELL = 0.002, 0.97
+"""Matches beyond infinity count if they are more of the detail than the first, and if a search without them matches
+less than the second times as much."""
 _FAINT_CONTRAST = 2
 """The least change of grey along five pixels that counts as texture once shrinking has removed the noise."""
 _SURFACE_STEP_PX = 2.5
@@ -100,10 +105,12 @@ def match_reduced(
     valid: Both | None = None,
     budget: Budget = FINE,
     within: tuple[float, float] = ANY_RANGE,
+    infinity: float | None = None,
 ) -> DenseMatch:
     """The disparity at the largest size that `budget` allows, which is enough to measure depth but not to render.
 
-    `within` bounds it, as shares of the width. Raises InputError if the pair cannot be matched.
+    `within` bounds it, as shares of the width. Nothing is put beyond `infinity` that matches as well before it, as
+    a repeating pattern does. Raises InputError if the pair cannot be matched.
     """
     height, width = left.shape[:2]
     require_size(left)
@@ -113,7 +120,7 @@ def match_reduced(
     while 3 * budget.pixels <= width * height:
         eyes, valid = _reduce(eyes, valid, 0.5)
         height, width = valid[0].shape
-    low, high, colours, coarse = _survey(eyes, valid, budget, within)
+    low, high, colours, coarse = _survey(eyes, valid, budget, within, infinity)
     eyes, valid = _reduce(eyes, valid, _zoom(width, height, high - low, budget))
     eyes = eyes[0], cv2.transform(eyes[1], colours)
     found, matched, costs = _search_both(eyes, valid, low, high)
@@ -224,28 +231,42 @@ class _Survey(NamedTuple):
     """That of the surfaces which it is sure of, and NaN elsewhere."""
 
 
-def _survey(eyes: Both, valid: Both, budget: Budget, within: tuple[float, float]) -> _Survey:
+class _Attempt(NamedTuple):
+    share: float
+    """How much of the left eye's detail is surely matched."""
+    right: np.ndarray
+    found: Both
+    sure: Both
+
+
+def _survey(eyes: Both, valid: Both, budget: Budget, within: tuple[float, float], infinity: float | None) -> _Survey:
     eyes, valid = _for_survey(eyes, valid, budget)
     inner = cv2.erode(valid[0].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     detailed = inner & ~is_plain(contrast(eyes[0]))
     if detailed.mean() < _MIN_DETAIL or not valid[1].any():
         raise NoDetailError("the picture shows too little detail to measure its depth")
 
-    def attempt(right: np.ndarray) -> tuple[float, Both, Both]:
+    def attempt(right: np.ndarray, within: tuple[float, float]) -> _Attempt:
         found, matched, costs = _search_both((eyes[0], right), valid, *within)
         sure_left, sure_right = (matched[eye] & (cv2.blur(costs[eye], (3, 3)) < _SURE_COST) for eye in (0, 1))
-        return (sure_left & detailed).sum() / detailed.sum(), found, (sure_left, sure_right)
+        return _Attempt((sure_left & detailed).sum() / detailed.sum(), right, found, (sure_left, sure_right))
 
-    best = attempt(eyes[1])
-    if best[0] < _WELL_MATCHED:
+    best, width = attempt(eyes[1], within), inner.shape[1]
+    if best.share < _WELL_MATCHED:
         # The eyes may differ in exposure. But they show not quite the same things, so evening them out can mislead.
         exposure = _colour_match(eyes[0][valid[0]], eyes[1][valid[1]], least=_OTHER_EXPOSURE_LEVELS)
         alike = cv2.transform(eyes[1], exposure)
-        best = max(best, attempt(alike), key=lambda found: found[0]) if (alike != eyes[1]).any() else best
-    share, found, sure = best
+        best = max(best, attempt(alike, within), key=lambda one: one.share) if (alike != eyes[1]).any() else best
+    if infinity is not None:
+        possible = infinity - _INFINITY_SLACK_PX / width, within[1]
+        beyond = best.sure[0] & detailed & (best.found[0] < possible[0] * width)
+        if beyond.sum() <= _STRAY_SHARE * detailed.sum():
+            within = possible
+        elif (before := attempt(best.right, possible)).share >= _AS_WELL * best.share:
+            best, within = before, possible
+    share, _, found, sure = best
     if share < _MIN_MATCHED:
         raise InputError(f"the eyes cannot be matched: only {share:.0%} of the left eye's detail is found in the right")
-    width = found[0].shape[1]
     left, right = (_sure_surfaces(found[eye], sure[eye], eyes[eye]) / width for eye in (0, 1))
     low, high = quantiles(found[0][(sure[0] & detailed) | ~np.isnan(left)] / width, (0.001, 0.999)).clip(*within)
     margin = _MARGIN + _MARGIN_PER_RANGE * (high - low)
@@ -307,7 +328,8 @@ def _zoom(width: int, height: int, span: float, budget: Budget) -> float:
 def _steps(low: float, high: float, width: int) -> tuple[int, int]:
     """The first whole disparity and the number of them that cover a range."""
     count = LANES * max(1, math.ceil((high - low) * width / LANES))
-    return round((low + high) * width / 2 - count / 2), count
+    # What is to spare goes to the near side: the small search misses small near things, and nothing lies beyond far.
+    return math.floor(low * width), count
 
 
 def _reduce(eyes: Both, valid: Both, zoom: float) -> tuple[Both, Both]:

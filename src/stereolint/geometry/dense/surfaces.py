@@ -16,6 +16,10 @@ _BETTER_FIT = 1.2
 """By what factor it must fit better to stay. Higher removes more repeats of a pattern, and more faint things."""
 _GOOD_FIT_TIMES, _GOOD_FIT_LEVELS = 2.0, 12
 """It gives way only to an error below so many times that of the picture's matches, and so many levels more."""
+_SHARP_FIT = 0.45
+"""It is a repeat if its error near its surroundings' disparity dips to this share of the highest one tried."""
+_NEIGHBOURHOOD_SHARE = 0.08
+"""A surface that is mostly inferred must lie between the large ones within this share of the width."""
 _MAX_ERROR_LEVELS = 120
 """The most that a pixel's error counts, summed over its channels."""
 
@@ -40,11 +44,24 @@ def without_strays(
         return disparity, matched
     around = fill_rows(disparity, ~is_small)
     own, tried, usual = _errors(labels, len(areas), is_small, disparity, around, matched, picture, other)
-    best = tried.min(axis=1)
-    is_good = best < areas * (_GOOD_FIT_TIMES * usual + _GOOD_FIT_LEVELS)
-    stray = is_small & (is_good & (best < _BETTER_FIT * own))[labels]
-    around += (tried.argmin(axis=1) - _TRIED_PX).astype(np.float32)[labels]
-    return cv2.copyTo(around, stray.view(np.uint8), disparity.copy()), matched & ~stray
+    best, small_labels = tried.min(axis=1), labels[is_small]
+
+    def mostly(holds: np.ndarray) -> np.ndarray:
+        return 2 * np.bincount(small_labels[holds[is_small]], minlength=len(areas)) > areas
+
+    fits_around = (best < _BETTER_FIT * own) & (best < areas * (_GOOD_FIT_TIMES * usual + _GOOD_FIT_LEVELS))
+    is_repeat = (best < _SHARP_FIT * tried.max(axis=1)) & mostly(np.abs(disparity - around) > _TRIED_PX + 1)
+    is_baseless = mostly(_beyond_neighbours(disparity, around)) & ~mostly(matched)
+    offsets = np.where(fits_around | is_repeat, tried.argmin(axis=1) - _TRIED_PX, 0)
+    stray = is_small & (fits_around | is_repeat | is_baseless)[labels]
+    return np.where(stray, around + offsets.astype(np.float32)[labels], disparity), matched & ~stray
+
+
+def _beyond_neighbours(disparity: np.ndarray, large: np.ndarray) -> np.ndarray:
+    """Where the disparity is nearer or farther than that of all `large` surfaces in the neighbourhood."""
+    cells, square = large[::8, ::8].copy(), np.ones((1 + 2 * round(_NEIGHBOURHOOD_SHARE * large.shape[1] / 8),) * 2)
+    low, high = (cv2.resize(extreme(cells, square), large.shape[::-1]) for extreme in (cv2.erode, cv2.dilate))
+    return (disparity < low - _TRIED_PX) | (disparity > high + _TRIED_PX)
 
 
 @compiled

@@ -9,6 +9,10 @@ import numpy as np
 from stereolint.geometry.dense.loops import compiled, helper
 from stereolint.geometry.warp.rows import NOTHING, sample_rows
 
+_SAME_SURFACE_SHARE = 0.04
+"""The eyes are mixed while their disparities differ by less than this share of the width."""
+_GHOST_SHARE = 0.3
+"""Eyes whose channels differ by this share of white, summed, are not mixed at all. Higher leaves more ghosts."""
 _TONE_STRIDE, _PHASES = 8, 64
 _GAPS = np.abs(np.arange(_PHASES)[:, None] / _PHASES - np.arange(-1, 3)).astype(np.float32)
 _CUBIC = np.where(_GAPS < 1, 1.25 * _GAPS**3 - 2.25 * _GAPS**2 + 1, -0.75 * (_GAPS - 1) * (_GAPS - 2) ** 2)
@@ -24,20 +28,20 @@ def blend(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The picture and its depth, from the column of each eye that lands on each place and the disparity there.
 
-    The eyes are mixed where they show one surface, and elsewhere the one that shows the nearer is taken.
+    The eyes are mixed where they show one surface alike. Where they differ, mixing would show a thing twice, so the
+    nearer camera is taken. Where one shows a much nearer surface than the other, that one is taken.
     """
-    white, width = float(np.iinfo(eyes[0].dtype).max), eyes[0].shape[1]
-    slack = max(tear_px, 0.04 * width)
-    # Beyond the left camera, the right eye has nothing to add but what the left one lacks.
-    leads = -slack, slack if right_share else -NOTHING / 2
-    # With a fourth channel, one instruction handles a pixel.
-    left, right = (cv2.cvtColor(eye, cv2.COLOR_RGB2RGBA) for eye in eyes)
+    white, (_, width, channels) = float(np.iinfo(eyes[0].dtype).max), eyes[0].shape
+    slack = max(tear_px, _SAME_SURFACE_SHARE * width)
+    # At or beyond one camera, the other eye has nothing to add but what that one lacks.
+    leads = -slack if right_share < 1 else NOTHING / 2, slack if right_share else -NOTHING / 2
+    left, right = (eye if channels == 4 else cv2.cvtColor(eye, cv2.COLOR_RGB2RGBA) for eye in eyes)
     tone = _tone((left, right), sources, depths, white, tear_px)
     picture, depth, room = np.empty_like(left), np.empty_like(depths[0]), np.empty((3, 4 * (width + 3)), np.float32)
     left_rows, right_rows, tone_rows, rows = (each.reshape(len(each), -1) for each in (left, right, tone, picture))
-    numbers = np.float32([*leads, right_share, white])
+    numbers = np.float32([*leads, right_share, _GHOST_SHARE * white, white])
     _blend(left_rows, right_rows, *sources, *depths, *numbers, tone_rows, _CUBIC, room, rows, depth)
-    return cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB), depth
+    return picture if channels == 4 else cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB), depth
 
 
 def _tone(
@@ -53,6 +57,7 @@ def _tone(
     left_depth, right_depth = (depth[sparse] for depth in depths)
     shared = ((np.abs(right_depth - left_depth) < tear_px) & (left_depth > NOTHING)).astype(np.float32)[..., None]
     difference = (left.astype(np.float32) - right).clip(-white / 5, white / 5) * shared
+    difference[..., 3] = 0
     reach = max(2.0, shared.shape[1] / 30)
     return cv2.GaussianBlur(difference, (0, 0), reach) / (cv2.GaussianBlur(shared, (0, 0), reach)[..., None] + 1e-3)
 
@@ -68,6 +73,7 @@ def _blend(
     least_lead: float,
     most_lead: float,
     right_share: float,
+    ghost: float,
     white: float,
     tone: np.ndarray,
     cubic: np.ndarray,
@@ -80,17 +86,23 @@ def _blend(
     wide_left, wide_right, mixed = room[0], room[1], room[2]
     nothing, whole = np.float32(0), np.float32(1)
     black = nothing, nothing, nothing, nothing
+    nearer_share = np.float32(right_share > 0.5)
     for y in range(height):
         _widen(left[y], wide_left)
         _widen(right[y], wide_right)
         for x in range(width):
             lead = right_depth[y, x] - left_depth[y, x]
             share = whole if lead > most_lead else nothing if lead < least_lead else right_share
-            depth[y, x] = right_depth[y, x] if lead > most_lead else left_depth[y, x]
-            colour = _add(black, tone[y // _TONE_STRIDE], x // _TONE_STRIDE, share - right_share)
-            colour = _add_cubic(colour, wide_left, left_source[y, x], whole - share, cubic)
-            if share:
-                colour = _add_cubic(colour, wide_right, right_source[y, x], share, cubic)
+            depth[y, x] = right_depth[y, x] if lead > most_lead or share == whole else left_depth[y, x]
+            own = _cubic(wide_left, left_source[y, x], cubic) if share < whole else black
+            other = _cubic(wide_right, right_source[y, x], cubic) if share else black
+            brighter = _pixel(tone[y // _TONE_STRIDE], x // _TONE_STRIDE)
+            change = _add(_add(other, brighter, whole), own, -whole)
+            if nothing < share < whole and abs(lead) < whole and abs(_sum(change)) > ghost:
+                # Along any outline the eyes differ by a fraction of a pixel, and that is no ghost.
+                lacking = _lack(own, wide_right, right_source[y, x]), _lack(other, wide_left, left_source[y, x])
+                share = nearer_share if max(lacking) > ghost else share
+            colour = _add(_add(own, change, share), brighter, -right_share)
             mixed[4 * x], mixed[4 * x + 1], mixed[4 * x + 2], mixed[4 * x + 3] = colour
         for index in range(4 * width):
             picture[y, index] = min(max(mixed[index] + np.float32(0.5), nothing), white)
@@ -107,18 +119,38 @@ def _widen(row: np.ndarray, wide: np.ndarray) -> None:
 
 
 @helper
-def _add_cubic(colour: Any, wide: np.ndarray, column: float, share: Any, cubic: np.ndarray) -> Any:
+def _cubic(wide: np.ndarray, column: float, cubic: np.ndarray) -> Any:
+    """The colour at a column of a widened row."""
     place = min(max(int(column * np.float32(_PHASES) + np.float32(0.5)), 0), (len(wide) // 4 - 4) * _PHASES)
+    nothing = np.float32(0)
+    colour = nothing, nothing, nothing, nothing
     for tap in range(4):
-        colour = _add(colour, wide, place // _PHASES + tap, share * cubic[place % _PHASES, tap])
+        colour = _add(colour, _pixel(wide, place // _PHASES + tap), cubic[np.uint64(place % _PHASES), tap])
     return colour
 
 
 @helper
-def _add(colour: Any, row: np.ndarray, x: int, weight: Any) -> Any:
-    red, green, blue, spare = colour
+def _lack(colour: Any, wide: np.ndarray, column: float) -> Any:
+    """How far a colour's brightness lies outside that of the four pixels around a column of a widened row."""
+    first = min(max(int(column), 0), len(wide) // 4 - 4)
+    darkest = brightest = _sum(_pixel(wide, first))
+    for tap in range(1, 4):
+        value = _sum(_pixel(wide, first + tap))
+        darkest, brightest = min(darkest, value), max(brightest, value)
+    return max(darkest - _sum(colour), _sum(colour) - brightest)
 
-    def part(channel: int) -> Any:
-        return weight * row[np.uint64(4 * x + channel)]
 
-    return red + part(0), green + part(1), blue + part(2), spare + part(3)
+@helper
+def _sum(colour: Any) -> Any:
+    return colour[0] + colour[1] + colour[2]
+
+
+@helper
+def _pixel(row: np.ndarray, x: int) -> Any:
+    first = np.uint64(4 * x)
+    return row[first], row[first + np.uint64(1)], row[first + np.uint64(2)], row[first + np.uint64(3)]
+
+
+@helper
+def _add(a: Any, b: Any, weight: Any) -> Any:
+    return a[0] + weight * b[0], a[1] + weight * b[1], a[2] + weight * b[2], a[3] + weight * b[3]

@@ -5,6 +5,9 @@ the disparity that moving a camera does not change: 0 on a screen, the frustum o
 as with canted displays, it is an array over the right eye's columns.
 """
 
+import itertools
+import math
+
 import cv2
 import numpy as np
 
@@ -12,7 +15,8 @@ from stereolint.geometry.dense.matching import Both
 from stereolint.geometry.dense.refine import spread
 from stereolint.geometry.threads import for_both_eyes
 from stereolint.geometry.warp.blend import blend
-from stereolint.geometry.warp.rows import NOTHING, fill_gaps, partner_columns, project
+from stereolint.geometry.warp.paint import paint_holes
+from stereolint.geometry.warp.rows import NOTHING, partner_columns, project
 
 Pivot = float | np.ndarray
 
@@ -20,6 +24,10 @@ _TEAR_PX = 4.0
 """Neighbours whose disparities differ by more than this belong to different surfaces."""
 _WIDTH_PER_FRINGE_PX = 512
 """In a larger picture, outlines are softer and known less exactly."""
+_STRIP_PIXELS = 4_000_000
+"""Rows are rendered in strips of about this size, which bounds the memory."""
+_SOFT_SHARE = 0.015
+"""How widely a softened depth is blurred, as a share of the width. Wider bends outlines less, and loses more depth."""
 
 
 def render_left(
@@ -31,34 +39,69 @@ def render_left(
     shift_px: float = 0.0,
     pivot_px: Pivot = 0.0,
     valid: Both | None = None,
+    soft: bool = False,
+    steady: bool = False,
 ) -> np.ndarray:
-    """The left eye at `scale` times the baseline. The eyes are uint8 or uint16, and RGB.
+    """The left eye at `scale` times the baseline. The eyes are uint8 or uint16, and RGB or RGBA.
 
-    Pixels outside `valid`, such as lens masks, are neither moved nor painted over.
+    Pixels outside `valid`, such as lens masks, are neither moved nor painted over. With `soft`, the right eye is
+    stretched over a blurred depth: that cannot tear, but things no longer pass in front of each other. `steady`
+    is for a video's frames, whose holes must be filled alike.
     """
     if scale == 1 and shift_px == 0:
         return left.copy()
-    eyes = np.ascontiguousarray(left), np.ascontiguousarray(right)
-    reach = max(1, round(left.shape[1] / _WIDTH_PER_FRINGE_PX))
+    if soft:
+        disparity = _softened(disparity[0]), _softened(disparity[1])
+    height, width = left.shape[:2]
+    rendered = np.empty(left.shape, left.dtype)
+    bounds = np.linspace(0, height, math.ceil(height * width / _STRIP_PIXELS) + 1).astype(int)
+    for rows in itertools.starmap(slice, itertools.pairwise(bounds)):
+        eyes, maps = ((both[0][rows], both[1][rows]) for both in ((left, right), disparity))
+        areas = valid and (valid[0][rows], valid[1][rows])
+        rendered[rows] = _render_strip(eyes, maps, areas, scale, shift_px, pivot_px, soft, steady)
+    return rendered
 
+
+def _render_strip(
+    eyes: Both,
+    disparity: Both,
+    valid: Both | None,
+    scale: float,
+    shift_px: float,
+    pivot_px: Pivot,
+    soft: bool,
+    steady: bool,
+) -> np.ndarray:
+    eyes = np.ascontiguousarray(eyes[0]), np.ascontiguousarray(eyes[1])
+    everywhere = np.ones(disparity[0].shape, bool)
+    reach = max(1, round(everywhere.shape[1] / _WIDTH_PER_FRINGE_PX))
     # An eye that hardly moves keeps its outlines as they are.
     tears_px = [max(_TEAR_PX, 1 / max(travel, 1e-6)) for travel in (abs(1 - scale), scale)]
 
     def warp(eye: int) -> Both:
         # The pixels next to a mask are darkened by it.
-        usable = np.ones(left.shape[:2], bool) if valid is None else _eroded(valid[eye])
+        usable = everywhere if valid is None else _eroded(valid[eye], reach)
         moving, usable = _without_fringes(disparity[eye], eyes[eye], usable, reach, tears_px[eye])
         return _land(eye, moving, usable, scale, shift_px, pivot_px, tears_px[eye])
 
     sources, depths = zip(*for_both_eyes(warp), strict=True)
-    picture, depth = blend(eyes, sources, depths, max(0.0, 1 - scale), _TEAR_PX)
-    wanted = np.ones(depth.shape, bool) if valid is None else valid[0]
-    _fill_holes(picture, depth, wanted)
+    picture, depth = blend(eyes, sources, depths, 1.0 if soft else max(0.0, 1 - scale), _TEAR_PX)
+    wanted = everywhere if valid is None else valid[0]
+    paint_holes(picture, depth, wanted, _TEAR_PX * reach, steady)
     # A camera blurs an outline into what lies behind it; without this, moved outlines look cut out.
     outlines = cv2.compare(spread(depth), max(tears_px), cv2.CMP_GT)
     cv2.copyTo(cv2.GaussianBlur(picture, (3, 3), 0.65, sigmaY=0.45), outlines, picture)
     kept = ~wanted | (depth == NOTHING)
     return cv2.copyTo(eyes[0], kept.view(np.uint8), picture)
+
+
+def _softened(disparity: np.ndarray) -> np.ndarray:
+    """Near things are widened first, so that they keep their shape and the background takes the stretch."""
+    height, width = disparity.shape
+    cells = round(2 / _SOFT_SHARE)
+    small = cv2.resize(disparity, (cells, max(1, cells * height // width)), interpolation=cv2.INTER_AREA)
+    small = cv2.dilate(cv2.medianBlur(small, 3), np.ones((5, 5), np.uint8))
+    return cv2.resize(cv2.GaussianBlur(small, (0, 0), 2), (width, height), interpolation=cv2.INTER_CUBIC)
 
 
 def _moved(eye: int, disparity: np.ndarray, scale: float, shift_px: float, pivot_px: Pivot) -> np.ndarray:
@@ -94,13 +137,6 @@ def _without_fringes(
     return moving, usable & (inner | ~fringe(reach)[1]) if reach > 1 else usable
 
 
-def _fill_holes(picture: np.ndarray, depth: np.ndarray, wanted: np.ndarray) -> None:
-    """Continue the background into what neither eye saw, blurred so that the rows do not show as streaks."""
-    known = depth > NOTHING
-    fill_gaps(depth, known, picture)
-    rows = 2 * max(2, len(picture) // 200) + 1
-    cv2.copyTo(cv2.blur(picture, (1, rows)), (wanted & ~known).view(np.uint8), picture)
-
-
-def _eroded(mask: np.ndarray) -> np.ndarray:
-    return cv2.erode(np.ascontiguousarray(mask).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+def _eroded(mask: np.ndarray, reach: int) -> np.ndarray:
+    """Only along the rows, since a row that lost all its pixels would have nothing to be filled from."""
+    return cv2.erode(np.ascontiguousarray(mask).view(np.uint8), np.ones((1, 2 * reach + 1), np.uint8)).view(bool)

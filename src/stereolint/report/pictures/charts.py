@@ -26,6 +26,12 @@ class Chart:
     def line(self, x: Sequence[float], y: Sequence[float], colour: Colour, thickness: int = 2) -> None:
         cv2.polylines(self.picture, [self._pixels(x, y)], False, colour, thickness, cv2.LINE_AA)
 
+    def mark(self, x: Sequence[float], y: Sequence[float], name: str) -> None:
+        """A limit, with its name beside its last point."""
+        self.line(x, y, TEXT, 1)
+        column, row = self._pixels(x, y)[-1]
+        self._text(name, min(column + 6, _SIZE[0] - 8 * len(name)), row + 15, centred=False)
+
     def grid(self, y_ticks: Sequence[float] = ()) -> None:
         span = self._x[1] - self._x[0]
         step = min((m * 10.0**e for e in range(-2, 6) for m in (1, 2, 5)), key=lambda step: abs(span / step - 8))

@@ -6,14 +6,16 @@ import cv2
 import numpy as np
 
 from stereolint import media
-from stereolint.core.comfort import EDGE_OF_COMFORT, Comfort
+from stereolint.core.comfort import EDGE_OF_COMFORT, Comfort, NearThing
 from stereolint.core.result import Illustration
 from stereolint.media.pictures import to_depth
 from stereolint.report.pictures.charts import COMFORTABLE, Chart
-from stereolint.report.pictures.drawing import INK, MARK, shown
+from stereolint.report.pictures.drawing import INK, MARK, beside, label, outline, shown
 from stereolint.report.pictures.saving import save
-from stereolint.retarget.adjustment import Adjustment, PictureAdjustment, VideoAdjustment
+from stereolint.retarget.adjustment import Adjustment
 from stereolint.retarget.goal import Plan
+from stereolint.retarget.picture import PictureAdjustment
+from stereolint.retarget.video import VideoAdjustment
 from stereolint.viewing.rating import Rating
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.score import DepthProfile
@@ -21,6 +23,7 @@ from stereolint.viewing.score import DepthProfile
 TOO_NEAR, TOO_FAR, DIVERGENT = (255, 110, 30), (50, 140, 255), (235, 60, 220)
 BEFORE = (150, 156, 168)
 _ZONE_KEY = "orange is too near, blue too far, and magenta divergent"
+_NAME_LETTERS = 30
 _UNCHANGED = Plan(1.0)
 Captioned = list[tuple[str, np.ndarray]]
 
@@ -34,6 +37,8 @@ def illustrate_comfort(report: Path, source: str, rating: Rating) -> list[Illust
         (f"Disparity{when}: red is near, blue is far", disparity_map(scene)),
         (f"Depth against the limits{when}", histogram({"area": scene.profile})),
     ]
+    if rating.comfort.too_near:
+        drawn.insert(0, (f"Too near{when}: what to move", near_things(scene, rating.comfort.too_near)))
     return _save_all(report, source, ([("Comfort over time", timeline({"score": clip}))] if clip else []) + drawn)
 
 
@@ -41,13 +46,8 @@ def illustrate_adjustment(report: Path, source: str, adjustment: Adjustment) -> 
     drawn: Captioned = []
     before, after = adjustment.before, adjustment.after
     if isinstance(adjustment, PictureAdjustment):
-        pair, plan = adjustment.scene.pair, adjustment.plan
-        for name, eyes in (("Before", pair.eyes), ("After", (adjustment.left, adjustment.right))):
-            left, right = (shown(pair, to_depth(eye, np.uint8)) for eye in eyes)
-            offset = round(adjustment.scene.profile.zone.offset * left.shape[1]) if after else 0
-            start, end = max(offset, 0), left.shape[1] + min(offset, 0)
-            fused = media.anaglyph(left[:, start:end], right[:, start - offset : end - offset])
-            drawn.append((f"{name}, for red-cyan glasses", fused))
+        plan = adjustment.plan
+        drawn += _old_and_new(adjustment)
         drawn += (_before_and_after(adjustment.scene, plan) if after else []) + plan.pictures
     elif isinstance(adjustment, VideoAdjustment) and adjustment.survey and adjustment.survey.worst and before and after:
         sample, scene = adjustment.survey.worst
@@ -57,24 +57,55 @@ def illustrate_adjustment(report: Path, source: str, adjustment: Adjustment) -> 
     return _save_all(report, source, drawn)
 
 
+def near_things(scene: Scene, things: list[NearThing]) -> np.ndarray:
+    """The eye with a box around each thing that is too near."""
+    canvas = shown(scene.pair, scene.pair.right)
+    zoom = np.divide(canvas.shape[1::-1], scene.pair.size).tolist() * 2
+    for spot, thing in reversed(list(zip(scene.spots, things, strict=True))):  # the nearest ends on top
+        x, y, width, height = (round(value) for value in np.multiply(spot.boxes[1], zoom))
+        name = f"{thing.name.encode('ascii', 'replace').decode()[:_NAME_LETTERS]}: " if thing.name else ""
+        outline(canvas, (x, y, width, height))
+        label(canvas, f"{name}{thing.distance_m:.2f} m, move beyond {thing.move_beyond_m:g} m", x - 3, max(y - 3, 22))
+    return canvas
+
+
+def _old_and_new(adjustment: PictureAdjustment) -> Captioned:
+    """The left eye before and after side by side, and the same for both eyes as an anaglyph."""
+    pair, lefts, anaglyphs = adjustment.scene.pair, [], []
+    for name, eyes, comfort in (
+        ("before", pair.eyes, adjustment.before),
+        ("after", (adjustment.left, adjustment.right), adjustment.after),
+    ):
+        left, right = (shown(pair, to_depth(eye, np.uint8)) for eye in eyes)
+        offset = round(adjustment.scene.profile.zone.offset * left.shape[1]) if comfort else 0
+        start, end = max(offset, 0), left.shape[1] + min(offset, 0)
+        fused = np.ascontiguousarray(media.anaglyph(left[:, start:end], right[:, start - offset : end - offset]))
+        for canvas, pictures in ((left, lefts), (fused, anaglyphs)):
+            label(canvas, f"{name}: {comfort.score:.1f} of 5" if comfort else name, 0, len(canvas))
+            pictures.append(canvas)
+    return [
+        ("Before and after: the left eye", beside(lefts)),
+        ("Before and after, for red-cyan glasses", beside(anaglyphs)),
+    ]
+
+
 def outside_zone(scene: Scene, plan: Plan = _UNCHANGED) -> np.ndarray:
     """The eye in grey, coloured where its depth leaves the zone."""
-    zone = scene.profile.zone
-    depth = plan.scale * zone.depth_deg(scene.reduced.disparity[1]) + plan.shift * zone.degrees_per_width
-    picture = cv2.cvtColor(cv2.cvtColor(scene.picture, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    zone, sight = scene.profile.zone, scene.sight
+    depth = plan.scale * scene.depth_deg + plan.shift * zone.degrees_per_width
+    picture = cv2.cvtColor(cv2.cvtColor(sight.picture, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     marked = picture.copy()
     parts = {TOO_NEAR: depth > zone.near_deg, TOO_FAR: depth < zone.far_deg, DIVERGENT: depth < zone.divergence_deg}
     for colour, part in parts.items():
-        marked[part & scene.reduced.valid[1]] = colour
+        marked[part & sight.valid] = colour
     return shown(scene.pair, cv2.addWeighted(picture, 0.45, marked, 0.55, 0))
 
 
 def disparity_map(scene: Scene) -> np.ndarray:
-    profile = scene.profile
-    far, near = profile.depths_deg[[0, -1]]
-    nearness = (profile.zone.depth_deg(scene.reduced.disparity[1]) - far) / max(near - far, 0.2)
+    far, near = scene.profile.depths_deg[[0, -1]]
+    nearness = (scene.depth_deg - far) / max(near - far, 0.2)
     coloured = cv2.applyColorMap(np.uint8(20 + 220 * nearness.clip(0, 1)), cv2.COLORMAP_TURBO)[..., ::-1]
-    return shown(scene.pair, np.where(scene.reduced.valid[1][..., None], coloured, np.array(INK, np.uint8)))
+    return shown(scene.pair, np.where(scene.sight.valid[..., None], coloured, np.array(INK, np.uint8)))
 
 
 def histogram(profiles: dict[str, DepthProfile]) -> np.ndarray:
@@ -93,6 +124,9 @@ def histogram(profiles: dict[str, DepthProfile]) -> np.ndarray:
     chart.box((zone.far_deg, zone.near_deg), (0, top), COMFORTABLE)
     chart.key("comfort zone", COMFORTABLE)
     chart.grid()
+    for limit_deg in (zone.near_deg,) if zone.is_headset else (zone.far_deg, zone.near_deg):
+        where = f" at {zone.distance_m(limit_deg):.2f} m" if zone.is_headset else ""
+        chart.mark((limit_deg,) * 2, (0, top), f"score {EDGE_OF_COMFORT:g}{where}")
     if zone.divergence_deg > span[0]:
         chart.line((zone.divergence_deg,) * 2, (0, top), DIVERGENT, 1)
         chart.key("divergence", DIVERGENT)
@@ -109,6 +143,7 @@ def timeline(clips: dict[str, Comfort]) -> np.ndarray:
     chart = Chart(span, (1, 5), "seconds")
     chart.box(span, (EDGE_OF_COMFORT, 5), COMFORTABLE)
     chart.grid(range(1, 6))
+    chart.mark(span[::-1], (EDGE_OF_COMFORT,) * 2, f"{EDGE_OF_COMFORT:g}: the edge of comfort")
     for jump in last.jumps or []:
         chart.line((jump.time_s,) * 2, (1, 5), TOO_NEAR, 1)
     for (name, clip), colour in zip(clips.items(), (BEFORE, MARK)[-len(clips) :], strict=True):

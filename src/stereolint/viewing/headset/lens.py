@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from stereolint.core.boxes import Box
 from stereolint.core.displays import Headset
 from stereolint.core.errors import InputError
 from stereolint.geometry.alignment.model import Terms
@@ -57,20 +58,30 @@ class Lens:
 
     def undistort(self, picture: np.ndarray, side: int) -> np.ndarray:
         """An eye, or a map of it, as the headset's frustum shows it. What the picture lacks is 0."""
-        headset, size = self.headset, picture.shape[1::-1]
-        across, down = np.meshgrid(*[(np.arange(_GRID) + 0.5) / _GRID] * 2)
+        size = picture.shape[1::-1]
+        pixels = self._places(*np.meshgrid(*[(np.arange(_GRID) + 0.5) / _GRID] * 2), side) * size - 0.5
+        return cv2.remap(picture, cv2.resize(np.float32(pixels), size), None, cv2.INTER_LINEAR)
+
+    def box(self, box: Box, side: int, size: tuple[int, int]) -> Box:
+        """The box in an eye as it came, around a box of the undistorted eye."""
+        x, y, width, height = np.divide(box, size * 2)
+        places = self._places(*np.meshgrid(np.linspace(x, x + width, 9), np.linspace(y, y + height, 9)), side)
+        return cv2.boundingRect(np.float32(places.reshape(-1, 2).clip(0, 1) * np.subtract(size, 1)))
+
+    def _places(self, across: np.ndarray, down: np.ndarray, side: int) -> np.ndarray:
+        """Where places of the undistorted eye lie in the eye as it came. Both are shares of the width and height."""
+        headset = self.headset
         rays = (across + 1j * ((down - 0.5) * self.aspect - _axis_y(headset, self.aspect))) / headset.focal
         rays -= headset.right if side else -headset.left
         places = self.terms.restore(_centre(self.terms, side) + self.focal * rays, side)
-        pixels = (np.dstack([places.real, places.imag / self.aspect]) + 0.5) * size - 0.5
-        return cv2.remap(picture, cv2.resize(np.float32(pixels), size), None, cv2.INTER_LINEAR)
+        return np.dstack([places.real, places.imag / self.aspect]) + 0.5
 
 
 def find_lens(geometry: Geometry) -> Lens | None:
     """The lens of a pair for a headset, if its rows show one or its panels are turned."""
     headset = geometry.display
     # Cant bends the rows as a lens does, and the two cannot be told apart.
-    if not isinstance(headset, Headset) or headset.cant_deg or all(area.all() for area in geometry.valid):
+    if not isinstance(headset, Headset) or headset.cant_deg or not geometry.masked:
         return None
     # The few near points that a level alignment leaves off their rows are the ones that show the lens.
     alignment, gaps_px = geometry.alignment, np.subtract(*geometry.all_points)[:, 1]

@@ -1,0 +1,87 @@
+"""Backing off from a plan until our own detector finds nothing in the result that the input lacks."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from stereolint.core.pair import StereoPair
+from stereolint.detect.panorama import judge_views
+from stereolint.detect.pipeline import judge
+from stereolint.geometry.dense.matching import Both
+from stereolint.media.pictures import to_depth
+from stereolint.retarget.goal import Plan
+from stereolint.retarget.render import framed, render_eyes
+from stereolint.retarget.widening import widest
+from stereolint.viewing.scene import Scene
+from stereolint.viewing.solver import Widest
+
+WORTH_WIDENING, _WORTH_NARROWING = 1.1, 0.98
+"""Between these, a new baseline is not worth a render."""
+_REPORTED, _MARGIN = 0.5, 0.3
+"""The confidence at which `check` reports a finding, and how far a render may raise one below that. The margin
+allows for the compression of the file."""
+
+
+class Outcome(NamedTuple):
+    plan: Plan
+    eyes: Both
+    is_swapped: bool = False
+
+
+def sound_outcome(scene: Scene, wanted: Plan, target: float) -> Outcome:
+    """The first of ever gentler plans whose render is sound. The last leaves the picture as it is."""
+    before = _confidences(scene.pair)
+    is_swapped = before.get("swapped_eyes", 0) >= _REPORTED
+    if is_swapped:
+        wanted = wanted.at_scale(min(wanted.scale, 1))
+    elif wanted.scale >= 1:
+        wanted = _within(wanted, widest(scene))
+    is_comfortable = scene.profile.score() >= target
+    for plan in _ever_gentler(wanted, is_comfortable):
+        plan = framed(scene, plan)
+        eyes = render_eyes(scene, plan)
+        if not (plan.moves or plan.window) or _is_sound(scene, eyes, before):
+            return Outcome(plan, eyes, is_swapped)
+    untouched = Plan(1.0, limit="detector")
+    return Outcome(untouched, render_eyes(scene, untouched), is_swapped)
+
+
+def _within(plan: Plan, most: Widest) -> Plan:
+    """A plan that is not held back keeps the limit "depth", which counts only if it misses its target."""
+    return (
+        replace(plan.at_scale(most.scale), limit=most.limit)
+        if plan.scale > most.scale
+        else replace(plan, limit="depth")
+    )
+
+
+def _ever_gentler(plan: Plan, is_comfortable: bool) -> Iterator[Plan]:
+    """A picture that hurts gives up the exactness of its depth before its target. One that is widened loses nothing."""
+    while plan.scale >= WORTH_WIDENING:
+        yield plan
+        plan = replace(plan.at_scale((1 + plan.scale) / 2), limit="detector")
+    if plan.scale <= _WORTH_NARROWING:
+        yield plan
+        yield replace(plan, soft=True)
+        plan = replace(plan.at_scale(plan.scale**0.5), limit="detector")
+        yield plan
+        yield replace(plan, soft=True)
+    yield replace(plan.at_scale(1), shift=0.0) if is_comfortable else plan.at_scale(1)
+
+
+def _is_sound(scene: Scene, eyes: Both, before: dict[str, float]) -> bool:
+    left, right = (np.ascontiguousarray(to_depth(eye[..., :3], np.uint8)) for eye in eyes)
+    after = _confidences(replace(scene.pair, left=left, right=right, deep=None))
+    return all(
+        (had := before.get(category, 0)) >= _REPORTED or confidence < min(had + _MARGIN, _REPORTED)
+        for category, confidence in after.items()
+    )
+
+
+def _confidences(pair: StereoPair) -> dict[str, float]:
+    """The strongest finding of each category, down to those that are too weak to be reported."""
+    findings = judge_views(pair, partial(judge, display=pair.display, sensitivity=1 - _MARGIN)).findings
+    return {finding.category: finding.confidence for finding in sorted(findings, key=lambda one: one.confidence)}
