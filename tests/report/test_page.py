@@ -18,6 +18,7 @@ from stereolint.report.pictures import saving
 from stereolint.triage.bugs import Bugs
 
 HOSTILE = "</script><img src=x onerror=alert(1)> {{7*7}} #%?.png"
+CRATE = "</crate.png"  # in the same folder, and so of the same bug
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +70,7 @@ def mixed_run():
         Result("fine.png", "ok", 0.0),
         Result("cut.png", "error", error="the file is cut short"),
         found("lamp.png", (GREEN, (90, 60, 20, 20))),
-        found("crate.png", (RED, (10, 10, 30, 30))),
+        found(CRATE, (RED, (10, 10, 30, 30))),
         found(HOSTILE, (RED, (100, 70, 40, 40))),
     ]
 
@@ -92,7 +93,7 @@ def test_triage_by_keyboard_and_filters(show):
     assert page.locator("dialog img").first.bounding_box()["height"] > 0.9 * page.viewport_size["height"]
     page.keyboard.press("e")
     page.wait_for_selector("dialog", state="detached")
-    for key, name in [("ArrowRight", "crate.png"), ("ArrowDown", "lamp.png"), ("j", "cut.png"), ("k", "lamp.png")]:
+    for key, name in [("ArrowRight", CRATE), ("ArrowDown", "lamp.png"), ("j", "cut.png"), ("k", "lamp.png")]:
         page.keyboard.press(key)
         assert page.inner_text("main .name") == name
     page.keyboard.press("Home")

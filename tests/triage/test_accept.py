@@ -11,7 +11,7 @@ from stand_ins.judge import GREEN, RED, checked, install, stereolint
 from stereolint.core.result import Finding, Result
 from stereolint.report.jsonfile import read_results, write_results
 from stereolint.triage.accepted import Accepted
-from stereolint.triage.migration import with_measured_size
+from stereolint.triage.migration import as_named_today
 from stereolint.triage.settings import Settings
 from stereolint.triage.sightings import Sighting
 from stereolint.triage.verdict import triage
@@ -137,7 +137,7 @@ def test_setting_aside_a_fault_that_hides_the_rest_gives_no_ok():
     ],
 )
 def test_an_old_message_gives_its_size(message, quantity, size):
-    migrated = with_measured_size(Finding("warped_view", 1, BOXES, message))
+    migrated = as_named_today(Finding("warped_view", 1, BOXES, message))[0]
     assert (migrated.quantity, migrated.size) == (quantity, pytest.approx(size))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from stereolint.core.files import read_versioned, write_text
 from stereolint.core.result import Finding, Result
-from stereolint.triage.migration import with_measured_size
+from stereolint.triage.migration import as_named_today
 from stereolint.triage.sightings import Sighting, has_grown, is_known
 
 SCHEMA = 2
@@ -174,6 +174,6 @@ def _read_schema_1(document: dict[str, Any]) -> Iterable[AcceptedBug]:
     taken: set[str] = set()
     for file, findings in document["files"].items():
         for data in findings:
-            sighting = Sighting(file, with_measured_size(Finding.from_json(data)))
-            taken.add(bug_id := new_id(sighting, taken))
-            yield AcceptedBug(bug_id, None, [sighting])
+            sightings = [Sighting(file, finding) for finding in as_named_today(Finding.from_json(data))]
+            taken.add(bug_id := new_id(sightings[0], taken))
+            yield AcceptedBug(bug_id, None, sightings)

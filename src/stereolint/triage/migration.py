@@ -28,3 +28,13 @@ def with_measured_size(finding: Finding) -> Finding:
             size = float(match["number"]) / (100 if match["percent"] else 1)
             return replace(finding, quantity=quantity, size=-size if match["negative"] else size)
     return finding
+
+
+def as_named_today(finding: Finding) -> list[Finding]:
+    """Each finding that today's checks may make of the fault that this old one saw."""
+    finding = with_measured_size(finding)
+    if finding.quantity == "height_change":  # a zoom was reported by its height
+        return [finding, replace(finding, quantity="size_change")]
+    if finding.category == "temporal_lag" and not finding.frames:  # a still cannot show that the cause is a lag
+        return [replace(finding, category="view_misalignment", quantity="stray_share")]
+    return [finding]

@@ -62,7 +62,7 @@ def seen_again(first: Sighting, second: Sighting) -> bool:
     is_one_scene = bool(first.app) or first.file == second.file or in_like_scenes(a.look, b.look)
     if a.is_of_whole_view:
         return _same_view_fault(a, b) and (is_one_scene or _same_size(a, b))
-    return is_one_scene and (agree(a.look, b.look) or _at_one_place(first, second))
+    return is_one_scene and (agree(a.look, b.look) or (_at_one_place(a, b) if first.app else _nearby_in_eye(a, b)))
 
 
 def is_known(known: list[Sighting], new: Sighting) -> bool:
@@ -109,9 +109,9 @@ def _is_same(old: Sighting, new: Sighting) -> bool:
     if old.app and a.culprit and b.culprit:
         # Several things may share a material, a shader or a pass.
         names_one_thing = a.culprit.kind == "object" or not (a.place_m and b.place_m)
-        return a.culprit.name == b.culprit.name and (names_one_thing or _at_one_place(old, new))
+        return a.culprit.name == b.culprit.name and (names_one_thing or _at_one_place(a, b))
     if old.app:
-        return _at_one_place(old, new)
+        return _at_one_place(a, b)
     same_box = any(_mostly_within(box, b.boxes[eye]) for eye, box in a.boxes.items() if eye in b.boxes)
     return same_box and (a.look is None or have_something_in_common(a.look, b.look))
 
@@ -128,12 +128,18 @@ def _same_size(a: Finding, b: Finding) -> bool:
     return bool(a.size and b.size and 1 / SAME_SIZE <= a.size / b.size <= SAME_SIZE and a.boxes == b.boxes)
 
 
-def _at_one_place(first: Sighting, second: Sighting) -> bool:
-    """In the room or in the eye. A driven app is seen from all sides, so there only what the head carries stays put."""
-    a, b = first.finding, second.finding
-    boxes = a.boxes["left"], b.boxes["left"]
-    same_in_eye = overlap(*boxes) >= SAME_PLACE if first.app else _mostly_within(*boxes)
+def _at_one_place(a: Finding, b: Finding) -> bool:
+    """In the room or, for what the head carries, in the eye."""
+    same_in_eye = overlap(a.boxes["left"], b.boxes["left"]) >= SAME_PLACE
     return (_near_in_room(a, b) or same_in_eye) and have_something_in_common(a.look, b.look)
+
+
+def _nearby_in_eye(a: Finding, b: Finding) -> bool:
+    """From one screenshot of a scene to the next, a thing moves by about its own size at most, and looks the same."""
+    (x, y, width, height), other = a.boxes["left"], b.boxes["left"]
+    within_reach = x - width, y - height, 3 * width, 3 * height
+    is_as_large = max(_area(a), _area(b)) <= EXTENT_GROWTH**2 * min(_area(a), _area(b))
+    return share_inside(other, within_reach) >= SAME_PLACE and is_as_large and have_something_in_common(a.look, b.look)
 
 
 def _near_in_room(a: Finding, b: Finding) -> bool:

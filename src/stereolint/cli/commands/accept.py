@@ -20,7 +20,7 @@ from stereolint.report.jsonfile import read_results
 from stereolint.triage.accepted import REASON, Accepted
 from stereolint.triage.bugs import Bugs
 from stereolint.triage.harm import harm
-from stereolint.triage.migration import with_measured_size
+from stereolint.triage.migration import as_named_today
 from stereolint.triage.sightings import Sighting, sightings_of
 
 
@@ -89,7 +89,7 @@ def _with_bugs(run: list[Result]) -> list[Result]:
         return run
     for at, result in enumerate(run):
         still_there = result.findings + [finding for finding in result.ignored if finding.reason == REASON]
-        findings = [with_measured_size(replace(finding, reason=None)) for finding in still_there]
+        findings = [today for old in still_there for today in as_named_today(replace(old, reason=None))]
         run[at] = replace(result, findings=findings, ignored=[])
     return list(Bugs(run).labelled(run))
 
