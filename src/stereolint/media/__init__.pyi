@@ -17,4 +17,3 @@ from .writing import output_paths as output_paths
 from .writing import save_capture as save_capture
 from .writing import save_pair as save_pair
 from .writing import save_picture as save_picture
-from .writing import write_pair as write_pair

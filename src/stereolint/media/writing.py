@@ -92,12 +92,6 @@ def save_pair(
     return Written(paths, in_words(output.losses(sources, pictures)))
 
 
-def write_pair(path: PathLike, pair: StereoPair, *eyes: np.ndarray, shift_px: float = 0, **options: Any) -> list[Path]:
-    """`save_pair` for the callers that have yet to switch."""
-    rest = 0 if shift_px else pair.player_shift * (options.get("baseline_scale") or 1)
-    return save_pair(path, replace(pair, player_shift=rest), eyes[0], eyes[1], **options).paths
-
-
 class _Source(NamedTuple):
     """A picture that is being replaced."""
 
