@@ -40,6 +40,7 @@ class NativeApp:
         self.runtime = Runtime(setup.eye_size, Moment(AT_REST, self._cameras))
         self.processes: ProcessTree | None = None
         self.log: AppLog | None = None
+        self.held_frames = 0
 
     def enter_vr(self) -> None:
         """Wait for the first frame that shows anything. A user who is to press Play may take any time."""
@@ -66,6 +67,7 @@ class NativeApp:
     def redraw(self, cameras: Cameras, *, read: bool = True, head: Pose | None = None) -> Drawn | None:
         request = Request(Moment(replace(self._step, head=head or self._step.head), cameras, HELD_NS), read)
         self._draw([request])
+        self.held_frames += 1
         return self._drawn(request) if read else None
 
     def blame(self, masks: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[Culprit | None]:
@@ -85,7 +87,7 @@ class NativeApp:
 
     def _take(self, step: Step, *, read: bool) -> Request:
         """The head turns steadily through the frames that lead up to the one that may be read."""
-        self._step, requests = step, list[Request]()
+        self._step, self.held_frames, requests = step, 0, list[Request]()
         for frames_left in range(self._settle_frames, -1, -1):
             yaw_deg, pitch_deg = np.subtract(
                 (step.head.yaw_deg, step.head.pitch_deg), np.multiply(TURN_DEG, frames_left)
