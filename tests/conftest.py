@@ -23,6 +23,7 @@ def clean():
 @pytest.fixture(scope="session")
 def opengl():
     """Skips where there is no OpenGL. On Linux, where the set-up installs it, its absence is a failure in CI."""
+    pytest.importorskip("moderngl", reason="needs the synth extra")
     from stereolint.synth.opengl.renderer import renderer
 
     try:
