@@ -53,7 +53,12 @@ def test_a_window_that_opens_late():
     assert settle(on_desktop(), on_desktop(), on_desktop(200)).boxes[0][2:] == (320, 360)
 
 
-@pytest.mark.parametrize(("first", "later"), [(boxed(SBS), SBS), (on_desktop(200), on_desktop(500))])
+STRAY = cv2.circle(boxed(SBS), (40, 100), 6, (255, 255, 255), -1)
+
+
+@pytest.mark.parametrize(
+    ("first", "later"), [(boxed(SBS), SBS), (boxed(SBS), STRAY), (on_desktop(200), on_desktop(500))]
+)
 def test_eyes_that_later_grow_or_move_are_an_error(first, later):
     guard = Guard(settle(first))
     guard.look(first)

@@ -42,7 +42,14 @@ def adjust(
         str | None,
         Option(metavar="NAME", show_default="the input's", help="sbs, tb, two-files, anaglyph, or another --layout."),
     ] = None,
-    codec: Annotated[str | None, Option(metavar="NAME", help="For video: h264, hevc, vp9 or ffv1.")] = None,
+    codec: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            show_default="the input's",
+            help="For video: h264, hevc, av1, vp9, prores, ffv1, mjpeg, apng or webp.",
+        ),
+    ] = None,
     quality: Annotated[
         int | None, Option(metavar="CRF", show_default="visually lossless", help="For video: 0 (best) to 51.")
     ] = None,

@@ -35,7 +35,7 @@ def settle_eyes(frames: Sequence[np.ndarray], packing: Packing | None, hint: Pac
     votes = Counter((split.packing, split.area) for split in found)
     found.sort(key=lambda split: (votes[split.packing, split.area], split.area[2] * split.area[3]), reverse=True)
     for split in found:
-        if not any(Surroundings(split).is_entered(other.rgb) for other in found):
+        if not any(Surroundings(split).is_entered(rgb) for rgb in frames):
             return split
     return Split(found[0].rgb, whole(found[0].rgb), found[0].packing)
 
@@ -55,15 +55,20 @@ class Surroundings:
     def __init__(self, split: Split) -> None:
         self._packing, self._seen = split.packing, _coarse(split.rgb)
         self._outside = ~self._mask(split.area, FRAME_PX)
+        self._is_black = self._seen[self._outside].max(initial=0) <= PLAIN_LEVELS
 
     def is_entered(self, rgb: np.ndarray) -> bool:
-        """Whether something has changed there that this frame's own eyes hold. A desktop's clock is no such thing."""
+        """Whether this frame has content there.
+
+        Black may be the scene's own, so whatever appears on it counts. A desktop has clocks and other windows, so a
+        change on it counts only within this frame's own eyes.
+        """
         if not self._outside.any():
             return False
         now = _coarse(rgb)
         changed = (cv2.absdiff(now, self._seen) > CHANGE_LEVELS) & self._outside
-        if not changed.any():
-            return False
+        if self._is_black or not changed.any():
+            return bool(changed.any())
         try:
             own = find_eyes(rgb, self._packing)
         except NotStereoError:

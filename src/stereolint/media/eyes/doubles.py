@@ -6,15 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from stereolint.core.errors import NotStereoError
-from stereolint.media.eyes.edges import PLAIN_LEVELS
 from stereolint.media.eyes.finding import find_eyes
 from stereolint.media.eyes.halves import whole
 from stereolint.media.eyes.likeness import ALIKE
 from stereolint.media.eyes.splits import CLEAR_SEAM, Split
 from stereolint.media.formats.containers import read_contents
-
-LENS_FILL = 0.4
-"""Two lenses light more than this share of a picture, and two hands before a black background less."""
 
 
 def each_holds_both_eyes(pictures: Iterable[np.ndarray], *, search: bool) -> bool:
@@ -34,9 +30,7 @@ def each_holds_both_eyes(pictures: Iterable[np.ndarray], *, search: bool) -> boo
 
 
 def _is_two_lenses(split: Split) -> bool:
-    lit = split.strip.grey > PLAIN_LEVELS
-    is_masked = not lit[0, [0, lit.shape[1] // 2, -1]].any() and lit[:, lit.shape[1] // 2].mean() < lit.mean()
-    return is_masked and lit.mean() > LENS_FILL and split.likeness >= ALIKE
+    return split.has_lenses and split.likeness >= ALIKE
 
 
 def a_frame_of(path: Path, *, is_video: bool) -> np.ndarray:

@@ -61,8 +61,10 @@ class Strip:
     def depths(self, least_cover: float, reach_px: int) -> tuple[list[int], list[int]]:
         """How far each long edge lies from the strip's start, and from its end."""
         is_long = self.cover >= least_cover
-        if is_long.any():
-            is_long &= self.height >= np.maximum(
-                ECHO * cv2.dilate(self.height[None], np.ones((1, 5)))[0], PLAIN_LEVELS / 2
-            )
-        return np.flatnonzero(is_long[: reach_px + 1]).tolist(), np.flatnonzero(is_long[::-1][: reach_px + 1]).tolist()
+        is_long[reach_px + 1 : -reach_px - 1] = False
+        found = [at for at in np.flatnonzero(is_long).tolist() if self._is_real(at)]
+        return [at for at in found if at <= reach_px], [len(self) - at for at in found[::-1] if at > reach_px]
+
+    def _is_real(self, at: int) -> bool:
+        """Whether an edge is no echo of a stronger one, and no block boundary of a JPEG."""
+        return bool(self.height[at] >= max(ECHO * self.height[max(at - 2, 0) : at + 3].max(), PLAIN_LEVELS / 2))

@@ -25,8 +25,10 @@ TALLEST_SIDE_BY_SIDE = 0.6
 """Width over height. A narrower picture is expected to be top-bottom, and so is a square one, as panoramas are."""
 CLEARLY_MORE_ALIKE = 0.2
 """By how much the unexpected packing must win."""
-LONG_EDGE = 0.3
-"""The share of the height along which a window's side runs, if the window makes the whole picture look like a pair."""
+LONG_EDGE, SIDE_TO_SEAM = 0.3, 0.9
+"""If a window makes a desktop look like a pair, its sides show along these shares of the height, and of the seam."""
+PLAINLY_CLOSED = 0.85
+"""The `Window.closed` from which an outline may stand in for a seam."""
 CLOSED_WEIGHT, SEAM_WEIGHT = 3, 0.5
 """What a window's outline and its seam count beside its likeness, where several windows hold a pair."""
 
@@ -39,10 +41,16 @@ def find_eyes(rgb: np.ndarray, packing: Packing | None, hint: Packing | None = N
     if min(width, height) < 2 * MIN_EYE_PX:
         return plain
     best = trimmed(plain)
-    if not packing and (best.axis == Y or best.columns.cover.max() >= best.seam - CLEAR_SEAM):  # else it cannot win
+    if not packing and (best.axis == Y or _level_seam(best) >= best.seam - CLEAR_SEAM):  # else it cannot win
         other = trimmed(replace(plain, packing="tb" if expected == "sbs" else "sbs"))
         best = other if _is_clearly_better(other, best) else best
     return _in_window(best, packing or "sbs") if _may_be_desktop(best) else best
+
+
+def _level_seam(split: Split) -> float:
+    """The longest level edge that could part a top eye from a bottom one."""
+    quarter = len(split.columns) // 4
+    return float(split.columns.cover[quarter:-quarter].max())
 
 
 def _is_clearly_better(other: Split, expected: Split) -> bool:
@@ -56,16 +64,17 @@ def _is_clearly_better(other: Split, expected: Split) -> bool:
 
 def _may_be_desktop(split: Split) -> bool:
     """Spares most pictures the search. A desktop looks like a pair only through a large window, whose sides show."""
-    first, last = split.strip.depths(LONG_EDGE, len(split.strip) // 2 - MIN_EYE_PX)
+    first, last = split.strip.depths(max(LONG_EDGE, SIDE_TO_SEAM * split.seam), len(split.strip) // 2 - MIN_EYE_PX)
     if split.seam >= SURE_SEAM or split.is_convincing:  # then the window is centred
         return any(a > FRAME_PX and abs(a - b) <= SAME_EDGE_PX for a in first for b in last)
-    return max([0, *first, *last]) > FRAME_PX or split.likeness < VERY_ALIKE
+    return max([0, *first, *last]) > FRAME_PX or split.likeness < ALIKE
 
 
 def _in_window(outer: Split, packing: Packing) -> Split:
     """The window that holds a pair while the rest of the picture does not; else `outer`."""
     found = windows(outer.rgb)
-    if outer.seam >= SURE_SEAM or outer.likeness >= VERY_ALIKE or outer.one_blank:
+    has_blank_eye = outer.area == whole(outer.rgb) and outer.one_blank  # above a task bar, it is plain wallpaper
+    if outer.seam >= SURE_SEAM or outer.likeness >= VERY_ALIKE or has_blank_eye:
         found = [window for window in found if outer.is_crossed_by(window.box)]  # any other is a panel in one eye
     pairs = {}
     for window in found:
@@ -88,8 +97,10 @@ def _holds_pair(window: Window, inner: Split, outer: Split) -> bool:
     if outer.seam >= SURE_SEAM and abs(inner.centre - outer.centre) > 1:
         return False
     if window.is_unbroken:
-        return inner.is_convincing or inner.likeness >= ALIKE
-    return inner.is_convincing and window.box[3] == len(outer.rgb)  # the screen's border shows no outline
+        is_alike = inner.likeness >= (UNLIKE if inner.has_lenses else VERY_ALIKE)
+        return inner.is_convincing or (is_alike and window.closed >= PLAINLY_CLOSED)
+    is_pane = window.box[3] == len(outer.rgb)  # beside a navigation bar or a browser's tools, with no outline to show
+    return is_pane and (inner.is_convincing or (inner.likeness >= VERY_ALIKE and not outer.is_pair))
 
 
 def _is_chrome_around(box: Box, outer: Split) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from stereolint.core.boxes import Box
-from stereolint.media.eyes.edges import PLAIN_LEVELS, Strip, scan
+from stereolint.media.eyes.edges import PLAIN_LEVELS, SCAN_LINES, Strip, scan
 from stereolint.media.eyes.halves import MIN_EYE_PX, X, Y, halves, inset
 from stereolint.media.eyes.likeness import ALIKE, HEIGHT, UNLIKE, likeness, slopes
 from stereolint.media.layouts import Packing
@@ -15,6 +15,8 @@ CLEAR_SEAM, SURE_SEAM = 0.25, 0.5
 """Shares of its length along which the line between the eyes shows. Texture alone reaches about half of the first."""
 WIDEST_DIVIDER = 0.03
 """As a share of the area. A wider gap is the background between two panels."""
+LENS_FILL = 0.4
+"""Two lenses light more than this share of a picture, and two hands before a black background less."""
 BLANK_SLOPE, BLANK_SHARE = 0.01, 0.1
 """A half is blank if its mean slope is below the first, and below that share of the other half's."""
 
@@ -54,14 +56,14 @@ class Split:
 
     @cached_property
     def columns(self) -> Strip:
-        """Scan lines from top to bottom."""
-        return self.strip if self.axis == Y else Strip(self.rgb, self.area, Y)
+        """Scan lines from top to bottom. Few will do for bars, which run all the way across."""
+        return self.strip if self.axis == Y else Strip(self.rgb, self.area, Y, SCAN_LINES // 2)
 
     @cached_property
     def on_seam(self) -> np.ndarray:
         """For each scan line, whether it meets an edge where the first eye ends, or where the second begins."""
         eye_px = len(self.strip) // 2 - self._divider_px
-        return self.strip.on_edge[:, eye_px] | self.strip.on_edge[:, -1 - eye_px]
+        return max(self.strip.on_edge[:, eye_px], self.strip.on_edge[:, -1 - eye_px], key=np.count_nonzero)
 
     @cached_property
     def seam(self) -> float:
@@ -72,7 +74,7 @@ class Split:
         """Half the width of a plain line that runs the whole way between the eyes. Black is the eyes' own border."""
         middle, reach = len(self.strip) // 2, int(WIDEST_DIVIDER / 2 * len(self.strip))
         before, after = self.strip.cover[middle::-1][: reach + 1], self.strip.cover[-1 - middle :][: reach + 1]
-        for half_px in np.flatnonzero(np.minimum(before, after) >= SURE_SEAM)[::-1].tolist():
+        for half_px in (np.flatnonzero(np.minimum(before, after)[1:] >= SURE_SEAM)[::-1] + 1).tolist():
             core_px = max(half_px - 1, 1)  # its outermost pixels may be blended with the eyes
             line = self.strip.grey[:, middle - core_px : middle + core_px]
             if line.min() > PLAIN_LEVELS and np.ptp(line) <= 2 * PLAIN_LEVELS:
@@ -92,6 +94,12 @@ class Split:
     def one_blank(self) -> bool:
         fainter, stronger = sorted(np.abs(eye[:, 2:-2]).mean() for eye in self.slopes)
         return bool(fainter < min(BLANK_SLOPE, BLANK_SHARE * stronger))
+
+    @property
+    def has_lenses(self) -> bool:
+        """Whether each half is mostly lit, within a mask that is black in the corners and between the halves."""
+        lit, middle = self.strip.grey > PLAIN_LEVELS, len(self.strip) // 2
+        return not lit[1, [2, middle, -3]].any() and lit.mean() > max(LENS_FILL, lit[:, middle].mean())
 
     @property
     def is_pair(self) -> bool:

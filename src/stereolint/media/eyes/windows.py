@@ -19,6 +19,8 @@ CLOSED = 0.55
 """The share of each side along which its edge must show."""
 BORDER = 0.8
 """The share that the screen's border counts as."""
+MIDDLE, UNBROKEN = 0.1, 0.95
+"""The gap between two panels lies within this share of their width from the middle, and takes more than 5% of that."""
 SAME_EDGE_PX = 2
 
 
@@ -75,9 +77,9 @@ def windows(rgb: np.ndarray) -> list[Window]:
         (x0, x1), (y0, y1) = across.spans[row].tolist(), down.spans[column].tolist()
         if is_closed[row, column] and x1 - x0 < across.length:
             sides = [float(side[row, column]) for side in (left, right, top, bottom)]
-            middle = (x0 + x1) / 2 + np.array([[-1, 1]]) * across.length / SCAN_LINES
-            crosses = down.covers(down.spans[column], middle, across.length, border=0).max() == 1
+            middle = (x0 + x1) / 2 + np.array([[-1, 1]]) * MIDDLE * (x1 - x0)
+            unbroken = down.covers(down.spans[column], middle, across.length, border=0).max() >= UNBROKEN
             closed = (min(sides) + sum(sides)) / 5
             floats = min(sides) > BORDER and min(x0, y0, across.length - x1, down.length - y1) > FRAME_PX
-            found.append(Window((x0, y0, x1 - x0, y1 - y0), closed, bool(crosses), floats))
+            found.append(Window((x0, y0, x1 - x0, y1 - y0), closed, bool(unbroken), floats))
     return sorted(found, key=lambda window: -window.closed)[:MAX_WINDOWS]
