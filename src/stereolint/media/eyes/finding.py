@@ -27,7 +27,7 @@ CLEARLY_MORE_ALIKE = 0.2
 """By how much the unexpected packing must win."""
 LONG_EDGE, SIDE_TO_SEAM = 0.3, 0.9
 """If a window makes a desktop look like a pair, its sides show along these shares of the height, and of the seam."""
-PLAINLY_CLOSED = 0.85
+PLAINLY_CLOSED = 0.8
 """The `Window.closed` from which an outline may stand in for a seam."""
 CLOSED_WEIGHT, SEAM_WEIGHT = 3, 0.5
 """What a window's outline and its seam count beside its likeness, where several windows hold a pair."""
@@ -73,17 +73,17 @@ def _may_be_desktop(split: Split) -> bool:
 def _in_window(outer: Split, packing: Packing) -> Split:
     """The window that holds a pair while the rest of the picture does not; else `outer`."""
     found = windows(outer.rgb)
-    has_blank_eye = outer.area == whole(outer.rgb) and outer.one_blank  # above a task bar, it is plain wallpaper
-    if outer.seam >= SURE_SEAM or outer.likeness >= VERY_ALIKE or has_blank_eye:
+    has_chrome = outer.area != whole(outer.rgb)  # above a task bar, a blank half is wallpaper
+    if outer.seam >= SURE_SEAM or outer.likeness >= VERY_ALIKE or (outer.one_blank and not has_chrome):
         found = [window for window in found if outer.is_crossed_by(window.box)]  # any other is a panel in one eye
     pairs = {}
     for window in found:
-        inner = trimmed(Split(outer.rgb, window.box, packing), in_window=True)
+        inner = trimmed(Split(outer.rgb, window.box, packing), in_window=not window.is_pane)
         if _holds_pair(window, inner, outer) and _is_chrome_around(window.box, outer):
             pairs[inner] = CLOSED_WEIGHT * window.closed + SEAM_WEIGHT * inner.seam + inner.likeness
     if pairs:
         return max(pairs, key=pairs.__getitem__)
-    in_the_way = any(window.floats and window.is_unbroken and outer.is_crossed_by(window.box) for window in found)
+    in_the_way = any(has_chrome or (window.floats and outer.is_crossed_by(window.box)) for window in found)
     if in_the_way and not outer.is_pair and outer.likeness < UNLIKE:
         raise NotStereoError(
             "not a stereo pair, or its eyes were not found. If they lie in a window, give its place with --crop; "
@@ -96,11 +96,10 @@ def _holds_pair(window: Window, inner: Split, outer: Split) -> bool:
     """Lens masks hide the seam, and then an outline that runs on between the eyes stands in for it."""
     if outer.seam >= SURE_SEAM and abs(inner.centre - outer.centre) > 1:
         return False
-    if window.is_unbroken:
-        is_alike = inner.likeness >= (UNLIKE if inner.has_lenses else VERY_ALIKE)
-        return inner.is_convincing or (is_alike and window.closed >= PLAINLY_CLOSED)
-    is_pane = window.box[3] == len(outer.rgb)  # beside a navigation bar or a browser's tools, with no outline to show
-    return is_pane and (inner.is_convincing or (inner.likeness >= VERY_ALIKE and not outer.is_pair))
+    if inner.is_convincing:  # two panels can look like that too, but then so does the whole picture
+        return window.is_unbroken or window.is_pane or not outer.is_pair
+    is_outlined = window.closed >= PLAINLY_CLOSED and (window.is_unbroken or (window.is_pane and not outer.is_pair))
+    return is_outlined and inner.likeness >= (UNLIKE if inner.has_lenses else VERY_ALIKE)
 
 
 def _is_chrome_around(box: Box, outer: Split) -> bool:

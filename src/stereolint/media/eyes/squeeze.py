@@ -10,7 +10,7 @@ from stereolint.media.layouts import Layout
 NARROWEST_EYE, WIDEST_EYE = 0.56, 2.6
 """Width over height. An eye outside these is taken to be squeezed: 9:16 is 0.5625, and CinemaScope 2.39."""
 FILM_SHAPE, SHAPE_TOLERANCE = 16 / 9, 0.01
-NOT_WIDE, PLAINLY_NARROW = -0.03, 0.3
+RATHER_NARROW, PLAINLY_NARROW = 0.08, 0.3
 """Values of `narrowness`. Unsqueezed scenes lie around -0.1, and squeezed ones around 0.3."""
 MAX_SIDE_PX, DETAIL_PX = 400, 3
 """A larger eye is halved until it is this small, and then its details are measured over this radius."""
@@ -31,7 +31,7 @@ def is_half_width_film(frame_aspect: float, eyes: Iterable[np.ndarray], *, decla
     """
     if abs(frame_aspect / FILM_SHAPE - 1) > SHAPE_TOLERANCE:
         return False
-    return bool(np.median([narrowness(eye) for eye in eyes]) >= (NOT_WIDE if declared else PLAINLY_NARROW))
+    return bool(np.median([narrowness(eye) for eye in eyes]) >= (RATHER_NARROW if declared else PLAINLY_NARROW))
 
 
 def narrowness(eye: np.ndarray) -> float:

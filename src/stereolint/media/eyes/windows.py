@@ -31,7 +31,9 @@ class Window(NamedTuple):
     is_unbroken: bool
     """Whether its outline runs on unbroken from one half to the other, unlike that around two panels."""
     floats: bool
-    """Whether it is plainly closed, and clear of the screen's border."""
+    """Whether it is plainly closed and unbroken, and clear of the screen's border."""
+    is_pane: bool
+    """Whether it is as high as the screen, as the picture beside a navigation bar or a browser's tools is."""
 
 
 class _Edges:
@@ -78,8 +80,8 @@ def windows(rgb: np.ndarray) -> list[Window]:
         if is_closed[row, column] and x1 - x0 < across.length:
             sides = [float(side[row, column]) for side in (left, right, top, bottom)]
             middle = (x0 + x1) / 2 + np.array([[-1, 1]]) * MIDDLE * (x1 - x0)
-            unbroken = down.covers(down.spans[column], middle, across.length, border=0).max() >= UNBROKEN
+            unbroken = bool(down.covers(down.spans[column], middle, across.length, border=0).max() >= UNBROKEN)
             closed = (min(sides) + sum(sides)) / 5
-            floats = min(sides) > BORDER and min(x0, y0, across.length - x1, down.length - y1) > FRAME_PX
-            found.append(Window((x0, y0, x1 - x0, y1 - y0), closed, bool(unbroken), floats))
+            floats = unbroken and min(sides) > BORDER and min(x0, y0, across.length - x1, down.length - y1) > FRAME_PX
+            found.append(Window((x0, y0, x1 - x0, y1 - y0), closed, unbroken, floats, y1 - y0 == down.length))
     return sorted(found, key=lambda window: -window.closed)[:MAX_WINDOWS]
