@@ -28,7 +28,7 @@ def take(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "switches", ["", "photo", "panorama", "stereo-panorama", "glow", "vignette", "grain", "taa", "spinning"]
+    "switches", ["", "photo", "panorama", "stereo-panorama", "glow", "vignette", "grain", "taa", "spinning", "clouds"]
 )
 def test_what_is_harmless_passes_on_the_twins_word(take, switches):
     result = take(switches)

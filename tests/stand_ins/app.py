@@ -149,9 +149,10 @@ class Running:
         if "near-sky" in self.on:
             rays = rays + np.float32(off_centre_m / 2.5)
         x, y, z = rays.transpose(2, 0, 1)
+        drift = 0.7 * self.frame * ("clouds" in self.on)
         eye = 1 - side if "wrong-halves" in self.on else side
         picture = stereo_photo(0, 512, eye if "stereo-panorama" in self.on else 0, 3)
-        across, down = np.arctan2(x, -z) * 81 + 255, 255 - np.arctan2(y, np.hypot(x, z)) * 81
+        across, down = np.arctan2(x, -z) * 81 + 255 + drift, 255 - np.arctan2(y, np.hypot(x, z)) * 81
         return cv2.remap(picture, across, down, cv2.INTER_LINEAR)
 
     def finish(self, left, right):

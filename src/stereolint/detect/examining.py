@@ -26,7 +26,8 @@ def examine(opened: "StereoPair | Video", judge: Judge, *, sensitivity: float, b
     behind = read_behind(opened)
     judgement, judged_by, remark = judge_driven(opened, behind, judge, sensitivity=sensitivity, by_twin=by_twin)
     result, exhibits = _examination(opened, judgement)
-    result = replace(result, captured=replace(captured, judged_by=judged_by), summary=remark)
+    result = replace(result, captured=replace(captured, judged_by=judged_by))
+    result = result.with_summary(remark) if remark else result
     return Examination(with_troubles(result, behind) if behind else result, exhibits)
 
 
@@ -34,4 +35,5 @@ def _examination(pair: StereoPair, judgement: Judgement) -> Examination:
     verdict: Verdict = "fault" if judgement.findings else "ok"
     findings = with_looks(pair, judgement.findings)
     result = Result(pair.source, verdict, judgement.score, findings, layout=pair.layout, assumed=list(pair.assumed))
+    result = replace(result, summary=judgement.summary)
     return Examination(result, lambda: [Exhibit(None, pair, judgement)])

@@ -19,6 +19,8 @@ NOISE_FACTOR = 4
 """Film grain raises both by this many times its typical size."""
 RESAMPLING_NOISE = 3
 """Resampling counts as grain of this size."""
+ALIASING = 0.15
+"""Where both have fine lines, pixels flip at the least shift. The mean must differ by this share of the contrast."""
 SPECK_PX = 3
 """Fewer pixels than this, touching no others, are rounding at an edge."""
 AREA_LIMIT = 0.0003
@@ -28,7 +30,8 @@ LEAST_AREA_LIMIT_PX = 20
 JOIN = 0.03
 """Pieces within this share of an eye's width of each other are one patch."""
 MOST_PATCHES = 12
-_AROUND = (5, 5)
+_AROUND, _WIDELY = (5, 5), (15, 15)
+_SQUARE = np.ones(_AROUND, np.uint8)
 _SLACK = 512
 """An eye gets a pixel of slack for each this many of its width, since the twin's eyes are a millimetre apart."""
 
@@ -91,7 +94,14 @@ def differing(first: np.ndarray, second: np.ndarray, *, resampled: bool = False)
     noise += RESAMPLING_NOISE * resampled
     sharp = _unexplained(first, second, slack) > PIXEL_LEVELS + NOISE_FACTOR * noise
     faint = (_unexplained(*around, slack) > AREA_LEVELS + noise) & (plain > AREA_LEVELS)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((sharp | faint).view(np.uint8))
+    if not (counts := sharp | faint).any():
+        return counts
+    contrast = cv2.min(*(brightest(cv2.morphologyEx(each, cv2.MORPH_GRADIENT, _SQUARE)) for each in (first, second)))
+    aliasing = cv2.convertScaleAbs(contrast, alpha=ALIASING)
+    # Over a wider square the flips cancel further, and a tint does not.
+    widely = gap(cv2.blur(first, _WIDELY), cv2.blur(second, _WIDELY))
+    counts &= (gap(*around) > aliasing) | (widely > cv2.max(aliasing // 3, AREA_LEVELS))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(counts.view(np.uint8))
     kept = stats[:, cv2.CC_STAT_AREA] >= SPECK_PX
     kept[0] = False
     # The slack hides a thing's rim, which is given back here.

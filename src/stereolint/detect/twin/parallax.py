@@ -15,7 +15,7 @@ import numpy as np
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin.comparing import pulled, shift
-from stereolint.detect.twin.frames import SIDESTEP_M, STEPPED, Frames
+from stereolint.detect.twin.frames import AGAIN, SIDESTEP_M, STEPPED, Frames
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.geometry.cameras import TURN_DEG, Pose
 from stereolint.geometry.working_size import grey
@@ -144,7 +144,7 @@ class Parallax:
     def _due_px(self) -> np.ndarray:
         """The disparity that each point should have, going by how it moves with the head.
 
-        NaN for what does not move along its row, such as things that are fixed to the head and so turn with it.
+        NaN for what moves by itself, and for what is fixed to the head and so turns with it.
         """
         frames = self.frames
         if frames.stepped_head is None:
@@ -152,10 +152,15 @@ class Parallax:
         stepped = self._view(frames.drawn[STEPPED][0], self._turn_to(frames.stepped_head))
         moved_px = self._points - _follow(self._twin[0], stepped, self._points, levels=3)
         along_row = (np.abs(moved_px[..., 1]) < MEASURABLE_PX) & (moved_px[..., 0] > -MEASURABLE_PX)
-        unturned = self._view(frames.drawn[STEPPED][0], shift(0))
-        stays = np.abs(self._points - _follow(self._twin[0], unturned, self._points, levels=0)).max(axis=2)
-        is_free = along_row & ~(stays < MEASURABLE_PX / 2)
+        is_free = along_row & ~self._stays_in(STEPPED)
+        if AGAIN in frames.drawn:
+            is_free &= self._stays_in(AGAIN)
         return np.where(is_free, moved_px[..., 0] * frames.headset.ipd_m / SIDESTEP_M, np.nan)
+
+    def _stays_in(self, frame: str) -> np.ndarray:
+        """The points that another frame shows at the same pixels."""
+        found = _follow(self._twin[0], self._view(self.frames.drawn[frame][0], shift(0)), self._points, levels=0)
+        return np.abs(self._points - found).max(axis=2) < MEASURABLE_PX / 2
 
     @cached_property
     def _near(self) -> np.ndarray:
