@@ -124,6 +124,11 @@ def test_an_app_that_misbehaves_under_the_twin_is_judged_by_the_picture(take, sw
     assert {finding.basis for finding in result.findings} == {"picture"}
 
 
+def test_a_fault_that_needs_the_eyes_apart_is_left_to_the_picture(take):
+    result = take("missing-apart")
+    assert (result.verdict, result.captured.judged_by) == ("fault", "picture")
+
+
 @pytest.mark.parametrize("headset", HEADSETS.values(), ids=HEADSETS)
 @pytest.mark.parametrize("width_px", [128, 333, 2064])
 def test_the_twins_eyes_are_a_whole_number_of_pixels_apart(headset, width_px):

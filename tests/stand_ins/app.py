@@ -101,7 +101,7 @@ class Running:
             "post": Panel(Pose(POST_M, -50), 0.3, paper(3) // 3),
             "wall": Panel(Pose((0, 1.5, 2), 180), 3, paper(4)),
         }
-        if is_right and "missing" in on:
+        if is_right and ("missing" in on or ("missing-apart" in on and cameras[1].offset_m > 0.01)):
             del panels["crate"]
         if is_right and "moved" in on:
             panels["crate"] = replace(panels["crate"], pose=Pose(np.add(CRATE_M, (0.1, 0, 0)), 20))

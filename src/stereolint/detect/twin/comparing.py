@@ -92,8 +92,8 @@ def differing(first: np.ndarray, second: np.ndarray, *, resampled: bool = False)
     # Grain differs from pixel to pixel and hardly in the mean. A large fault differs in both.
     noise = np.median(cv2.subtract(plain[::8, ::8], gap(around[0][::8, ::8], around[1][::8, ::8])))
     noise += RESAMPLING_NOISE * resampled
-    sharp = _unexplained(first, second, slack) > PIXEL_LEVELS + NOISE_FACTOR * noise
-    faint = (_unexplained(*around, slack) > AREA_LEVELS + noise) & (plain > AREA_LEVELS)
+    sharp = unexplained(first, second, slack) > PIXEL_LEVELS + NOISE_FACTOR * noise
+    faint = (unexplained(*around, slack) > AREA_LEVELS + noise) & (plain > AREA_LEVELS)
     if not (counts := sharp | faint).any():
         return counts
     contrast = cv2.min(*(brightest(cv2.morphologyEx(each, cv2.MORPH_GRADIENT, _SQUARE)) for each in (first, second)))
@@ -108,7 +108,7 @@ def differing(first: np.ndarray, second: np.ndarray, *, resampled: bool = False)
     return (cv2.dilate(kept[labels].view(np.uint8), slack) > 0) & (plain > AREA_LEVELS)
 
 
-def _unexplained(first: np.ndarray, second: np.ndarray, slack: np.ndarray) -> np.ndarray:
+def unexplained(first: np.ndarray, second: np.ndarray, slack: np.ndarray) -> np.ndarray:
     """How far a pixel of either picture lies outside the range of the other's pixels within `slack` of it."""
 
     def outside(own: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from stereolint.detect.twin.placing import place_in_twin
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.detect.twin.stereo_content import StereoContent
+from stereolint.detect.twin.trust import why_untrusted
 from stereolint.detect.twin.whole_eye import undo_whole_eye
 from stereolint.media.formats.capture_twin import Behind, head_of
 
@@ -41,10 +42,8 @@ def judge_twin(pair: StereoPair, behind: Behind, *, sensitivity: float) -> Judge
     if undone.frames is not frames:
         parallax = Parallax(undone.frames)
     screen = ScreenSpace(undone.frames)
-    if not parallax.resembles_pair:
-        return Untrusted("with its eyes at one point, the app draws something else")
-    if parallax.keeps_own_eyes or screen.ignores_frusta:
-        return Untrusted("the app does not take its cameras from the headset")
+    if why := why_untrusted(undone.frames, parallax, screen):
+        return Untrusted(why)
 
     by_twin, by_cameras = list(undone.sightings), []
     if undone.overlay:
@@ -80,7 +79,8 @@ def _in_pair(frames: Frames, masks: tuple[np.ndarray, np.ndarray], place_m: tupl
     depth_m = -frames.head.from_room(place_m)[2] if place_m else np.inf
     half_px = frames.focal_px * frames.headset.ipd_m / 2 / depth_m
     to_pair = (frames.twin_to_pair(side) @ shift(half_px * (1 - 2 * side)) for side in (0, 1))
-    return [pulled(mask, np.linalg.inv(homography)) for mask, homography in zip(masks, to_pair, strict=True)]
+    moved = [pulled(mask, np.linalg.inv(homography)) for mask, homography in zip(masks, to_pair, strict=True)]
+    return [mask if mask.any() else unmoved for mask, unmoved in zip(moved, masks, strict=True)]
 
 
 def _box(mask: np.ndarray, side: int) -> Box:

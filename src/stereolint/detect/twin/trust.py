@@ -1,0 +1,46 @@
+"""Whether a twin can stand for its pair."""
+
+import cv2
+import numpy as np
+
+from stereolint.detect.twin.comparing import pulled, shift, unexplained
+from stereolint.detect.twin.frames import Frames
+from stereolint.detect.twin.parallax import Parallax
+from stereolint.detect.twin.screen_space import ScreenSpace
+from stereolint.geometry.working_size import resize
+
+COARSE_PX = 128
+"""The width at which each eye of the pair is compared with that eye of the twin."""
+NEAREST_M = 0.3
+"""They may differ by the parallax of a thing this near."""
+UNLIKE_LEVELS = 32
+UNLIKE_SHARE = 0.001
+"""With more of an eye unlike than this, and `LOPSIDED` times as much as of the other eye, the twin is not trusted."""
+LOPSIDED = 4
+
+
+def why_untrusted(frames: Frames, parallax: Parallax, screen: ScreenSpace) -> str | None:
+    if not parallax.resembles_pair:
+        return "with its eyes at one point, the app draws something else"
+    if parallax.keeps_own_eyes or screen.ignores_frusta:
+        return "the app does not take its cameras from the headset"
+    # What moves or glints changes in both eyes. A fault that comes and goes, or needs the eyes apart, is in one.
+    less, more = sorted(_unlike_share(frames, side) for side in (0, 1))
+    if more > max(UNLIKE_SHARE, LOPSIDED * less):
+        return "one eye of the pair shows something that it does not show in the twin"
+    return None
+
+
+def _unlike_share(frames: Frames, side: int) -> float:
+    """How much of what both eyes see is, in this eye of the pair, unlike anything near there in the twin."""
+    scale = COARSE_PX / frames.size[0]
+    size = COARSE_PX, round(frames.size[1] * scale)
+    shrink = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2], [0, 0, 1]])
+    to_pair = shrink @ frames.twin_to_pair(side) @ np.linalg.inv(shrink)
+    in_pair, in_twin = pulled(resize(frames.pair[side], size), to_pair), resize(frames.twin[side], size)
+    reach_px = round(frames.focal_px * scale * frames.headset.ipd_m / 2 / NEAREST_M)
+    slack = np.ones((3, 1 + 2 * reach_px), np.uint8)
+    whole = np.full(size[::-1], 255, np.uint8)
+    shared = pulled(whole, to_pair) & pulled(whole, shift(frames.offset_px * scale * (2 * side - 1)))
+    unlike = (unexplained(in_pair, in_twin, slack) > UNLIKE_LEVELS) & (cv2.erode(shared, slack, borderValue=0) == 255)
+    return float(cv2.morphologyEx(unlike.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)).mean())
