@@ -47,7 +47,7 @@ def test_a_later_check_of_the_folder_says_the_same():
     later = read_results("later.json")
     assert [result.source for result in later] == [result.source for result in results]
     for first, second in zip(results, later, strict=True):
-        assert [each.to_json() for each in first.findings] == [
+        assert [replace(each, bug=None).to_json() for each in first.findings] == [
             replace(each, bug=None).to_json() for each in second.findings
         ]
         assert (first.summary, first.captured.pose) == (second.summary, second.captured.pose)

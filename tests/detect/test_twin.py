@@ -124,8 +124,9 @@ def test_an_app_that_misbehaves_under_the_twin_is_judged_by_the_picture(take, sw
     assert {finding.basis for finding in result.findings} == {"picture"}
 
 
-def test_a_fault_that_needs_the_eyes_apart_is_left_to_the_picture(take):
-    result = take("missing-apart")
+@pytest.mark.parametrize("switches", ["missing-apart", "own-eyes missing"])
+def test_a_fault_that_the_twin_cannot_show_is_left_to_the_picture(take, switches):
+    result = take(switches)
     assert (result.verdict, result.captured.judged_by) == ("fault", "picture")
 
 

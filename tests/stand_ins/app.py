@@ -68,7 +68,7 @@ class Panels:
 class Running:
     def __init__(self, on, setup):
         self.on, self.size, self.cameras = on, setup.eye_size, cameras_of(setup.headset)
-        self.frame, self.last, self.presses = 0, None, 0
+        self.frame, self.last, self.presses, self.held_frames = 0, None, 0, 0
         self.pixels = np.indices(self.size[::-1])[::-1].transpose(1, 2, 0)
 
     def look(self, step):
@@ -77,12 +77,13 @@ class Running:
         self.presses += "trigger" in step.right.buttons and np.hypot(*aimed_off_m) < 0.4
         before = replace(head, yaw_deg=head.yaw_deg - TURN_DEG[0], pitch_deg=head.pitch_deg - TURN_DEG[1])
         self.redraw(self.cameras, head=before, read=False)
-        return self.redraw(self.cameras)
+        drawn, self.held_frames = self.redraw(self.cameras), 0
+        return drawn
 
     pass_through = look
 
     def redraw(self, cameras, *, read=True, head=None):
-        on, self.frame = self.on, self.frame + 1
+        on, self.frame, self.held_frames = self.on, self.frame + 1, self.held_frames + 1
         if not (read or on & {"late", "taa", "ghost"}):
             return None
         head = head or self.step.head
@@ -123,6 +124,8 @@ class Running:
             camera = replace(camera, offset_m=self.cameras[side].offset_m)
         if on & {"flat", "swapped"}:
             camera = replace(camera, offset_m=0 if "flat" in on else -camera.offset_m)
+        if "raised" in on and side == 1:
+            head = replace(head, position_m=head.to_room((0, 0.05, 0)))
         if "higher" in on and side == 1:
             camera = replace(camera, top=camera.top + 0.1, bottom=camera.bottom + 0.1)
         rays = (camera.rays(self.pixels, self.size) @ head.rotation.T).astype(np.float32)
@@ -189,6 +192,7 @@ class Running:
         return (right, left) if "exchanged" in on else (left, left) if "copied" in on else (left, right)
 
     def blame(self, masks):
+        self.redraw(self.cameras, read=False)
         return [Culprit("Crate", only_in="left") if "named" in self.on else None for _ in masks]
 
     def troubles(self):

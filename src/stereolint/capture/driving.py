@@ -63,6 +63,9 @@ class Drawn:
 class DrivenApp(Protocol):
     """An app that is in VR, and draws only when asked. Any call raises `InputError` once the app stops or hangs."""
 
+    held_frames: int
+    """How many frames `redraw` and `blame` have drawn since the last step."""
+
     def look(self, step: Step) -> Drawn:
         """Take a step, and read the frame that the headset's own cameras then see.
 

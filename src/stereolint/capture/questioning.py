@@ -72,6 +72,7 @@ class Questioning:
             return []
         masks = [undone.overlay.masks(patch) for patch in patches]
         culprits = self._app.blame(masks if undone.frames is frames else [each[::-1] for each in masks])
+        self.redraws += [TWIN] * (self._app.held_frames - len(self.redraws))
         return [Blame(patch.box, culprit) for patch, culprit in zip(patches, culprits, strict=True) if culprit]
 
     def _read(self, name: str, wait: int = 0) -> Eyes:

@@ -23,7 +23,9 @@ from stereolint.geometry.working_size import grey
 WIDEST_PX = 512
 """Larger eyes are measured at this width. The limits in pixels below are at the measured size."""
 CELLS_ACROSS = 20
-FAINTEST_CORNER = 1e-4
+FAINTEST_CORNER = 2e-8
+NOT_A_LINE = 0.1
+"""Harris's k. Raising it keeps fewer points on lines, along which a point cannot be followed."""
 TRACK_ERROR_LEVELS = 10
 """A point was found again if the pixels around it differ by less than this on average."""
 FEWEST_POINTS = 10
@@ -87,7 +89,7 @@ class Parallax:
         seen[:, : self.frames.offset_px] = 0
         seen = cv2.resize(seen, view.shape[::-1], interpolation=cv2.INTER_NEAREST)
         strength, first_px = np.zeros(view.shape, np.float32), round(self.frames.offset_px * self._scale)
-        strength[:, first_px:] = cv2.cornerMinEigenVal(view[:, first_px:], 5)
+        strength[:, first_px:] = cv2.cornerHarris(view[:, first_px:], 5, 3, NOT_A_LINE)
         strength[cv2.erode(seen, np.ones((17, 17), np.uint8), borderValue=0) < 255] = 0
         side_px = self._cell_px
         rows, columns = view.shape[0] // side_px, view.shape[1] // side_px
@@ -197,7 +199,8 @@ class Parallax:
             fields = {"late_eye": late, "quantity": "lag_frames", "size": 1.0 if late == "right" else -1.0}
             yield Sighting("temporal_lag", 1.0, f"The {late} eye shows the frame before.", fields=fields)
         across_px, down_px = self._drawn_px[..., 0], self._drawn_px[..., 1]
-        measurable = np.linalg.norm(self._drawn_px, axis=2) > MEASURABLE_PX
+        # A point that was also followed along its row into the stepped frame is no mismatch.
+        measurable = (np.linalg.norm(self._drawn_px, axis=2) > MEASURABLE_PX) & np.isfinite(self._due_px)
         if self._is_flat:
             message = "Near things have no parallax: both eyes see them from the same place."
             yield Sighting("no_stereo", beyond(self._flat.sum(), FEWEST_POINTS * MOST), message)

@@ -42,12 +42,12 @@ def judge_twin(pair: StereoPair, behind: Behind, *, sensitivity: float) -> Judge
     if undone.frames is not frames:
         parallax = Parallax(undone.frames)
     screen = ScreenSpace(undone.frames)
-    if why := why_untrusted(undone.frames, parallax, screen):
+    content = undone.overlay and StereoContent(undone.overlay)
+    if why := why_untrusted(undone.frames, parallax, screen, content):
         return Untrusted(why)
 
     by_twin, by_cameras = list(undone.sightings), []
-    if undone.overlay:
-        content = StereoContent(undone.overlay)
+    if content:
         by_twin += local_faults(content, screen, about.blames)
         by_twin += screen.culled()
         by_cameras += parallax.sightings()

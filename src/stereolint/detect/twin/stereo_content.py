@@ -21,7 +21,7 @@ MATCHED = 0.5
 MOST_DISPARITY = 0.1
 """As a share of an eye's width."""
 MOST_RISE = 0.5
-"""How much of its shift may be vertical: a panorama's rows slope towards the corners of a view."""
+"""How much of its shift may be vertical: a picture's rows slope when it is seen askew."""
 ONE_SHIFT = 0.7
 """A patch has moved as one if this share of it has about the same shift."""
 MOVED_OUTLINE = 0.5
@@ -56,10 +56,14 @@ class StereoContent:
         others = [patch for patch in self._patches if patch not in self._pictures]
         return others + (self._unmatched(Patch.union(self._pictures).mask) if self._pictures else [])
 
+    @property
+    def fills_view(self) -> bool:
+        return bool(self._pictures) and self._fills_view(Patch.union(self._pictures))
+
     def swapped_panorama(self) -> Iterator[Sighting]:
         """For a view in which nothing is near. A panorama's own disparity can only bring things nearer than that."""
-        if self._pictures and self._fills_view(pictures := Patch.union(self._pictures)):
-            share = float((self._flow[pictures.mask, 0] > 0).mean())
+        if self.fills_view:
+            share = float((self._flow[Patch.union(self._pictures).mask, 0] > 0).mean())
             message = "A stereo panorama lies beyond infinity: its two pictures are swapped, or set too far apart."
             yield Sighting("swapped_eyes", beyond(1 - SWAPPED, max(1 - share, 0.01)), message)
 
@@ -72,7 +76,7 @@ class StereoContent:
         """A picture falls into patches wherever it is plain, and only the large ones can be told by themselves."""
         least_px = LEAST_SIDE * self.overlay.left.shape[1]
         large = [patch for patch in self._patches if min(patch.box[2:]) >= least_px]
-        if not (sure := [patch for patch in large if self._matches(patch) and not self.has_moved(patch)]):
+        if not (sure := [patch for patch in large if self._is_picture(patch)]):
             return []
         core = Patch.union(sure)
         around = self.overlay.shared if self._fills_view(core) else grown(core.hull, NEARBY)
@@ -82,7 +86,7 @@ class StereoContent:
     def _fills_view(self, pictures: Patch) -> bool:
         return bool(np.count_nonzero(pictures.hull) > PANORAMA * np.count_nonzero(self.overlay.shared))
 
-    def has_moved(self, patch: Patch) -> bool:
+    def _has_moved(self, patch: Patch) -> bool:
         """Whether a patch is one thing that has shifted, outline and all."""
         shifts_px = self._flow[patch.mask, 0]
         typical_px = np.median(shifts_px)
@@ -115,8 +119,13 @@ class StereoContent:
         before, after = (gaps[patch.mask].sum() for gaps in self._gaps)
         return float(after / max(before, 1))
 
-    def _matches(self, patch: Patch) -> bool:
-        return is_disparity(self._flow[patch.mask], patch.mask.shape[1]) and self.is_shifted(patch)
+    def _is_picture(self, patch: Patch) -> bool:
+        # A panorama has no outline, and below the viewer its disparity runs every way.
+        if not self._fills_view(patch):
+            shifts_px = self._flow[patch.mask]
+            if not is_disparity(shifts_px, patch.mask.shape[1]) or self._has_moved(patch):
+                return False
+        return self.is_shifted(patch)
 
     def _moved_ends(self, patch: Patch) -> float:
         """The share of a patch's rows that end where one eye has an edge and the other goes on as before."""

@@ -7,6 +7,7 @@ from stereolint.detect.twin.comparing import pulled, shift, unexplained
 from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.parallax import Parallax
 from stereolint.detect.twin.screen_space import ScreenSpace
+from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.geometry.working_size import resize
 
 COARSE_PX = 128
@@ -14,16 +15,20 @@ COARSE_PX = 128
 NEAREST_M = 0.3
 """They may differ by the parallax of a thing this near."""
 UNLIKE_LEVELS = 32
-UNLIKE_SHARE = 0.001
+UNLIKE_SHARE = 0.002
 """With more of an eye unlike than this, and `LOPSIDED` times as much as of the other eye, the twin is not trusted."""
 LOPSIDED = 4
+_GLINT = np.ones((3, 3), np.uint8)
+"""Whatever is thinner than this is left out."""
 
 
-def why_untrusted(frames: Frames, parallax: Parallax, screen: ScreenSpace) -> str | None:
+def why_untrusted(frames: Frames, parallax: Parallax, screen: ScreenSpace, content: StereoContent | None) -> str | None:
     if not parallax.resembles_pair:
         return "with its eyes at one point, the app draws something else"
     if parallax.keeps_own_eyes or screen.ignores_frusta:
         return "the app does not take its cameras from the headset"
+    if content and content.fills_view and not parallax.is_mostly_far:
+        return "the view is near and has parallax even with the eyes at one point"
     # What moves or glints changes in both eyes. A fault that comes and goes, or needs the eyes apart, is in one.
     less, more = sorted(_unlike_share(frames, side) for side in (0, 1))
     if more > max(UNLIKE_SHARE, LOPSIDED * less):
@@ -43,4 +48,4 @@ def _unlike_share(frames: Frames, side: int) -> float:
     whole = np.full(size[::-1], 255, np.uint8)
     shared = pulled(whole, to_pair) & pulled(whole, shift(frames.offset_px * scale * (2 * side - 1)))
     unlike = (unexplained(in_pair, in_twin, slack) > UNLIKE_LEVELS) & (cv2.erode(shared, slack, borderValue=0) == 255)
-    return float(cv2.morphologyEx(unlike.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)).mean())
+    return float(cv2.morphologyEx(unlike.view(np.uint8), cv2.MORPH_OPEN, _GLINT).mean())
