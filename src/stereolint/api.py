@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stereolint import detect, media, retarget, viewing
+from stereolint.batch.memory import keep_freed_memory
 from stereolint.core.boxes import Box
 from stereolint.core.comfort import Comfort
 from stereolint.core.displays import Display, find_display
 from stereolint.core.errors import UsageError
 from stereolint.core.files import PathLike, ensure_writable
-from stereolint.core.memory import keep_freed_memory
 from stereolint.core.result import Result
 from stereolint.media.destinations import Mirror, adjusted_path
 from stereolint.methods import Method

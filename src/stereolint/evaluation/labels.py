@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from stereolint.core.errors import InputError
 from stereolint.core.files import PathLike
-from stereolint.core.tables import Row, read_table
+from stereolint.evaluation.tables import Row, read_table
 from stereolint.media.sources import Source, discover
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stereolint.core.errors import InputError
-from stereolint.core.tables import read_table
 from stereolint.evaluation.labels import spelling
+from stereolint.evaluation.tables import read_table
 from stereolint.media import Source
 
 
