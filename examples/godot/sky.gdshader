@@ -8,7 +8,7 @@ varying vec3 direction;
 void vertex() {
 	bool is_right_eye = VIEW_INDEX == VIEW_RIGHT;
 	direction = VERTEX;
-	VERTEX = bug == SKY && is_right_eye ? vec3(0.0) : seen(VERTEX, VIEW_MATRIX, PROJECTION_MATRIX, is_right_eye);
+	VERTEX = has(SKY) && is_right_eye ? vec3(0.0) : seen(VERTEX, VIEW_MATRIX, PROJECTION_MATRIX, is_right_eye);
 }
 
 void fragment() {

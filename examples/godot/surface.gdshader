@@ -8,6 +8,7 @@ const int STONE_SURFACE = 0;
 const int TOON_SURFACE = 1;
 const int WATER_SURFACE = 2;
 const int PROP_SURFACE = 3;
+const int LONE_PROP_SURFACE = 4;
 
 uniform vec3 colour : source_color;
 uniform int surface;
@@ -24,8 +25,9 @@ void vertex() {
 
 	// The left frustum is the right one's mirror image, so this is where it has the object's centre.
 	vec4 in_left_eye = PROJECTION_MATRIX * (MODELVIEW_MATRIX[3] * vec4(-1.0, 1.0, 1.0, 1.0));
-	bool is_culled = bug == CULLING && surface != STONE_SURFACE && in_left_eye.x < -1.1 * in_left_eye.w;
-	if (is_right_eye && (is_culled || (bug == TOON && surface == TOON_SURFACE))) {
+	bool is_culled = has(CULLING) && surface != STONE_SURFACE && in_left_eye.x < -1.1 * in_left_eye.w;
+	bool is_missing = (has(TOON) && surface == TOON_SURFACE) || (has(MISSING) && surface == LONE_PROP_SURFACE);
+	if (is_right_eye && (is_culled || is_missing)) {
 		VERTEX = vec3(0.0);
 	}
 }
@@ -35,13 +37,13 @@ void fragment() {
 	ROUGHNESS = surface == STONE_SURFACE ? 0.9 : 0.35;
 	if (surface == WATER_SURFACE) {
 		vec3 eye = (INV_VIEW_MATRIX * vec4(EYE_OFFSET, 1.0)).xyz;
-		if (bug != MIRROR || VIEW_INDEX == VIEW_RIGHT) {
+		if (!has(MIRROR) || VIEW_INDEX == VIEW_RIGHT) {
 			EMISSION = 0.6 * sky_colour(normalize(in_room - eye));
 		}
 	} else if (surface != TOON_SURFACE) {
 		ALBEDO *= 0.55 + 0.3 * chance(floor(on_surface * vec2(1.7, 2.3) + 0.13)) + 0.25 * noise(6.0 * on_surface);
 	}
-	if (bug != SHADOWS || VIEW_INDEX != VIEW_RIGHT) {
+	if (!has(SHADOWS) || VIEW_INDEX != VIEW_RIGHT) {
 		ALBEDO *= 1.0 - 0.6 * smoothstep(0.6, 0.68, noise(0.5 * in_room.xz + 0.1 * TIME + 7.0));
 	}
 }

@@ -1,12 +1,13 @@
 ## A walled yard that is correct until a switch turns on a reported one-eye bug:
-##     godot --path examples/godot -- --bug=toon
-## bugs.gdshaderinc describes each bug. --effects adds glow, ambient occlusion and screen-space reflections.
+##     godot --path examples/godot -- --bug=toon,sky
+## bugs.gdshaderinc describes each bug. Two more switches change the yard without harm: --crate adds a crate, and
+## --effects adds glow, ambient occlusion and screen-space reflections.
 extends Node3D
 
 ## In the order of the constants in bugs.gdshaderinc.
-const BUGS: Array[String] = ["none", "toon", "sky", "mirror", "shadows", "culling", "visor", "swapped", "late"]
+const BUGS: Array[String] = ["missing", "toon", "sky", "mirror", "shadows", "culling", "visor", "swapped", "late"]
 const HALF_WIDTH_M := 7.0
-enum Surface { STONE, TOON, WATER, PROP }
+enum Surface { STONE, TOON, WATER, PROP, LONE_PROP }
 
 var _head_now := Transform3D()
 var _mobile: Node3D
@@ -14,20 +15,22 @@ var _mobile: Node3D
 
 func _ready() -> void:
 	var openxr := XRServer.find_interface("OpenXR")
-	var bug := _chosen_bug()
-	if not openxr or not openxr.is_initialized() or bug not in BUGS:
-		push_error("This needs an OpenXR runtime, and --bug must be one of %s" % [BUGS])
+	var bugs := _chosen_bugs()
+	if not openxr or not openxr.is_initialized() or not bugs.all(BUGS.has):
+		push_error("This needs an OpenXR runtime, and --bug must name some of %s" % [BUGS])
 		get_tree().quit(1)
 		return
 	openxr.session_stopping.connect(get_tree().quit)
 	get_viewport().use_xr = true
-	RenderingServer.global_shader_parameter_set("bug", BUGS.find(bug))
+	RenderingServer.global_shader_parameter_set("bugs", bugs.reduce(func(bits, bug): return bits | 1 << BUGS.find(bug), 0))
 	_add_environment("--effects" in OS.get_cmdline_user_args())
 	_add_yard()
 	_add_sign()
 	for hand in [$Origin/LeftHand, $Origin/RightHand]:
 		_add_shape(_box(0.04, 0.04, 0.14), Vector3.ZERO, Color.DIM_GRAY, Surface.STONE, hand)
-	if bug == "visor":
+	if "--crate" in OS.get_cmdline_user_args():
+		_add_shape(_box(0.6, 0.6, 0.6), Vector3(-3.4, 0.3, -1.6), Color.PERU, Surface.PROP)
+	if "visor" in bugs:
 		_add_mesh(QuadMesh.new(), _material(preload("visor.gdshader")), $Origin/Head).extra_cull_margin = 1
 
 
@@ -38,11 +41,11 @@ func _process(delta: float) -> void:
 		_mobile.rotate_y(0.5 * delta)
 
 
-func _chosen_bug() -> String:
+func _chosen_bugs() -> Array:
 	for argument in OS.get_cmdline_user_args():
 		if argument.begins_with("--bug="):
-			return argument.trim_prefix("--bug=")
-	return "none"
+			return Array(argument.trim_prefix("--bug=").split(",", false))
+	return []
 
 
 func _add_environment(has_effects: bool) -> void:
@@ -77,6 +80,7 @@ func _add_yard() -> void:
 		else:
 			var height_m := 0.8 + 0.5 * (index % 4)
 			_add_shape(_box(0.7, height_m, 0.7), at + Vector3(0, height_m / 2, 0), colour, Surface.PROP).rotate_y(index)
+	_add_shape(_box(0.6, 1.1, 0.6), Vector3(2.4, 0.55, -2.6), Color.ORANGE_RED, Surface.LONE_PROP)
 	_mobile = _add_shape(_box(1.2, 0.2, 0.3), Vector3(2.2, 2.6, -3.4), Color.GOLD, Surface.PROP)
 
 

@@ -17,6 +17,7 @@ SOLID_ALPHA = 0.5
 FAR_PLANE_SHARE = 0.999
 """A pixel beyond this share of the far plane's distance was never drawn to."""
 
+_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 _LIGHT = np.dstack([to_light(np.arange(256))] * 3 + [np.arange(256, dtype=np.float32) / 255])
 _LIGHT_STEPS = 2**16 - 1
 _SRGB = to_srgb(np.arange(_LIGHT_STEPS + 1) / _LIGHT_STEPS)
@@ -68,47 +69,57 @@ def depth_in_metres(stored: np.ndarray, stored_range: tuple[float, float], range
     slope = (at_high - at_low) / (high - low)
     inverse = stored * np.float32(slope)
     inverse += np.float32(at_low - low * slope)
-    inverse *= inverse > min(at_low, at_high) / FAR_PLANE_SHARE
+    cv2.threshold(inverse, min(at_low, at_high) / FAR_PLANE_SHARE, 0, cv2.THRESH_TOZERO, dst=inverse)
     with np.errstate(divide="ignore"):
-        return np.reciprocal(np.abs(inverse, out=inverse), out=inverse)
+        return np.divide(1, inverse, out=inverse)
 
 
 def compose(
     layers: list[Layer], eye: Rigid, frustum: Frustum, size: tuple[int, int]
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """The eye's picture in sRGB, and its depth in metres if every projection in it has depth."""
-    width, height = size
-    rgb, depth_m = np.zeros((height, width, 3), np.uint8), None
+    """The eye's picture in sRGB, and its depth in metres if every layer has depth."""
     has_depth = bool(layers) and all(layer.depth_m is not None for layer in layers)
-    for layer in layers:
-        to_layer = _homography(layer, eye, frustum, size)
-        if _is_aligned(to_layer, size) and (not layer.blends or (layer is layers[0] and layer.is_premultiplied)):
-            rgb = _resized(cv2.cvtColor(layer.rgba, cv2.COLOR_RGBA2RGB), size, cv2.INTER_AREA)
-            depth_m = _resized(_depth_map(layer), size, cv2.INTER_NEAREST_EXACT) if has_depth else None
-            continue
-        alpha = _blend(rgb, layer, to_layer)
-        if has_depth:
-            behind_m = np.full((height, width), np.inf, np.float32) if depth_m is None else depth_m
-            depth_m = np.where(alpha > SOLID_ALPHA, _warped_depth(layer, to_layer, size), behind_m)
+    placed = [(layer, _homography(layer, eye, frustum, size)) for layer in layers]
+    if layers and _is_aligned(placed[0][1], size) and (layers[0].is_premultiplied or not layers[0].blends):
+        base, _ = placed.pop(0)
+        rgb = _resized(cv2.cvtColor(base.rgba, cv2.COLOR_RGBA2RGB), size, cv2.INTER_AREA)
+        depth_m = _resized(_depth_map(base), size, cv2.INTER_NEAREST_EXACT) if has_depth else None
+    else:
+        rgb = np.zeros((size[1], size[0], 3), np.uint8)
+        depth_m = np.full(size[::-1], np.inf, np.float32) if has_depth else None
+    for layer, to_layer in placed:
+        left, top, right, bottom = _bounds(to_layer, size)
+        if left < right and top < bottom:
+            box, from_box = np.s_[top:bottom, left:right], to_layer @ [[1, 0, left], [0, 1, top], [0, 0, 1]]
+            _blend(rgb[box], None if depth_m is None else depth_m[box], layer, from_box)
     return rgb, depth_m
 
 
 def _homography(layer: Layer, eye: Rigid, frustum: Frustum, size: tuple[int, int]) -> np.ndarray:
-    """From the eye's pixels to the layer's, which is taken as 1 by 1. The third row gives the ratio of their depths."""
+    """From the eye's pixels to the layer, as a unit square about its centre. The third row is the ratio of depths."""
     turn = (layer.camera.inverse() @ eye).rotation
     return np.linalg.inv(layer.frustum.rays(1, 1)) @ turn @ frustum.rays(*size)
 
 
-def _scaled(to_layer: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """`_homography` for a picture of the layer at its own size."""
-    height, width = picture.shape[:2]
-    return np.array([[width, 0, (width - 1) / 2], [0, height, (height - 1) / 2], [0, 0, 1]]) @ to_layer
+def _corners(to_layer: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where those of the layer's corners that are ahead of the eye fall among its pixels, and which those are."""
+    seen = np.column_stack([_CORNERS, np.ones(4)]) @ np.linalg.inv(to_layer).T
+    is_ahead = seen[:, 2] > 0
+    return seen[is_ahead, :2] / seen[is_ahead, 2:], is_ahead
 
 
 def _is_aligned(to_layer: np.ndarray, size: tuple[int, int]) -> bool:
-    corners = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
-    mapped = np.column_stack([(corners + 0.5) * size - 0.5, np.ones(4)]) @ to_layer.T
-    return bool(np.all(np.abs(mapped[:, :2] - corners * mapped[:, 2:]) * size < ALIGNED_PX * mapped[:, 2:]))
+    corners_px, is_ahead = _corners(to_layer)
+    return bool(is_ahead.all() and np.abs(corners_px - ((_CORNERS + 0.5) * size - 0.5)).max() < ALIGNED_PX)
+
+
+def _bounds(to_layer: np.ndarray, size: tuple[int, int]) -> tuple[int, ...]:
+    """The left, top, right and bottom of the part of the eye that the layer may cover."""
+    corners_px, is_ahead = _corners(to_layer)
+    if not is_ahead.all():
+        return (0, 0, *size) if is_ahead.any() else (0, 0, 0, 0)
+    first, last = np.clip([np.floor(corners_px.min(axis=0)), np.ceil(corners_px.max(axis=0)) + 1], 0, size)
+    return tuple(map(int, (*first, *last)))
 
 
 def _resized(picture: np.ndarray, size: tuple[int, int], interpolation: int) -> np.ndarray:
@@ -119,47 +130,43 @@ def _depth_map(layer: Layer) -> np.ndarray:
     return np.atleast_2d(np.asarray(layer.depth_m, np.float32))
 
 
-def _depth_ratio(to_layer: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """At each pixel, a point's depth in the layer's camera over its depth in the eye. Negative behind the camera."""
-    per_column, per_row, base = to_layer[2].astype(np.float32)
-    columns, rows = (np.arange(length, dtype=np.float32) for length in size)
-    return per_column * columns + (per_row * rows + base)[:, None]
-
-
-def _warped_depth(layer: Layer, to_layer: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    depth_m, flags = _depth_map(layer), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-    warped_m = cv2.warpPerspective(
-        depth_m, _scaled(to_layer, depth_m), size, flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return warped_m / _depth_ratio(to_layer, size)
-
-
-def _blend(rgb: np.ndarray, layer: Layer, to_layer: np.ndarray) -> np.ndarray:
-    """Lay the layer over `rgb`, in linear light. Gives how much of each pixel it covers."""
+def _blend(rgb: np.ndarray, depth_m: np.ndarray | None, layer: Layer, to_layer: np.ndarray) -> None:
+    """Lay the layer over the picture, in linear light, and over its depth."""
     size = (rgb.shape[1], rgb.shape[0])
-    light = cv2.LUT(layer.rgba, _LIGHT)
+    light = cv2.LUT(_resized(layer.rgba, _shown_size(layer, to_layer), cv2.INTER_AREA), _LIGHT)
     if not layer.blends:
         light[..., 3] = 1
     elif not layer.is_premultiplied:
         light[..., :3] *= light[..., 3:]
-    light = _resized(light, _shown_size(layer, to_layer), cv2.INTER_AREA)
-    light = cv2.warpPerspective(light, _scaled(to_layer, light), size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    light[_depth_ratio(to_layer, size) <= 0] = 0
-    x, y, width, height = cv2.boundingRect(np.uint8(cv2.transform(light, np.ones((1, 4))) > 0))
-    if width:
-        box = np.s_[y : y + height, x : x + width]
-        mixed = light[box][..., :3] + cv2.LUT(rgb[box], _LIGHT[..., :3]) * (1 - light[box][..., 3:])
-        rgb[box] = _SRGB.take(np.rint(np.clip(mixed, 0, 1) * _LIGHT_STEPS).astype(np.uint16))
-    return light[..., 3]
+    across, down, depth_ratio = _mapped(to_layer, size)
+    light = _warped(light, to_layer, size, cv2.INTER_LINEAR)
+    light[2 * np.maximum(np.abs(across), np.abs(down)) >= depth_ratio] = 0  # Outside the layer, or behind its camera.
+    mixed = light[..., :3] + cv2.LUT(rgb, _LIGHT[0, :, 0].copy()) * (1 - light[..., 3:])
+    rgb[:] = _SRGB.take(np.rint(np.minimum(mixed, 1) * _LIGHT_STEPS).astype(np.uint16))
+    if depth_m is not None:
+        own_m = _warped(_depth_map(layer), to_layer, size, cv2.INTER_NEAREST)
+        np.divide(own_m, depth_ratio, out=depth_m, where=light[..., 3] > SOLID_ALPHA)
+
+
+def _mapped(to_layer: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Each row of the homography, applied to every pixel: (3, height, width)."""
+    columns, rows = (np.arange(length, dtype=np.float32) for length in size)
+    per_column, per_row, base = to_layer.astype(np.float32).T[..., None, None]
+    return per_column * columns + (per_row * rows[:, None] + base)
+
+
+def _warped(picture: np.ndarray, to_layer: np.ndarray, size: tuple[int, int], interpolation: int) -> np.ndarray:
+    height, width = picture.shape[:2]
+    to_pixels = [[width, 0, (width - 1) / 2], [0, height, (height - 1) / 2], [0, 0, 1]] @ to_layer
+    flags = interpolation | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(picture, to_pixels, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _shown_size(layer: Layer, to_layer: np.ndarray) -> tuple[int, int]:
-    """No more pixels than the eye has for the layer, or fine print would alias differently in each eye."""
+    """About as many pixels as the eye has for the layer, or fine print would alias differently in each eye."""
     height, width = layer.rgba.shape[:2]
-    to_eye = np.linalg.inv(to_layer)
-    *centre, ahead = to_eye[:, 2]
-    if ahead <= 0:
+    corners_px, is_ahead = _corners(to_layer)
+    if not is_ahead.all():
         return width, height
-    spans = np.linalg.norm(to_eye[:2, :2] * ahead - np.outer(centre, to_eye[2, :2]), axis=0) / ahead**2
-    return min(width, math.ceil(spans[0])), min(height, math.ceil(spans[1]))
+    top, right, bottom, left = np.linalg.norm(corners_px - np.roll(corners_px, -1, axis=0), axis=1)
+    return min(width, math.ceil(max(top, bottom))), min(height, math.ceil(max(left, right)))

@@ -42,8 +42,9 @@ class Moment:
     def hand(self, side: str) -> Hand:
         return self.step.left if side == "left" else self.step.right
 
-    def aim(self, side: str) -> Rigid:
-        return _rigid(self.hand(side).pose)
+    @cached_property
+    def aims(self) -> dict[str, Rigid]:
+        return {"left": _rigid(self.step.left.pose), "right": _rigid(self.step.right.pose)}
 
 
 def _rigid(pose: Pose) -> Rigid:

@@ -56,9 +56,14 @@ class Rigid(NamedTuple):
 
     def velocity_since(self, before: "Rigid", elapsed_s: float) -> tuple[Vector, Vector]:
         """In metres and radians a second, in the frame that both poses are in."""
+        if self == before:
+            return (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
         x, y, z, w = (Rigid(self.orientation) @ Rigid(before.orientation).inverse()).orientation
         half_sine = math.hypot(x, y, z)
         angle = math.copysign(2 * math.atan2(half_sine, abs(w)), w)
         rate = angle / half_sine / elapsed_s if half_sine else 0.0
         a, b, c = ((now - then) / elapsed_s for now, then in zip(self.position_m, before.position_m, strict=True))
         return (a, b, c), (x * rate, y * rate, z * rate)
+
+
+IDENTITY = Rigid()

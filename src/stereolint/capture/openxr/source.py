@@ -20,7 +20,7 @@ from stereolint.core.files import writing
 
 MANIFEST_NAME = "runtime.json"
 PLATFORMS = {("win32", "AMD64"), ("linux", "x86_64")}
-_WRAPPERS = {"xvfb-run", "env", "nice", "sh", "bash", "cmd", "start"}
+_WRAPPERS = {"xvfb-run", "vglrun", "prime-run", "env", "nice", "nohup", "setsid", "timeout", "sh", "bash", "cmd"}
 """Programs that only start another, and so do not name the app."""
 
 
@@ -53,12 +53,11 @@ class OpenXR:
         """The project that an engine is given, or else the program."""
         words = self._words
         for option, value in itertools.pairwise(words):
-            if option in ("--path", "-projectPath"):
-                return Path(value).resolve().name
-        programs = (PurePath(word).stem for word in words if word.endswith(".uproject") or shutil.which(word))
-        return next(
-            (name for name in programs if name not in _WRAPPERS), PurePath(words[0]).stem if words else "editor"
-        )
+            if option == "--path" or value.endswith(".uproject"):
+                return Path(value).resolve().stem
+        programs = [PurePath(word).stem for word in words if shutil.which(word)]
+        names = [name for name in programs if name not in _WRAPPERS] or [PurePath(word).stem for word in words]
+        return names[0] if names else "editor"
 
     def arguments(self) -> list[str]:
         return ["--", *self._words] if self.command else ["--wait"]

@@ -100,6 +100,8 @@ static struct connection {
     atomic_flag busy;
     int open;
     channel line;
+    /* For each entry point and argument, how much of what it points at is sent with the call, to save round trips. */
+    uint16_t sent_ahead[NEGOTIATION_ENTRY + 1][6];
     _Alignas(16) char scratch[1 << 18]; /* for the arguments of the functions that stereolint calls */
 } connections[CONNECTIONS];
 
@@ -147,7 +149,15 @@ static int reconnect(struct connection *c) {
     for (unsigned i = 0; i < sizeof proof; i++) difference |= proof[i] ^ ticket.secret[i];
     if (difference) disconnect(c);
     word greeting[] = {process_id(), (word)c->scratch, sizeof c->scratch, (word)find_symbol};
-    return SEND(c, greeting) && SEND(c, entries);
+    return SEND(c, greeting) && SEND(c, entries) && RECEIVE(c, c->sent_ahead);
+}
+
+static int announce(struct connection *c, word call[7]) {
+    volatile char *end = c->scratch; /* or the compiler calls memcpy, which Windows itself does not have */
+    for (unsigned i = 0; i < 7 * sizeof(word); i++) *end++ = ((char *)call)[i];
+    for (int n = 0; n < 6 && c->open; n++)
+        for (int i = 0; call[n + 1] && i < c->sent_ahead[call[0]][n]; i++) *end++ = ((char *)call[n + 1])[i];
+    return move(c, c->scratch, end - c->scratch, 1);
 }
 
 static int32_t obey(struct connection *c) {
@@ -172,7 +182,7 @@ static int32_t forward(word entry, word a, word b, word c, word d, word e, word 
     for (struct connection *each = connections; each < connections + CONNECTIONS; each++) {
         if (atomic_flag_test_and_set(&each->busy)) continue;
         /* An editor outlives a capture, so its connection may be to one that has ended. */
-        int sent = SEND(each, call) || (reconnect(each) && SEND(each, call));
+        int sent = announce(each, call) || (reconnect(each) && announce(each, call));
         int32_t result = sent ? obey(each) : XR_ERROR_INSTANCE_LOST;
         atomic_flag_clear(&each->busy);
         return result;

@@ -20,6 +20,7 @@ _RETURN, _READ, _WRITE, _CALL = range(4)
 _GREETING = struct.Struct(f"{4 + ENTRIES + 1}Q")
 _ENTERED = struct.Struct("7Q")
 _ORDER = struct.Struct("3Q")
+_LONGEST_CALL = 4096
 _CALL_ARGUMENTS = 12
 _WORD_MASK = 2**64 - 1
 
@@ -50,10 +51,25 @@ class AppThread:
         self.process_id, self._scratch, self._scratch_size, self._find_symbol, *self.entry_addresses = greeting
         self._scratch_used = 0
         self._symbols: dict[tuple[str, str], int] = {}
+        self._sent_ahead: dict[int, Sequence[int]] = {}
+        self._in_hand: dict[int, memoryview] = {}
+        self._inbox = memoryview(bytearray(_LONGEST_CALL))
+
+    def ask_ahead(self, sizes: dict[int, Sequence[int]]) -> None:
+        """Say, once, how many bytes at each argument of an entry point are to be sent with every call of it."""
+        self._sent_ahead = {entry: (*sizes.get(entry, ()), *[0] * 6)[:6] for entry in range(NEGOTIATION_ENTRY + 1)}
+        self._orders += [struct.pack("6H", *row) for row in self._sent_ahead.values()]
 
     def next_call(self) -> tuple[int, list[int]]:
         """Wait for the app to call. Gives the entry point's number and its six arguments."""
-        entry, *arguments = _ENTERED.unpack(self._receive(_ENTERED.size))
+        received = self._receive_into(self._inbox, at_least=_ENTERED.size)
+        entry, *arguments = _ENTERED.unpack_from(self._inbox)
+        self._in_hand, end = {}, _ENTERED.size
+        for address, size in zip(arguments, self._sent_ahead[entry], strict=True):
+            if address and size:
+                self._in_hand[address] = self._inbox[end : end + size]
+                end += size
+        self._receive_into(self._inbox[received:end])
         self._scratch_used = 0
         return entry, arguments
 
@@ -62,8 +78,14 @@ class AppThread:
         self._send()
 
     def read(self, address: int, size: int) -> bytearray:
+        if len(data := self._in_hand.pop(address, b"")) == size:
+            return bytearray(data)
         self._order(_READ, address, size)
         return self._receive(size)
+
+    def read_into(self, address: int, room: memoryview) -> None:
+        self._order(_READ, address, len(room))
+        self._receive_into(room)
 
     def write(self, address: int, value: Any) -> None:
         """Write bytes or a ctypes object."""
@@ -129,13 +151,16 @@ class AppThread:
         self._receive_into(memoryview(data))
         return data
 
-    def _receive_into(self, room: memoryview) -> None:
+    def _receive_into(self, room: memoryview, at_least: int | None = None) -> int:
+        """Fills the room, unless less will do. Gives how many bytes came."""
         self._send()
-        while room:
-            received = self._channel.recv_into(room)
+        total = 0
+        while total < (at_least or len(room)):
+            received = self._channel.recv_into(room[total:])
             if not received:
                 raise ConnectionError("the app has gone")
-            room = room[received:]
+            total += received
+        return total
 
 
 def signed32(word: int) -> int:

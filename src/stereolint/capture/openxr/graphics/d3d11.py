@@ -53,7 +53,7 @@ class D3D11(Device):
         )
         mapped = d3d.D3D11_MAPPED_SUBRESOURCE()
         dxgi.require(app, self._context, ID3D11DeviceContext.Map, reader.staging, 0, d3d.D3D11_MAP_READ, 0, mapped)
-        raw = images.fetch(app, mapped.pData, mapped.RowPitch)
+        raw = images.fetch(app, layer, mapped.pData, mapped.RowPitch)
         app.call_method(self._context, ID3D11DeviceContext.Unmap, reader.staging, 0)
         return raw
 

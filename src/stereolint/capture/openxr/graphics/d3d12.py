@@ -63,7 +63,7 @@ class D3D12(Device):
                 with self._in_state(app, image, resting, copying):
                     self._copy(app, image, part, reader)
         mapped = dxgi.make(app, reader.buffer, d3d.ID3D12Resource.Map, 0, 0)
-        raw = images.fetch(app, mapped, reader.layout.Footprint.RowPitch)
+        raw = images.fetch(app, layer, mapped, reader.layout.Footprint.RowPitch)
         app.call_method(reader.buffer, d3d.ID3D12Resource.Unmap, 0, 0)
         return raw
 

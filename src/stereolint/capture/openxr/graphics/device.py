@@ -31,6 +31,7 @@ class Images:
     """The device's own means of reading them, made at the first read."""
     frees: list[Callable[[AppThread], object]] = field(default_factory=list)
     """Each frees one thing that was made for these images."""
+    _copies: dict[int, bytearray] = field(default_factory=dict)
 
     @property
     def is_multisampled(self) -> bool:
@@ -40,12 +41,14 @@ class Images:
     def row_bytes(self) -> int:
         return self.info.width * self.pixels.size
 
-    def fetch(self, app: AppThread, address: int, pitch_bytes: int | None = None) -> np.ndarray:
-        """One layer's bytes from the app's memory: (height, width, bytes a pixel)."""
+    def fetch(self, app: AppThread, layer: int, address: int, pitch_bytes: int | None = None) -> np.ndarray:
+        """One layer's bytes from the app's memory: (height, width, bytes a pixel). The next fetch writes over them."""
         height, pitch_bytes = self.info.height, pitch_bytes or self.row_bytes
-        data = app.read(address, pitch_bytes * (height - 1) + self.row_bytes)  # The last row may have no padding.
+        if layer not in self._copies:  # Fresh memory would cost more than the copying does.
+            self._copies[layer] = bytearray(pitch_bytes * (height - 1) + self.row_bytes)  # The last row has no padding.
+        app.read_into(address, memoryview(self._copies[layer]))
         shape, strides = (height, self.info.width, self.pixels.size), (pitch_bytes, self.pixels.size, 1)
-        return np.ndarray(shape, np.uint8, data, strides=strides)
+        return np.ndarray(shape, np.uint8, self._copies[layer], strides=strides)
 
 
 class Device(ABC):
@@ -54,6 +57,7 @@ class Device(ABC):
     image_structure: ClassVar[type[Typed]]
     """How an image is handed to the app. Its one field is the image."""
     rows_run_upward: ClassVar[bool] = False
+    """Whether the app counts the rows of a rectangle from the bottom."""
     formats: Mapping[int, PixelFormat]
     """By the API's own numbers, the best first."""
 
@@ -63,7 +67,10 @@ class Device(ABC):
 
     @abstractmethod
     def read(self, app: AppThread, images: Images, image: int, layer: int) -> np.ndarray:
-        """One layer of an image that the app has released, as `Images.fetch` gives it. Not multisampled depth."""
+        """One layer of an image that the app has released, as `Images.fetch` gives it, with its top row first.
+
+        It is never asked for multisampled depth.
+        """
 
     def prepare(self, app: AppThread, images: Images, image: int) -> None:  # noqa: B027
         """Called when the app first acquires an image."""

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from ctypes import c_int32, c_uint32
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from stereolint.capture.openxr.abi import gl, xr
@@ -90,7 +91,8 @@ class OpenGL(Device):
             box, size = (0, 0, layer, width, height, 1), images.row_bytes * height
             source = reader.resolved or image
             self._gl(app, "GetTextureSubImage", source, 0, *box, *_READ_AS[images.pixels], size, reader.memory)
-        return images.fetch(app, reader.memory)
+        raw = images.fetch(app, layer, reader.memory)
+        return cv2.flip(raw, 0, dst=raw)
 
     def free(self, app: AppThread, images: Images) -> None:
         with self._current(app):

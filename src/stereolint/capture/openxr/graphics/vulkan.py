@@ -128,7 +128,7 @@ class Vulkan(Device):
             to_host = vk.MemoryBarrier(srcAccessMask=vk.ACCESS_MEMORY_WRITE_BIT, dstAccessMask=vk.ACCESS_HOST_READ_BIT)
             stages = (vk.PIPELINE_STAGE_ALL_COMMANDS_BIT, vk.PIPELINE_STAGE_HOST_BIT)
             self._record(app, "PipelineBarrier", *stages, 0, 1, to_host, 0, 0, 0, 0)
-        return images.fetch(app, reader.mapped)
+        return images.fetch(app, layer, reader.mapped)
 
     def close(self, app: AppThread) -> None:
         self._vk.call(app, "DestroyCommandPool", self._device, self._pool, 0)

@@ -7,21 +7,22 @@
 | `str` | a pointer to text |
 | a `Handle` class | a live handle of that class |
 | a `Typed` structure, perhaps or `None` | a pointer to one, which is read |
-| `Output` | a pointer to where the answer goes |
+| `Output` | a pointer to where a number or other plain data goes |
+| `Answer` | a pointer to a `Typed` structure that is to be filled in |
 | `Listing` | the capacity, count and array of OpenXR's two-call idiom |
 """
 
 import ctypes
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import UnionType
-from typing import Any, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from stereolint.capture.openxr.abi import xr
 from stereolint.capture.openxr.abi.structures import Typed, c_type
 from stereolint.capture.openxr.bridge.thread import AppThread
-from stereolint.capture.openxr.runtime.objects import Handle, Runtime, require
+from stereolint.capture.openxr.runtime.objects import Handle, Runtime, XrError, require
 
 T = TypeVar("T", bound=Typed)
 F = TypeVar("F", bound=Callable[..., xr.Result | None])
@@ -46,9 +47,9 @@ def load_array(app: AppThread, kind: Any, address: int, count: int) -> Sequence[
 
 
 def _require_type(structure: Typed, kind: type[Typed]) -> None:
-    require(
-        structure.type == kind.TYPE, reason=f"a structure of type {structure.type} in place of an Xr{kind.__name__}"
-    )
+    if structure.type != kind.TYPE:
+        reason = f"a structure of type {structure.type} in place of an Xr{kind.__name__}"
+        raise XrError(xr.Result.ERROR_VALIDATION_FAILURE, reason)
 
 
 def find_in_chain(app: AppThread, first: Typed, kind: type[Typed]) -> int:
@@ -66,7 +67,7 @@ def load_chained(app: AppThread, first: Typed, kind: type[T]) -> T | None:
     return app.load(kind, address) if address else None
 
 
-def _write_body(app: AppThread, address: int, structure: Typed) -> None:
+def write_body(app: AppThread, address: int, structure: Typed) -> None:
     """The header is the app's own, and links the structure to its chain."""
     app.write(address + _HEADER_BYTES, bytes(structure)[_HEADER_BYTES:])
 
@@ -83,12 +84,18 @@ class Output:
     def set_handle(self, handle: Handle) -> None:
         self.set(ctypes.c_uint64(handle.value))
 
-    def fill(self, structure: Typed) -> Typed:
-        """Gives the header that the app had put there."""
-        header = self.app.load(Typed, self.address)
-        _require_type(header, type(structure))
-        _write_body(self.app, self.address, structure)
-        return header
+
+@dataclass(frozen=True)
+class Answer:
+    """A structure of the app's that is to be filled in."""
+
+    app: AppThread
+    address: int
+    header: Typed
+
+    def fill(self, structure: Typed) -> None:
+        _require_type(self.header, type(structure))
+        write_body(self.app, self.address, structure)
 
 
 @dataclass(frozen=True)
@@ -106,7 +113,7 @@ class Listing:
         if issubclass(kind, Typed):
             load_array(self.app, kind, self.address, len(items))
             for index, item in enumerate(items):
-                _write_body(self.app, self.address + index * ctypes.sizeof(kind), item)
+                write_body(self.app, self.address + index * ctypes.sizeof(kind), item)
         else:
             self.app.write(self.address, b"".join(map(bytes, items)))
 
@@ -124,17 +131,63 @@ class Listing:
         return self.capacity > 0
 
 
-@dataclass(frozen=True)
+class _Parameter(NamedTuple):
+    pointed_sizes: tuple[int, ...]
+    """For each C argument that it takes, how many bytes at that address it is sure to read."""
+    read: Callable[..., Any]
+    """From the runtime, the thread and those arguments, to the value."""
+
+
+def _parameter(annotation: Any) -> _Parameter:
+    if annotation is Runtime:
+        return _Parameter((), lambda runtime, app: runtime)
+    if annotation is AppThread:
+        return _Parameter((), lambda runtime, app: app)
+    if annotation is Listing:
+        return _Parameter((0, 0, 0), lambda _, app, capacity, *at: Listing(app, capacity & 0xFFFFFFFF, *at))
+    if annotation is Output:
+        return _Parameter((0,), lambda _, app, at: Output(app, _non_null(at)))
+    if annotation is Answer:
+        return _Parameter((_HEADER_BYTES,), lambda _, app, at: Answer(app, at, app.load(Typed, _non_null(at))))
+    if annotation is str:
+        return _Parameter((0,), lambda _, app, at: app.load_text(_non_null(at)))
+    if isinstance(annotation, UnionType):
+        given = _parameter(get_args(annotation)[0])
+        return _Parameter(given.pointed_sizes, lambda runtime, app, at: given.read(runtime, app, at) if at else None)
+    if not isinstance(annotation, type):
+        number = c_type(annotation)
+        return _Parameter((0,), lambda _, app, word: number.from_buffer_copy(word.to_bytes(8, "little")).value)
+    if issubclass(annotation, Handle):
+        return _Parameter((0,), lambda runtime, app, value: runtime.find(annotation, value))
+    return _Parameter((ctypes.sizeof(annotation),), lambda _, app, at: _load(app, annotation, at))
+
+
+def _non_null(address: int) -> int:
+    require_pointers(address)
+    return address
+
+
+def _load(app: AppThread, kind: type[T], address: int) -> T:
+    structure = app.load(kind, _non_null(address))
+    _require_type(structure, kind)
+    return structure
+
+
 class EntryPoint:
-    function: Callable[..., xr.Result | None]
-    annotations: tuple[Any, ...]
-    extension: str | None
-    """What the app must have enabled to be given this function."""
+    def __init__(self, function: Callable[..., xr.Result | None], extension: str | None) -> None:
+        self._function = function
+        self.extension = extension
+        """What the app must have enabled to be given this function."""
+        self.annotations = [each.annotation for each in inspect.signature(function).parameters.values()]
+        self.pointed_sizes: list[int] = []
+        self._readers = []
+        for sizes, read in map(_parameter, self.annotations):
+            first = len(self.pointed_sizes)
+            self._readers.append((read, slice(first, first + len(sizes))))
+            self.pointed_sizes += sizes
 
     def __call__(self, runtime: Runtime, app: AppThread, words: list[int]) -> xr.Result:
-        unread = iter(words)
-        arguments = [_argument(annotation, runtime, app, unread) for annotation in self.annotations]
-        return self.function(*arguments) or xr.Result.SUCCESS
+        return self._function(*[read(runtime, app, *words[own]) for read, own in self._readers]) or xr.Result.SUCCESS
 
 
 ENTRY_POINTS: dict[str, EntryPoint] = {}
@@ -144,26 +197,7 @@ def entry_point(extension: str | None = None, *, name: str | None = None) -> Cal
     """Offer a function to the app, under its own name unless given another. It returns None for success."""
 
     def register(function: F) -> F:
-        annotations = tuple(each.annotation for each in inspect.signature(function).parameters.values())
-        ENTRY_POINTS[name or function.__name__] = EntryPoint(function, annotations, extension)
+        ENTRY_POINTS[name or function.__name__] = EntryPoint(function, extension)
         return function
 
     return register
-
-
-def _argument(annotation: Any, runtime: Runtime, app: AppThread, words: Iterator[int]) -> Any:
-    if annotation is Runtime:
-        return runtime
-    if annotation is AppThread:
-        return app
-    word = next(words)
-    if annotation is Listing:
-        return Listing(app, word & 0xFFFFFFFF, next(words), next(words))
-    if annotation is Output or annotation is str:
-        require_pointers(word)
-        return Output(app, word) if annotation is Output else app.load_text(word)
-    if isinstance(annotation, UnionType):
-        return load_array(app, get_args(annotation)[0], word, 1)[0] if word else None
-    if not isinstance(annotation, type):
-        return c_type(annotation).from_buffer_copy(word.to_bytes(8, "little")).value
-    return runtime.find(annotation, word) if issubclass(annotation, Handle) else load_array(app, annotation, word, 1)[0]

@@ -22,6 +22,7 @@ def entry_numbers() -> dict[str, int]:
 def serve(runtime: Runtime, app: AppThread) -> None:
     """Runs until the connection ends."""
     names = {number: name for name, number in entry_numbers().items()}
+    app.ask_ahead({number: ENTRY_POINTS[name].pointed_sizes for number, name in names.items()})
     runtime.connections.append(app)
     try:
         while True:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from stereolint.capture.openxr.abi import xr
 from stereolint.capture.openxr.bridge.thread import AppThread
 from stereolint.capture.openxr.lockstep import FRAME_NS, HELD_NS
-from stereolint.capture.openxr.runtime.calls import Output, entry_point
+from stereolint.capture.openxr.runtime.calls import Answer, entry_point
 from stereolint.capture.openxr.runtime.layers import Submission
 from stereolint.capture.openxr.runtime.objects import Frame, Runtime, Session, XrError, require
 
 
 @entry_point()
-def xrWaitFrame(runtime: Runtime, session: Session, info: xr.FrameWaitInfo | None, state: Output) -> None:
+def xrWaitFrame(runtime: Runtime, session: Session, info: xr.FrameWaitInfo | None, state: Answer) -> None:
     runtime.lock.wait_for(lambda: session.waited is None)  # The frame before must begin first.
     session.require_running()
     request = None

@@ -11,7 +11,14 @@ from stereolint.capture.openxr.graphics.device import Device
 from stereolint.capture.openxr.graphics.dxgi import best_adapter_luid
 from stereolint.capture.openxr.graphics.opengl import OpenGL
 from stereolint.capture.openxr.graphics.vulkan import Vulkan, VulkanInstance
-from stereolint.capture.openxr.runtime.calls import Listing, Output, entry_point, load_chained, require_pointers
+from stereolint.capture.openxr.runtime.calls import (
+    Answer,
+    Listing,
+    Output,
+    entry_point,
+    load_chained,
+    require_pointers,
+)
 from stereolint.capture.openxr.runtime.headset import require_system
 from stereolint.capture.openxr.runtime.objects import Instance, XrError, require
 
@@ -52,7 +59,7 @@ def _note_requirements(instance: Instance, system: int, api: str) -> None:
 
 
 @entry_point("XR_KHR_opengl_enable")
-def xrGetOpenGLGraphicsRequirementsKHR(instance: Instance, system: u64, requirements: Output) -> None:
+def xrGetOpenGLGraphicsRequirementsKHR(instance: Instance, system: u64, requirements: Answer) -> None:
     """An app that asks for OpenGL 3.3 is given its driver's latest version, which has what we need."""
     _note_requirements(instance, system, "OpenGL")
     oldest, newest = xr.make_version(3, 3), xr.make_version(4, 6)
@@ -60,14 +67,14 @@ def xrGetOpenGLGraphicsRequirementsKHR(instance: Instance, system: u64, requirem
 
 
 @entry_point("XR_KHR_D3D11_enable")
-def xrGetD3D11GraphicsRequirementsKHR(app: AppThread, instance: Instance, system: u64, requirements: Output) -> None:
+def xrGetD3D11GraphicsRequirementsKHR(app: AppThread, instance: Instance, system: u64, requirements: Answer) -> None:
     _note_requirements(instance, system, "D3D11")
     level = d3d.D3D_FEATURE_LEVEL_11_0
     requirements.fill(xr.GraphicsRequirementsD3D11KHR(adapterLuid=best_adapter_luid(app), minFeatureLevel=level))
 
 
 @entry_point("XR_KHR_D3D12_enable")
-def xrGetD3D12GraphicsRequirementsKHR(app: AppThread, instance: Instance, system: u64, requirements: Output) -> None:
+def xrGetD3D12GraphicsRequirementsKHR(app: AppThread, instance: Instance, system: u64, requirements: Answer) -> None:
     _note_requirements(instance, system, "D3D12")
     level = d3d.D3D_FEATURE_LEVEL_11_0
     requirements.fill(xr.GraphicsRequirementsD3D12KHR(adapterLuid=best_adapter_luid(app), minFeatureLevel=level))
@@ -75,7 +82,7 @@ def xrGetD3D12GraphicsRequirementsKHR(app: AppThread, instance: Instance, system
 
 @entry_point("XR_KHR_vulkan_enable")
 @entry_point("XR_KHR_vulkan_enable2", name="xrGetVulkanGraphicsRequirements2KHR")
-def xrGetVulkanGraphicsRequirementsKHR(instance: Instance, system: u64, requirements: Output) -> None:
+def xrGetVulkanGraphicsRequirementsKHR(instance: Instance, system: u64, requirements: Answer) -> None:
     _note_requirements(instance, system, "Vulkan")
     oldest, newest = xr.make_version(1, 0), xr.make_version(1, 1023)
     requirements.fill(xr.GraphicsRequirementsVulkanKHR(minApiVersionSupported=oldest, maxApiVersionSupported=newest))

@@ -6,7 +6,7 @@ from stereolint.capture.openxr.abi import xr
 from stereolint.capture.openxr.abi.structures import f32, u32, u64
 from stereolint.capture.openxr.graphics.device import MAX_SAMPLES
 from stereolint.capture.openxr.lockstep import REFRESH_RATE_HZ
-from stereolint.capture.openxr.runtime.calls import Listing, Output, entry_point
+from stereolint.capture.openxr.runtime.calls import Answer, Listing, Output, entry_point
 from stereolint.capture.openxr.runtime.objects import SYSTEM_ID, Instance, Session, require
 
 LARGEST_IMAGE_PX = 16384
@@ -29,7 +29,7 @@ def xrGetSystem(instance: Instance, info: xr.SystemGetInfo, system: Output) -> N
 
 
 @entry_point()
-def xrGetSystemProperties(instance: Instance, system: u64, properties: Output) -> None:
+def xrGetSystemProperties(instance: Instance, system: u64, properties: Answer) -> None:
     require_system(system)
     limits = (LARGEST_IMAGE_PX, LARGEST_IMAGE_PX, xr.MIN_COMPOSITION_LAYERS_SUPPORTED)
     properties.fill(
@@ -46,7 +46,7 @@ def xrEnumerateViewConfigurations(instance: Instance, system: u64, configuration
 
 
 @entry_point()
-def xrGetViewConfigurationProperties(instance: Instance, system: u64, configuration: u32, properties: Output) -> None:
+def xrGetViewConfigurationProperties(instance: Instance, system: u64, configuration: u32, properties: Answer) -> None:
     require_system(system)
     require_stereo(configuration)
     properties.fill(xr.ViewConfigurationProperties(viewConfigurationType=configuration, fovMutable=True))

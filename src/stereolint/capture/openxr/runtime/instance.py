@@ -6,7 +6,14 @@ import sys
 from stereolint.capture.openxr.abi import xr
 from stereolint.capture.openxr.abi.structures import TYPE_NAMES, i32, i64, pointer
 from stereolint.capture.openxr.bridge.thread import AppThread
-from stereolint.capture.openxr.runtime.calls import Listing, Output, entry_point, load_array, require_pointers
+from stereolint.capture.openxr.runtime.calls import (
+    Answer,
+    Listing,
+    Output,
+    entry_point,
+    load_array,
+    require_pointers,
+)
 from stereolint.capture.openxr.runtime.objects import Instance, Runtime, require
 
 EXTENSIONS = {
@@ -68,7 +75,7 @@ def xrDestroyInstance(app: AppThread, instance: Instance) -> None:
 
 
 @entry_point()
-def xrGetInstanceProperties(instance: Instance, properties: Output) -> None:
+def xrGetInstanceProperties(instance: Instance, properties: Answer) -> None:
     properties.fill(xr.InstanceProperties(runtimeVersion=xr.make_version(1, 0), runtimeName=b"stereolint"))
 
 

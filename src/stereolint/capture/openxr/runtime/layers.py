@@ -99,8 +99,8 @@ class Submission:
             image = images.handles[swapchain.released]
             self._already_read[key] = swapchain.device.read(self._app, images, image, part.imageArrayIndex)
         corner, size = part.imageRect.offset, part.imageRect.extent
-        raw = self._already_read[key][corner.y : corner.y + size.height, corner.x : corner.x + size.width]
-        return images.pixels.decode(np.ascontiguousarray(raw[::-1] if swapchain.device.rows_run_upward else raw))
+        top = images.info.height - corner.y - size.height if swapchain.device.rows_run_upward else corner.y
+        return images.pixels.decode(self._already_read[key][top : top + size.height, corner.x : corner.x + size.width])
 
 
 def _checked_frustum(fov: xr.Fovf) -> Frustum:

@@ -8,14 +8,16 @@ from stereolint.capture.openxr.abi import xr
 from stereolint.capture.openxr.abi.structures import i64, u32
 from stereolint.capture.openxr.bridge.thread import AppThread
 from stereolint.capture.openxr.lockstep import HELD_NS, Moment
-from stereolint.capture.openxr.rigid import Rigid
+from stereolint.capture.openxr.rigid import IDENTITY, Rigid
 from stereolint.capture.openxr.runtime.calls import (
+    Answer,
     Listing,
     Output,
     entry_point,
     find_in_chain,
     load_array,
     load_chained,
+    write_body,
 )
 from stereolint.capture.openxr.runtime.headset import require_stereo
 from stereolint.capture.openxr.runtime.objects import Handle, Runtime, Session, require
@@ -37,8 +39,8 @@ TRACKED = (
 _ORIGINS: dict[int, Origin] = {
     xr.REFERENCE_SPACE_TYPE_VIEW: lambda moment: moment.head,
     xr.REFERENCE_SPACE_TYPE_LOCAL: lambda moment: SEATED_ORIGIN,
-    xr.REFERENCE_SPACE_TYPE_STAGE: lambda moment: Rigid(),
-    xr.REFERENCE_SPACE_TYPE_LOCAL_FLOOR: lambda moment: Rigid(),
+    xr.REFERENCE_SPACE_TYPE_STAGE: lambda moment: IDENTITY,
+    xr.REFERENCE_SPACE_TYPE_LOCAL_FLOOR: lambda moment: IDENTITY,
 }
 
 
@@ -49,11 +51,13 @@ class Space(Handle):
 
     def in_room(self, moment: Moment) -> Rigid | None:
         origin = self._origin(moment)
-        return origin @ self._offset if origin else None
+        return origin @ self._offset if origin and self._offset != IDENTITY else origin
 
     def in_space(self, base: "Space", moment: Moment) -> Rigid | None:
         own, base_pose = self.in_room(moment), base.in_room(moment)
-        return base_pose.inverse() @ own if own and base_pose else None
+        if not own or not base_pose:
+            return None
+        return own if base_pose == IDENTITY else base_pose.inverse() @ own
 
 
 def checked_pose(pose: xr.Posef) -> Rigid:
@@ -98,14 +102,14 @@ def xrDestroySpace(app: AppThread, space: Space) -> None:
 
 
 @entry_point()
-def xrLocateSpace(app: AppThread, space: Space, base: Space, time_ns: i64, location: Output) -> None:
+def xrLocateSpace(app: AppThread, space: Space, base: Space, time_ns: i64, location: Answer) -> None:
     found = _location(space, base, time_ns)
-    header = location.fill(xr.SpaceLocation(locationFlags=found.locationFlags, pose=found.pose))
-    if address := find_in_chain(app, header, xr.SpaceVelocity):
+    location.fill(xr.SpaceLocation(locationFlags=found.locationFlags, pose=found.pose))
+    if address := find_in_chain(app, location.header, xr.SpaceVelocity):
         moving = _velocity(space, base, time_ns)
         linear, angular = moving.linearVelocity, moving.angularVelocity
         velocity = xr.SpaceVelocity(velocityFlags=moving.velocityFlags, linearVelocity=linear, angularVelocity=angular)
-        Output(app, address).fill(velocity)
+        write_body(app, address, velocity)
 
 
 @entry_point("XR_VERSION_1_1")
@@ -122,12 +126,12 @@ def xrLocateSpaces(app: AppThread, session: Session, info: xr.SpacesLocateInfo, 
 
 
 @entry_point()
-def xrLocateViews(runtime: Runtime, session: Session, info: xr.ViewLocateInfo, state: Output, views: Listing) -> None:
+def xrLocateViews(runtime: Runtime, session: Session, info: xr.ViewLocateInfo, state: Answer, views: Listing) -> None:
     require_stereo(info.viewConfigurationType)
     moment = runtime.timeline.at(info.displayTime)
     base = runtime.find(Space, info.space).in_room(moment)
     state.fill(xr.ViewState(viewStateFlags=TRACKED if base else 0))
-    from_room = (base or Rigid()).inverse()
+    from_room = (base or IDENTITY).inverse()
     poses = [(from_room @ eye).to_xr() for eye in moment.eyes]
     fovs = [xr.Fovf(*map(math.atan, (each.left, each.right, each.top, each.bottom))) for each in moment.cameras]
     views.fill([xr.View(pose=pose, fov=fov) for pose, fov in zip(poses, fovs, strict=True)])
@@ -135,7 +139,7 @@ def xrLocateViews(runtime: Runtime, session: Session, info: xr.ViewLocateInfo, s
 
 def _location(space: Space, base: Space, time_ns: int) -> xr.SpaceLocationData:
     pose = space.in_space(base, space.runtime.timeline.at(time_ns))
-    return xr.SpaceLocationData(TRACKED if pose else 0, (pose or Rigid()).to_xr())
+    return xr.SpaceLocationData(TRACKED if pose else 0, (pose or IDENTITY).to_xr())
 
 
 def _velocity(space: Space, base: Space, time_ns: int) -> xr.SpaceVelocityData:

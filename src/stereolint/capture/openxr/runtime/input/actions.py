@@ -9,7 +9,7 @@ from stereolint.capture.openxr.abi.structures import u64
 from stereolint.capture.openxr.bridge.thread import AppThread
 from stereolint.capture.openxr.lockstep import Moment
 from stereolint.capture.openxr.rigid import Rigid
-from stereolint.capture.openxr.runtime.calls import Listing, Output, entry_point, load_array
+from stereolint.capture.openxr.runtime.calls import Answer, Listing, Output, entry_point, load_array
 from stereolint.capture.openxr.runtime.input.controllers import pose_of
 from stereolint.capture.openxr.runtime.input.paths import is_path_part
 from stereolint.capture.openxr.runtime.input.profiles import HANDS, PREFIX, PROFILES, USER_PATHS, Source
@@ -158,7 +158,7 @@ def xrAttachSessionActionSets(
 
 
 @entry_point()
-def xrGetCurrentInteractionProfile(session: Session, user_path: u64, state: Output) -> None:
+def xrGetCurrentInteractionProfile(session: Session, user_path: u64, state: Answer) -> None:
     attachment, user = Attachment.of(session), session.instance.text_of(user_path)
     require(user in USER_PATHS, xr.Result.ERROR_PATH_UNSUPPORTED)
     name = attachment.profile if attachment.is_announced and user in HANDS else ""

@@ -24,7 +24,7 @@ PALM_SIDEWAYS_M = 0.02
 
 
 def pose_of(source: Source, moment: Moment) -> Rigid:
-    aim = moment.aim(source.side)
+    aim = moment.aims[source.side]
     if source.identifier == "aim":
         return aim
     if source.identifier == "grip":

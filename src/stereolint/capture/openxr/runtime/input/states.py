@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from stereolint.capture.openxr.abi import xr
 from stereolint.capture.openxr.bridge.thread import AppThread
-from stereolint.capture.openxr.runtime.calls import Output, entry_point, load_array, load_chained
+from stereolint.capture.openxr.runtime.calls import Answer, entry_point, load_array, load_chained
 from stereolint.capture.openxr.runtime.input.actions import ANY_USER, Action, ActionSet, Attachment, State
 from stereolint.capture.openxr.runtime.input.controllers import value_of
 from stereolint.capture.openxr.runtime.input.profiles import Source
@@ -94,25 +94,25 @@ def _history(state: State) -> dict[str, int]:
 
 
 @entry_point()
-def xrGetActionStateBoolean(session: Session, info: xr.ActionStateGetInfo, answer: Output) -> None:
+def xrGetActionStateBoolean(session: Session, info: xr.ActionStateGetInfo, answer: Answer) -> None:
     state = _find_state(session, info, xr.ACTION_TYPE_BOOLEAN_INPUT)
     answer.fill(xr.ActionStateBoolean(currentState=bool(state.value[0]), **_history(state)))
 
 
 @entry_point()
-def xrGetActionStateFloat(session: Session, info: xr.ActionStateGetInfo, answer: Output) -> None:
+def xrGetActionStateFloat(session: Session, info: xr.ActionStateGetInfo, answer: Answer) -> None:
     state = _find_state(session, info, xr.ACTION_TYPE_FLOAT_INPUT)
     answer.fill(xr.ActionStateFloat(currentState=state.value[0], **_history(state)))
 
 
 @entry_point()
-def xrGetActionStateVector2f(session: Session, info: xr.ActionStateGetInfo, answer: Output) -> None:
+def xrGetActionStateVector2f(session: Session, info: xr.ActionStateGetInfo, answer: Answer) -> None:
     state = _find_state(session, info, xr.ACTION_TYPE_VECTOR2F_INPUT)
     answer.fill(xr.ActionStateVector2f(currentState=state.value, **_history(state)))
 
 
 @entry_point()
-def xrGetActionStatePose(session: Session, info: xr.ActionStateGetInfo, answer: Output) -> None:
+def xrGetActionStatePose(session: Session, info: xr.ActionStateGetInfo, answer: Answer) -> None:
     answer.fill(xr.ActionStatePose(isActive=bool(_find_state(session, info, xr.ACTION_TYPE_POSE_INPUT).sources)))
 
 
