@@ -29,7 +29,7 @@ func _ready() -> void:
 	for hand in [$Origin/LeftHand, $Origin/RightHand]:
 		_add_shape(_box(0.04, 0.04, 0.14), Vector3.ZERO, Color.DIM_GRAY, Surface.STONE, hand)
 	if "--crate" in OS.get_cmdline_user_args():
-		_add_shape(_box(0.6, 0.6, 0.6), Vector3(-3.4, 0.3, -1.6), Color.PERU, Surface.PROP)
+		_add_shape(_box(0.6, 0.6, 0.6), Vector3(-2.4, 0.3, -4.0), Color.PERU, Surface.PROP)
 	if "visor" in bugs:
 		_add_mesh(QuadMesh.new(), _material(preload("visor.gdshader")), $Origin/Head).extra_cull_margin = 1
 
@@ -80,7 +80,7 @@ func _add_yard() -> void:
 		else:
 			var height_m := 0.8 + 0.5 * (index % 4)
 			_add_shape(_box(0.7, height_m, 0.7), at + Vector3(0, height_m / 2, 0), colour, Surface.PROP).rotate_y(index)
-	_add_shape(_box(0.6, 1.1, 0.6), Vector3(2.4, 0.55, -2.6), Color.ORANGE_RED, Surface.LONE_PROP)
+	_add_shape(_box(0.5, 0.7, 0.5), Vector3(1.1, 0.35, -2.4), Color.ORANGE_RED, Surface.LONE_PROP)
 	_mobile = _add_shape(_box(1.2, 0.2, 0.3), Vector3(2.2, 2.6, -3.4), Color.GOLD, Surface.PROP)
 
 

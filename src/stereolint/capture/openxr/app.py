@@ -22,7 +22,7 @@ STEP_NS = 250_000_000
 """The display time that passes as the agent moves from one step to the next."""
 POLL_S = 0.05
 LEAVING_S = 2.0
-"""How long the app has to end its session by itself, once it is told to."""
+"""How long the app has to leave by itself, once it is told to."""
 NEXT_SESSION_S = 10.0
 """How long it has to start another session. A launcher or an editor lives on when the app itself has gone."""
 AT_REST = Step(
@@ -53,9 +53,11 @@ class NativeApp:
 
     def leave_vr(self) -> None:
         """Ask the app to end its session, so that an editor stops playing and a game can save its state."""
+        deadline_s = time.monotonic() + (LEAVING_S if self.runtime.session else 0)
         self.runtime.lockstep.end()
-        deadline_s = time.monotonic() + LEAVING_S
-        while (session := self.runtime.session) and session.is_running and time.monotonic() < deadline_s:
+        while time.monotonic() < deadline_s and (
+            not self.processes.ending() if self.processes else self.runtime.session
+        ):
             time.sleep(POLL_S)
 
     def look(self, step: Step) -> Drawn:
