@@ -7,6 +7,7 @@ from planted import eyes
 
 from stereolint.capture.agent import CLEARANCE_M, START, Agent
 from stereolint.capture.driving import Drawn
+from stereolint.capture.review import Review
 from stereolint.capture.sight import FAR_M, Sight
 from stereolint.capture.steps import BUTTONS, Step
 from stereolint.core.displays import HEADSETS
@@ -104,3 +105,21 @@ def test_it_prefers_a_near_thing_to_a_sky_full_of_detail(seed):
 
     steps = walk(Agent(seed, roam_m=1.5), 30, see)
     assert sum(len(see(step, statue_m)) > 100 for step in steps) >= 18
+
+
+def test_a_plain_wall_is_seen_by_the_apps_depth():
+    plain, depth_m = np.full((138, 128, 3), 200, np.uint8), np.full((138, 128), 1.5, np.float32)
+    points_m = Sight(Drawn(plain, plain, (depth_m, depth_m)), HEADSETS["quest3"]).points_m
+    assert len(points_m) > 100
+    assert points_m[:, 2] == pytest.approx(-1.5)
+
+
+@pytest.mark.parametrize(("seen", "side_px", "moves"), [("next to nothing", 4, True), ("same picture", 100, False)])
+def test_a_speck_or_a_notice_fixed_to_the_head_is_too_little(seen, side_px, moves):
+    review = Review()
+    for number, step in enumerate(walk(Agent(0), 4)):
+        eye = np.zeros((176, 160, 3), np.uint8)
+        eye[:side_px, :side_px] = eyes()[0][:side_px, :side_px]
+        eye = np.roll(eye, 21 + 20 * number * moves, axis=(0, 1))
+        review.add(step, Sight(Drawn(eye, eye), HEADSETS["quest3"]))
+    assert seen in review.too_little()

@@ -61,7 +61,7 @@ class Questioning:
             if not patches_of(overlay.differs):
                 return overlay.eyes, False, waited
             before, overlay = overlay, replace(overlay, eyes=self._read(TWIN, count - 1))
-            if overlay.total_gap > CONVERGING * before.total_gap:
+            if overlay.mean_gap > CONVERGING * before.mean_gap:
                 break
             waited += count
         return overlay.eyes, True, waited

@@ -40,7 +40,7 @@ class Shot:
     """Stored in the picture."""
     behind: Behind | None = None
     """From a driven app: stored beside the picture."""
-    links: dict[str, str] = field(default_factory=dict)
+    links: dict[str, Any] = field(default_factory=dict)
     """The fields of `Captured` that name another picture."""
     trail: Sequence[dict[str, Any]] = ()
     """Lines to add to the trail beside the pictures."""

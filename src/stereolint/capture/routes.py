@@ -1,6 +1,7 @@
 """Scripted routes: playing a driven app from Python, as a test does."""
 
 import math
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -45,8 +46,9 @@ def drive(
 ) -> Iterator["Player"]:
     """Start a `WebXR` or an `OpenXR` app, and give the player who wears its headset.
 
-    Pairs are saved in `output`, or else in a new temporary folder. The other arguments are the command's options, and
-    the project's settings are followed as the command does. Raises `InputError` if the app fails or hangs.
+    Pairs are saved in `output`, or else in a temporary folder that is kept only if the block raises. The other
+    arguments are the command's options, and the project's settings are followed as the command does. Raises
+    `InputError` if the app fails or hangs.
     """
     settings = settings if isinstance(settings, Settings) else load_settings(settings)
     headset = find_display(display or settings.display or Setup.headset)
@@ -57,6 +59,8 @@ def drive(
     album = Album(folder, earlier_capture(folder, overwrite=overwrite))
     with app.start(setup) as driven:
         yield Player(Visit(driven, app, setup), album, replace(settings, layout="auto"), seed)
+    if output is None:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Player:

@@ -175,6 +175,10 @@ class Overlay:
         return cv2.erode(seen, None, borderValue=0) == 255
 
     @cached_property
+    def shared_px(self) -> int:
+        return max(1, int(np.count_nonzero(self.shared)))
+
+    @cached_property
     def right(self) -> np.ndarray:
         """Outside `shared`, this has the left eye's pixels."""
         return cv2.copyTo(pulled(self.eyes[1], self.to_right), self.shared.view(np.uint8), self.left.copy())
@@ -185,11 +189,12 @@ class Overlay:
 
     @cached_property
     def differing_share(self) -> float:
-        return np.count_nonzero(self.differs) / max(1, np.count_nonzero(self.shared))
+        return cv2.countNonZero(self.differs.view(np.uint8)) / self.shared_px
 
     @cached_property
-    def total_gap(self) -> float:
-        return cv2.sumElems(gap(self.left, self.right) * self.differs)[0] if self.differing_share else 0.0
+    def mean_gap(self) -> float:
+        """In levels, with what does not count as differing taken as none."""
+        return cv2.sumElems(gap(self.left, self.right) * self.differs)[0] / self.shared_px
 
     def masks(self, patch: Patch) -> tuple[np.ndarray, np.ndarray]:
         """A patch in each eye's own pixels."""

@@ -99,7 +99,7 @@ def _sighting(
     strength = np.interp(gap(overlay.left, overlay.right)[patch.mask].mean(), (16, 64), (0.75, 1.5))
     confidence = beyond(patch.area_px * strength, area_limit_px(patch.mask))
     fields: dict[str, Any] = {"culprit": culprit, "look": look_of(overlay.left, overlay.right, patch.mask)}
-    if patch.area_px > UNRELATED * np.count_nonzero(overlay.shared):
+    if patch.area_px > UNRELATED * overlay.shared_px:
         fields["unjudged"] = "what else differs in this view"
     return Sighting(category, confidence, message, overlay.masks(patch), holder, fields)
 

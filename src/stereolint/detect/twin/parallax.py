@@ -93,8 +93,8 @@ class Parallax:
         strength[cv2.erode(seen, np.ones((17, 17), np.uint8), borderValue=0) < 255] = 0
         side_px = self._cell_px
         rows, columns = view.shape[0] // side_px, view.shape[1] // side_px
-        cells = strength[: rows * side_px, : columns * side_px].reshape(rows, side_px, columns, side_px)
-        cells = cells.transpose(0, 2, 1, 3).reshape(rows, columns, -1)
+        blocks = strength[: rows * side_px, : columns * side_px].reshape(rows, side_px, columns, side_px)
+        cells = blocks.transpose(0, 2, 1, 3).reshape(rows, columns, -1)
         down, across = np.divmod(cells.argmax(axis=2), side_px)
         corners = np.dstack([across, down]) + side_px * np.dstack(np.meshgrid(range(columns), range(rows)))
         return np.where(cells.max(axis=2)[..., None] > FAINTEST_CORNER, corners, np.nan).astype(np.float32)

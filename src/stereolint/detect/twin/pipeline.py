@@ -42,11 +42,12 @@ def judge_twin(pair: StereoPair, behind: Behind, *, sensitivity: float) -> Judge
     if undone.frames is not frames:
         parallax = Parallax(undone.frames)
     screen = ScreenSpace(undone.frames)
-    content = undone.overlay and StereoContent(undone.overlay)
+    content = StereoContent(undone.overlay) if undone.overlay else None
     if why := why_untrusted(undone.frames, parallax, screen, content):
         return Untrusted(why)
 
-    by_twin, by_cameras = list(undone.sightings), []
+    by_twin = list(undone.sightings)
+    by_cameras: list[Sighting] = []
     if content:
         by_twin += local_faults(content, screen, about.blames)
         by_twin += screen.culled()

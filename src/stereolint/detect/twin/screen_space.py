@@ -91,7 +91,7 @@ class ScreenSpace:
         swayed = np.logical_or(*self._in_left_eye(self.swayed))
         # Exposure may rightly follow both eyes' views, but then it also changes where the eyes agree.
         agreeing = overlay.shared & ~overlay.differs
-        elsewhere = np.count_nonzero(swayed & agreeing) / np.count_nonzero(overlay.shared)
+        elsewhere = np.count_nonzero(swayed & agreeing) / overlay.shared_px
         is_swayed = patch.share_in(swayed) > CONFIRMED + elsewhere
         if all(unequal) and not is_swayed:
             return Dependence.EYE
@@ -143,7 +143,7 @@ class ScreenSpace:
                 message = f"At its outer edge, the {EYES[side]} eye lacks a thing that only it can see."
                 masks, looks = [np.zeros_like(outer)] * 2, [whole, whole]
                 masks[side], looks[side] = patch.mask, lacking
-                fields = {"culprit": CULLING, "look": look_of(*looks, patch.mask)}
+                fields = {"culprit": CULLING, "look": look_of(looks[0], looks[1], patch.mask)}
                 confidence = beyond(patch.area_px, 2 * area_limit_px(lacking))
                 yield Sighting("object_omission", confidence, message, (masks[0], masks[1]), None, fields)
 

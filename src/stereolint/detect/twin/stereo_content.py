@@ -84,7 +84,7 @@ class StereoContent:
         return [patch for patch in nearby if patch.area_px < CRUMB * core.area_px or self.is_shifted(patch)]
 
     def _fills_view(self, pictures: Patch) -> bool:
-        return bool(np.count_nonzero(pictures.hull) > PANORAMA * np.count_nonzero(self.overlay.shared))
+        return bool(np.count_nonzero(pictures.hull) > PANORAMA * self.overlay.shared_px)
 
     def _has_moved(self, patch: Patch) -> bool:
         """Whether a patch is one thing that has shifted, outline and all."""

@@ -40,8 +40,6 @@ class Undone:
     overlay: Overlay | None
     """None if the eyes cannot be compared."""
     sightings: list[Sighting] = field(default_factory=list)
-    is_mended: bool = False
-    """Whether `overlay` differs from what the app drew."""
 
 
 def undo_whole_eye(frames: Frames, *, may_be_panorama: bool) -> Undone:
@@ -64,7 +62,7 @@ def undo_whole_eye(frames: Frames, *, may_be_panorama: bool) -> Undone:
     if _is_widespread(overlay) and _explains(evened := _evened(overlay), overlay):
         sightings.append(_tone_fault(overlay))
         overlay = evened
-    return Undone(frames, overlay, sightings, is_mended=bool(sightings))
+    return Undone(frames, overlay, sightings)
 
 
 def _is_widespread(overlay: Overlay) -> bool:
@@ -76,10 +74,7 @@ def _is_widespread(overlay: Overlay) -> bool:
 
 
 def _explains(undone: Overlay, overlay: Overlay) -> bool:
-    def mean_gap(each: Overlay) -> float:
-        return each.total_gap / max(1, np.count_nonzero(each.shared))
-
-    return mean_gap(undone) < EXPLAINED * mean_gap(overlay)
+    return undone.mean_gap < EXPLAINED * overlay.mean_gap
 
 
 def _blank(eyes: tuple[np.ndarray, np.ndarray]) -> Sighting | None:
