@@ -13,6 +13,7 @@ SAME_PATTERN = 0.7
 """The correlation of fine detail above which both eyes show the same pattern."""
 SHARPER = 1.6
 FLAT_LEVELS = 0.5
+ONE_COLOUR_LEVELS = 2
 SAME_HUE = 0.06
 """Light changes all channels by about one factor: to within this, as a logarithm."""
 MANY_PIECES = 6
@@ -54,10 +55,10 @@ def name(left: np.ndarray, right: np.ndarray, patch: Patch, holder: int | None) 
             )
         return said("object_omission", "The {more} eye shows a thing that the {less} eye lacks.", holder)
     sharper = int(amounts[1] > amounts[0])
-    if amounts[1 - sharper] < FLAT_LEVELS / 10 and amounts[sharper] > FLAT_LEVELS / 5:
-        return said(
-            "shader_absence", "A surface is shaded in the {more} eye and one flat colour in the {less}.", sharper
-        )
+    spreads = [np.ptp(np.quantile(eye[mask], (0.15, 0.85), axis=0), axis=0).max() for eye in eyes]
+    if min(spreads) <= ONE_COLOUR_LEVELS < max(spreads) / 4:
+        message = "A surface is shaded in the {more} eye and one flat colour in the {less}."
+        return said("shader_absence", message, int(np.argmax(spreads)))
     gains = np.log((eyes[1][mask].mean(axis=0) + 4) / (eyes[0][mask].mean(axis=0) + 4))
     if np.abs(gains).max() < SAME_HUE:
         if amounts[sharper] > SHARPER * amounts[1 - sharper]:

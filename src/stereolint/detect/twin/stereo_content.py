@@ -103,17 +103,22 @@ class StereoContent:
         finder.setFinestScale(max(0, round(np.log2(self.overlay.left.shape[1] / 256))))
         return finder.calc(grey(self.overlay.left), grey(self.overlay.right), None)
 
-    @cached_property
-    def _shifted_right(self) -> np.ndarray:
+    def _shifted(self, picture: np.ndarray) -> np.ndarray:
         height, width = self._flow.shape[:2]
         places = self._flow + np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
-        return cv2.remap(self.overlay.right, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return cv2.remap(picture, places, None, cv2.INTER_LINEAR)
+
+    @cached_property
+    def _has_match(self) -> np.ndarray:
+        """Where the shift ends inside the overlap. Anything at all can be shifted out of it."""
+        return self._shifted(self.overlay.shared * np.uint8(255)) == 255
 
     @cached_property
     def _gaps(self) -> tuple[np.ndarray, np.ndarray]:
         """Before and after shifting."""
-        left, shifted = self.overlay.left, self._shifted_right
-        return gap(left, self.overlay.right), gap(left, shifted) * differing(left, shifted)
+        left, before = self.overlay.left, gap(self.overlay.left, self.overlay.right)
+        shifted = cv2.copyTo(self._shifted(self.overlay.right), self._has_match.view(np.uint8), left.copy())
+        return before, np.where(self._has_match, gap(left, shifted) * differing(left, shifted), before)
 
     def _left_over(self, patch: Patch) -> float:
         before, after = (gaps[patch.mask].sum() for gaps in self._gaps)
@@ -147,6 +152,6 @@ class StereoContent:
 
     def _unmatched(self, inside: np.ndarray) -> list[Patch]:
         side_px = round(UNMATCHED_SIDE * inside.shape[1])
-        wrong = inside & (np.minimum(*self._gaps) > UNMATCHED_LEVELS)
+        wrong = inside & self._has_match & (np.minimum(*self._gaps) > UNMATCHED_LEVELS)
         solid = cv2.morphologyEx(wrong.view(np.uint8), cv2.MORPH_OPEN, np.ones((side_px, side_px), np.uint8))
         return patches_of(solid > 0)
