@@ -2,10 +2,16 @@ import os
 import platform
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import cards
 import pytest
+from xr_client import CAMERAS, Client, Memory
+
+from stereolint.capture.openxr.bridge.server import serving
+from stereolint.capture.openxr.lockstep import Moment
+from stereolint.capture.openxr.runtime import Runtime, serve, session
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +43,15 @@ def vulkan_cards(needs, tmp_path_factory):
 @pytest.fixture
 def app_command(vulkan_cards, software_vulkan):
     return [str(vulkan_cards), cards.LOADER]
+
+
+@pytest.fixture
+def client(needs, tmp_path, monkeypatch):
+    """Connected to a runtime, with no instance yet."""
+    needs()
+    runtime, device = Runtime((8, 8), Moment(cards.STEP, CAMERAS)), Memory()
+    monkeypatch.setenv("XR_RUNTIME_JSON", str(tmp_path / "runtime.json"))
+    monkeypatch.setattr(session, "bind_device", lambda *_: device)
+    with serving(tmp_path / "runtime.json", partial(serve, runtime)):
+        yield Client(runtime)
+    assert runtime.failure is None
