@@ -21,6 +21,7 @@ from stereolint.geometry.dense.matching import (
     Both,
     Budget,
     DenseMatch,
+    Infinity,
     match_reduced,
     refine,
     require_size,
@@ -101,7 +102,8 @@ class Scene:
             within = _PANORAMA_RANGE_DEG[0] / panorama.span_deg, _PANORAMA_RANGE_DEG[1] / panorama.span_deg
         valid, infinity = self.framing.matchable(self.pair.size), None
         if isinstance(self.display, Headset) and not (self.lens or panorama):
-            infinity = self.display.offset
+            is_known = is_driven(self.pair) and self.pair.display == self.display
+            infinity = Infinity(self.display.offset, is_known)
         return match_reduced(*self.eyes, valid=valid, budget=self.budget, within=within, infinity=infinity)
 
     @once

@@ -241,13 +241,17 @@ def profile_depth(
 
 def _followed(depth_px: np.ndarray, image: np.ndarray, sure: np.ndarray, measured: np.ndarray) -> np.ndarray:
     """The matched surfaces, as far as they show any texture: also where it is faint, or only this eye sees it."""
-    grey = cv2.blur(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (3, 3))
-    is_textured = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((1, 15), np.uint8)) >= _FAINT_CONTRAST
-    labels = label_surfaces(depth_px)
+    is_textured, labels = shows_texture(image), label_surfaces(depth_px)
     areas = np.bincount(labels.ravel())
     surely, faintly = (np.bincount(labels[part], minlength=len(areas)) for part in (sure, measured & is_textured))
     is_matched = (surely >= _SURE_SHARE * areas) | (faintly >= _FAINT_SHARE * areas)
     return (is_matched & (areas >= _MIN_SURFACE_SHARE * labels.size))[labels] & is_textured
+
+
+def shows_texture(image: np.ndarray) -> np.ndarray:
+    """Where a picture is not empty, however faint its texture."""
+    grey = cv2.blur(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), (3, 3))
+    return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((1, 15), np.uint8)) >= _FAINT_CONTRAST
 
 
 def changes_along_rows(image: np.ndarray) -> np.ndarray:

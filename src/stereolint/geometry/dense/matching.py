@@ -37,9 +37,10 @@ _SURE_COST = UNSEEN_COST + 4
 """Only matches that cost less than this set the range. Higher lets chance matches widen it."""
 _INFINITY_SLACK_PX = 1.5
 """How far beyond infinity the small search may err."""
-_STRAY_SHARE, _AS_WELL = 0.002, 0.97
-"""Matches beyond infinity count if they are more of the detail than the first, and if a search without them matches
-less than the second times as much."""
+_STRAY_SHARE = 0.002
+"""Matches beyond infinity are ignored up to this share of the detail."""
+_AS_WELL, _AS_WELL_FOR_KNOWN_RIG = 0.97, 0.6
+"""Nothing is put beyond infinity if the search then still matches this share of what it did. Swapped eyes do not."""
 _FAINT_CONTRAST = 2
 """The least change of grey along five pixels that counts as texture once shrinking has removed the noise."""
 _SURFACE_STEP_PX = 2.5
@@ -63,6 +64,15 @@ class Budget(NamedTuple):
 
 
 FINE = Budget(600_000, 30_000_000)
+
+
+class Infinity(NamedTuple):
+    """Where a headset has infinity. A repeating pattern or a reflection also matches beyond it, falsely."""
+
+    disparity: float
+    """As a share of the width."""
+    is_known: bool
+    """Whether the app was given this rig by us. A display that a user names may be the wrong one."""
 
 
 class NoDetailError(InputError):
@@ -105,12 +115,11 @@ def match_reduced(
     valid: Both | None = None,
     budget: Budget = FINE,
     within: tuple[float, float] = ANY_RANGE,
-    infinity: float | None = None,
+    infinity: Infinity | None = None,
 ) -> DenseMatch:
     """The disparity at the largest size that `budget` allows, which is enough to measure depth but not to render.
 
-    `within` bounds it, as shares of the width. Nothing is put beyond `infinity` that matches as well before it, as
-    a repeating pattern does. Raises InputError if the pair cannot be matched.
+    `within` bounds it, as shares of the width. Raises InputError if the pair cannot be matched.
     """
     height, width = left.shape[:2]
     require_size(left)
@@ -239,9 +248,11 @@ class _Attempt(NamedTuple):
     sure: Both
 
 
-def _survey(eyes: Both, valid: Both, budget: Budget, within: tuple[float, float], infinity: float | None) -> _Survey:
+def _survey(eyes: Both, valid: Both, budget: Budget, within: tuple[float, float], infinity: Infinity | None) -> _Survey:
     eyes, valid = _for_survey(eyes, valid, budget)
     inner = cv2.erode(valid[0].view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    if infinity:  # The right eye cannot see a headset's outer band.
+        inner[:, : max(0, round(infinity.disparity * inner.shape[1]))] = False
     detailed = inner & ~is_plain(contrast(eyes[0]))
     if detailed.mean() < _MIN_DETAIL or not valid[1].any():
         raise NoDetailError("the picture shows too little detail to measure its depth")
@@ -257,13 +268,16 @@ def _survey(eyes: Both, valid: Both, budget: Budget, within: tuple[float, float]
         exposure = _colour_match(eyes[0][valid[0]], eyes[1][valid[1]], least=_OTHER_EXPOSURE_LEVELS)
         alike = cv2.transform(eyes[1], exposure)
         best = max(best, attempt(alike, within), key=lambda one: one.share) if (alike != eyes[1]).any() else best
-    if infinity is not None:
-        possible = infinity - _INFINITY_SLACK_PX / width, within[1]
+    if infinity:
+        possible = infinity.disparity - _INFINITY_SLACK_PX / width, within[1]
+        as_well = _AS_WELL_FOR_KNOWN_RIG if infinity.is_known else _AS_WELL
         beyond = best.sure[0] & detailed & (best.found[0] < possible[0] * width)
         if beyond.sum() <= _STRAY_SHARE * detailed.sum():
             within = possible
-        elif (before := attempt(best.right, possible)).share >= _AS_WELL * best.share:
+        elif (before := attempt(best.right, possible)).share >= as_well * best.share:
             best, within = before, possible
+        if infinity.is_known and within == possible:
+            within = infinity.disparity, within[1]
     share, _, found, sure = best
     if share < _MIN_MATCHED:
         raise InputError(f"the eyes cannot be matched: only {share:.0%} of the left eye's detail is found in the right")
