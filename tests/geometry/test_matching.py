@@ -7,7 +7,8 @@ from layers import SIZE, scene, view
 from planted import texture
 
 from stereolint.core.errors import InputError
-from stereolint.geometry.dense.matching import DenseMatch, match_dense, quantiles
+from stereolint.geometry.dense.matching import DenseMatch, match_dense
+from stereolint.geometry.dense.quantiles import quantiles
 from stereolint.geometry.warp.rows import NOTHING, fill_rows, project
 from stereolint.geometry.warp.view import render_left
 

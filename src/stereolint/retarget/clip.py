@@ -12,7 +12,8 @@ import numpy as np
 from stereolint.core.displays import Display
 from stereolint.core.errors import InputError
 from stereolint.core.pair import StereoPair
-from stereolint.geometry.dense.matching import Both, Budget
+from stereolint.geometry.dense.both_eyes import Both
+from stereolint.geometry.dense.matching import Budget
 from stereolint.geometry.threads import map_ahead
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import grey

@@ -12,7 +12,8 @@ from stereolint.core.errors import InputError
 from stereolint.core.pair import StereoPair
 from stereolint.geometry.alignment.model import Alignment, Terms
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.dense.matching import Both, Budget, match_reduced
+from stereolint.geometry.dense.both_eyes import Both
+from stereolint.geometry.dense.matching import Budget, match_reduced
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.media.pictures import to_depth
 from stereolint.retarget.render import stored_eyes

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from stereolint.core.pair import StereoPair
-from stereolint.geometry.dense.matching import Both
+from stereolint.geometry.dense.both_eyes import Both
 from stereolint.geometry.warp.view import Pivot, render_left
 from stereolint.media.pictures import to_depth
 from stereolint.retarget.goal import Plan

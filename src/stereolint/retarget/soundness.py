@@ -10,7 +10,7 @@ import numpy as np
 from stereolint.core.pair import StereoPair
 from stereolint.detect.panorama import judge_views
 from stereolint.detect.pipeline import judge
-from stereolint.geometry.dense.matching import Both
+from stereolint.geometry.dense.both_eyes import Both
 from stereolint.media.pictures import to_depth
 from stereolint.retarget.goal import Plan
 from stereolint.retarget.render import framed, render_eyes

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.matching import quantiles
+from stereolint.geometry.dense.quantiles import quantiles
 from stereolint.geometry.dense.refine import spread
 from stereolint.geometry.dense.search import contrast
 from stereolint.geometry.warp.rows import partner_columns, sample_rows

@@ -14,7 +14,9 @@ from stereolint.core.comfort import EDGE_OF_COMFORT, TOLERANCE, Comfort, DepthJu
 from stereolint.core.displays import Display
 from stereolint.core.errors import InputError
 from stereolint.core.pair import StereoPair
-from stereolint.geometry.dense.matching import Budget, NoDetailError, shrink
+from stereolint.geometry.dense.both_eyes import shrink
+from stereolint.geometry.dense.matching import Budget
+from stereolint.geometry.dense.survey import NoDetailError
 from stereolint.geometry.motion import is_cut, thumbnail
 from stereolint.geometry.threads import map_ahead
 from stereolint.media import Frame, Video

@@ -15,17 +15,9 @@ from stereolint.core.displays import Display, Headset
 from stereolint.core.errors import InputError, UsageError
 from stereolint.core.pair import StereoPair
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.dense.matching import (
-    ANY_RANGE,
-    FINE,
-    Both,
-    Budget,
-    DenseMatch,
-    Infinity,
-    match_reduced,
-    refine,
-    require_size,
-)
+from stereolint.geometry.dense.both_eyes import Both
+from stereolint.geometry.dense.matching import FINE, Budget, DenseMatch, match_reduced, refine, require_size
+from stereolint.geometry.dense.survey import ANY_RANGE, Infinity
 from stereolint.geometry.threads import once
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import resize

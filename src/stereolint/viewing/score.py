@@ -13,7 +13,7 @@ import numpy as np
 
 from stereolint.core.comfort import Cause
 from stereolint.core.displays import Display
-from stereolint.geometry.dense.matching import quantiles
+from stereolint.geometry.dense.quantiles import quantiles
 from stereolint.geometry.dense.surfaces import label_surfaces
 from stereolint.viewing.importance import gradient, importance, padd, saliency
 from stereolint.viewing.window import Edges, Window

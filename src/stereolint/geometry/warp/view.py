@@ -11,7 +11,7 @@ import math
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.matching import Both
+from stereolint.geometry.dense.both_eyes import Both
 from stereolint.geometry.dense.refine import spread
 from stereolint.geometry.threads import for_both_eyes
 from stereolint.geometry.warp.blend import blend

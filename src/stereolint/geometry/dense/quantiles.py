@@ -1,0 +1,12 @@
+"""Quick quantiles of a map."""
+
+from typing import Any
+
+import numpy as np
+
+
+def quantiles(values: np.ndarray, levels: Any) -> Any:
+    """Like `np.quantile` over all values, which is slower than sorting and first imports the masked arrays."""
+    ordered, places = np.sort(values, axis=None), np.multiply(levels, values.size - 1)
+    below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
+    return below + (above - below) * (places % 1)
