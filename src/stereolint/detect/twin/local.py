@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from stereolint.core.boxes import EYES, overlap
@@ -21,6 +22,10 @@ SAME_BOX = 0.5
 """The overlap at which a stored answer of the app is about this patch."""
 UNRELATED = 0.8
 """With more than this share of the overlap differing, nothing else can be seen."""
+STRENGTH = ((16, 64), (0.75, 1.5))
+"""How much a patch's area counts, by how many levels it differs."""
+THIN = 0.5
+"""And if it is only lines. A line thinner than a pixel is drawn in dashes, which differ from eye to eye."""
 SAME_COLOUR_LEVELS = 24
 MOVED = "A thing is in another place in each eye, apart from its parallax."
 
@@ -95,8 +100,9 @@ def _described(overlay: Overlay, content: StereoContent, patch: Patch, culprit: 
 def _sighting(
     overlay: Overlay, patch: Patch, category: str, message: str, holder: int | None, culprit: Culprit | None
 ) -> Sighting:
-    # Confidence grows with the area, and a strong difference counts for up to twice a faint one.
-    strength = np.interp(gap(overlay.left, overlay.right)[patch.mask].mean(), (16, 64), (0.75, 1.5))
+    strength = np.interp(gap(overlay.left, overlay.right)[patch.mask].mean(), *STRENGTH)
+    if not cv2.erode(patch.mask[patch.window(margin_px=1)].view(np.uint8), None).any():
+        strength *= THIN
     confidence = beyond(patch.area_px * strength, area_limit_px(patch.mask))
     fields: dict[str, Any] = {"culprit": culprit, "look": look_of(overlay.left, overlay.right, patch.mask)}
     if patch.area_px > UNRELATED * overlay.shared_px:
@@ -105,7 +111,7 @@ def _sighting(
 
 
 def _joined(overlay: Overlay, sightings: list[Sighting]) -> list[Sighting]:
-    """A thing that has moved far is missing from each eye where the other has it. That is one fault."""
+    """A thing that has moved is missing from each eye where the other has it. That is one fault."""
     joined: list[Sighting] = []
     for sighting in sightings:
         other = next((each for each in joined if _is_same_thing(each, sighting)), None)
@@ -120,10 +126,16 @@ def _joined(overlay: Overlay, sightings: list[Sighting]) -> list[Sighting]:
 
 
 def _is_same_thing(first: Sighting, second: Sighting) -> bool:
-    if not (first.category == second.category == "object_omission" and first.holder != second.holder):
+    categories = {first.category, second.category}
+    if first.holder is None or second.holder is None or not categories <= {"object_omission", "object_position"}:
+        return False
+    if categories == {"object_omission"} and first.holder == second.holder:
         return False
     culprits = [each.fields["culprit"] for each in (first, second)]
     if all(culprits):
         return bool(culprits[0].name == culprits[1].name)
-    colours = [getattr(each.fields["look"], EYES[each.holder or 0]) for each in (first, second)]
-    return bool(np.abs(np.subtract(*colours)).max() < SAME_COLOUR_LEVELS)
+    # What the left eye shows at one place, the right eye shows at the other.
+    one, other = (each.fields["look"] for each in (first, second))
+    gaps = np.abs(np.subtract((one.left, one.right), (other.right, other.left))).max(axis=1)
+    rows = [each.masks[0].any(axis=1) for each in (first, second) if each.masks]
+    return bool(gaps.min() < SAME_COLOUR_LEVELS and (rows[0] & rows[1]).any())

@@ -15,7 +15,9 @@ MOST_SAMPLES = 300
 OUTLIER_LEVELS = 60
 """No pixel counts for more than this against a distance, since part of a thing may be hidden from the other place."""
 FOUND_LEVELS = 20
-"""A distance is believed if the pixels then differ by less than this on average."""
+"""A distance is believed if the pixels then differ by less than this on average,"""
+STANDS_OUT = 0.75
+"""or by less than this share of what they do at a typical distance."""
 NEARER_SHARE = 0.3
 """A patch's depth is this quantile of its pixels', so that background around a thin thing does not count."""
 
@@ -67,7 +69,8 @@ def _stepped_depth_m(frames: Frames, side: int, mask: np.ndarray) -> float | Non
     # What has left the view speaks neither for a distance nor much against it.
     *costs, fixed_to_head = np.where(seen, gaps.clip(0, OUTLIER_LEVELS), OUTLIER_LEVELS / 4).mean(axis=1)
     best = int(np.argmin(costs))
-    is_found = seen[best].mean() > 1 / 2 and costs[best] <= min(2 * fixed_to_head, FOUND_LEVELS)
+    good_enough = max(FOUND_LEVELS, STANDS_OUT * np.median(costs))
+    is_found = seen[best].mean() > 1 / 2 and costs[best] <= min(2 * fixed_to_head, good_enough)
     return float(depths_m[best]) if is_found else None
 
 

@@ -16,15 +16,17 @@ from stereolint.detect.twin.comparing import Overlay, Patch, differing, gap, gro
 from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting
 from stereolint.geometry.working_size import grey
 
-MATCHED = 0.5
-"""A patch matches if shifting it leaves at most this share of its difference. Raising it excuses more."""
+SHIFTED = 0.5
+"""A patch shows the same things in other places if shifting it leaves at most this share of its difference."""
+MATCHED = 0.15
+"""A stereo picture leaves at most this share. Raising it excuses more."""
 MOST_DISPARITY = 0.1
 """As a share of an eye's width."""
 MOST_RISE = 0.5
 """How much of its shift may be vertical: a picture's rows slope when it is seen askew."""
-ONE_SHIFT = 0.7
+ONE_SHIFT = 0.5
 """A patch has moved as one if this share of it has about the same shift."""
-MOVED_OUTLINE = 0.5
+MOVED_OUTLINE = 0.35
 """Its outline has moved if this share of its rows end at an edge that only one eye has."""
 LEAST_SIDE = 0.04
 """A picture is at least this share of an eye wide and high. Anything smaller matches by chance."""
@@ -95,7 +97,7 @@ class StereoContent:
 
     def is_shifted(self, patch: Patch) -> bool:
         """Whether both eyes show the same things in a patch, only in other places."""
-        return self._left_over(patch) < MATCHED
+        return self._left_over(patch) < SHIFTED
 
     @cached_property
     def _flow(self) -> np.ndarray:
@@ -126,11 +128,10 @@ class StereoContent:
 
     def _is_picture(self, patch: Patch) -> bool:
         # A panorama has no outline, and below the viewer its disparity runs every way.
-        if not self._fills_view(patch):
-            shifts_px = self._flow[patch.mask]
-            if not is_disparity(shifts_px, patch.mask.shape[1]) or self._has_moved(patch):
-                return False
-        return self.is_shifted(patch)
+        if self._fills_view(patch):
+            return self.is_shifted(patch)
+        is_sideways = is_disparity(self._flow[patch.mask], patch.mask.shape[1])
+        return is_sideways and self._left_over(patch) < MATCHED and not self._has_moved(patch)
 
     def _moved_ends(self, patch: Patch) -> float:
         """The share of a patch's rows that end where one eye has an edge and the other goes on as before."""
