@@ -117,12 +117,12 @@ def unexplained(first: np.ndarray, second: np.ndarray, slack: np.ndarray) -> np.
     return brightest(cv2.max(outside(first, second), outside(second, first)))
 
 
-def patches_of(differs: np.ndarray) -> list[Patch]:
+def patches_of(differs: np.ndarray, join: float = JOIN) -> list[Patch]:
     """The patches of a boolean map that are large enough to matter at any sensitivity, the largest first."""
     least_px = area_limit_px(differs) / 2
     if np.count_nonzero(differs) < least_px:
         return []
-    labels = cv2.connectedComponents(grown(differs, JOIN / 2).view(np.uint8))[1] * differs
+    labels = cv2.connectedComponents(grown(differs, join / 2).view(np.uint8))[1] * differs
     areas_px = np.bincount(labels[differs])
     largest = [label for label in np.argsort(-areas_px, kind="stable") if areas_px[label] >= least_px]
     patches = [Patch(labels == label) for label in largest[: MOST_PATCHES - 1]]

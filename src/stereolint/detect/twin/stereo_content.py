@@ -12,21 +12,23 @@ import cv2
 import numpy as np
 
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import Overlay, Patch, differing, gap, grown, patches_of
+from stereolint.detect.twin.comparing import Overlay, Patch, differing, gap, grown, patches_of, pulled, shift
 from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting
 from stereolint.geometry.working_size import grey
 
 SHIFTED = 0.5
 """A patch shows the same things in other places if shifting it leaves at most this share of its difference."""
-MATCHED = 0.15
+MATCHED = 0.3
 """A stereo picture leaves at most this share. Raising it excuses more."""
 MOST_DISPARITY = 0.1
 """As a share of an eye's width."""
 MOST_RISE = 0.5
 """How much of its shift may be vertical: a picture's rows slope when it is seen askew."""
-ONE_SHIFT = 0.5
-"""A patch has moved as one if this share of it has about the same shift."""
-MOVED_OUTLINE = 0.35
+ONE_SHIFT = 0.8
+"""A patch has moved as one if a single shift matches this share of the pixels that any shift matches."""
+SHIFT_SPREAD = 0.15
+"""That shift may vary by this share, since a thing's far side moves less."""
+MOVED_OUTLINE = 0.3
 """Its outline has moved if this share of its rows end at an edge that only one eye has."""
 LEAST_SIDE = 0.04
 """A picture is at least this share of an eye wide and high. Anything smaller matches by chance."""
@@ -75,10 +77,12 @@ class StereoContent:
 
     @cached_property
     def _pictures(self) -> list[Patch]:
-        """A picture falls into patches wherever it is plain, and only the large ones can be told by themselves."""
-        least_px = LEAST_SIDE * self.overlay.left.shape[1]
-        large = [patch for patch in self._patches if min(patch.box[2:]) >= least_px]
-        if not (sure := [patch for patch in large if self._is_picture(patch)]):
+        """A picture falls into patches wherever it is plain, so those that lie together are judged together."""
+        if not (shifted := [patch for patch in self._patches if self.is_shifted(patch)]):
+            return []
+        least_px, together = LEAST_SIDE * self.overlay.left.shape[1], Patch.union(shifted).mask
+        groups = (group for group in patches_of(together, join=NEARBY) if min(group.box[2:]) >= least_px)
+        if not (sure := [group for group in groups if self._is_picture(group)]):
             return []
         core = Patch.union(sure)
         around = self.overlay.shared if self._fills_view(core) else grown(core.hull, NEARBY)
@@ -90,10 +94,21 @@ class StereoContent:
 
     def _has_moved(self, patch: Patch) -> bool:
         """Whether a patch is one thing that has shifted, outline and all."""
-        shifts_px = self._flow[patch.mask, 0]
-        typical_px = np.median(shifts_px)
-        as_one = (np.abs(shifts_px - typical_px) < 1 + abs(typical_px) / 3).mean() > ONE_SHIFT
-        return bool(as_one) and self._moved_ends(patch) > MOVED_OUTLINE
+        return self._moved_ends(patch) > MOVED_OUTLINE and self._share_with_one_shift(patch) > ONE_SHIFT
+
+    def _share_with_one_shift(self, patch: Patch) -> float:
+        """Flow blurs a thing's shift into its background's, so each shift is tried by itself here."""
+        low_px, high_px = np.quantile(self._flow[patch.mask, 0], (0.02, 0.98))
+        shifts_px = np.arange(np.floor(low_px) - 1, high_px + 1.5, 0.5)
+        window = patch.window(margin_px=round(np.abs(shifts_px).max()) + 2)
+        left, right, mask = self.overlay.left[window], self.overlay.right[window], patch.mask[window]
+
+        def cost(by_px: float) -> np.ndarray:
+            return cv2.blur(gap(left, pulled(right, shift(by_px))), (5, 3))[mask]
+
+        matches = np.array([cost(by_px) for by_px in shifts_px]) < cost(0) * MATCHED
+        bands = np.abs(shifts_px[:, None] - shifts_px) <= SHIFT_SPREAD * np.abs(shifts_px) + 0.25
+        return float(max(matches[band].any(axis=0).sum() for band in bands.T) / max(matches.any(axis=0).sum(), 1))
 
     def is_shifted(self, patch: Patch) -> bool:
         """Whether both eyes show the same things in a patch, only in other places."""
