@@ -30,8 +30,9 @@ from stereolint.detect.examining import examine
 from stereolint.detect.pipeline import judge
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples" / "webxr"
+PLANTED = ("words", "moved", "tint", "ray", "ghost")
 BUGS = {
-    "three": ("swapped", "flat", "higher", "late", "smear", "occlusion", "water", "culling"),
+    "three": ("swapped", "flat", "higher", "late", "smear", "occlusion", "water", "culling", *PLANTED),
     "aframe": ("sky", "toon", "particles", "mirror", "visor"),
 }
 BUG_FRAMES = 100
