@@ -12,12 +12,19 @@ from stereolint.core.errors import UsageError
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
 # Where none is on PATH, as on Windows and macOS, Playwright knows where each of these is installed.
 CHANNELS = ("chrome", "msedge", "chromium")
+NOWHERE = "https://nowhere.invalid:9/"
+"""Chromium refuses this port before it looks a name up, or asks a proxy."""
 FLAGS = (
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
+    # Whatever the switches above say, it would ask Google about the page's forms, its accounts and its updates.
+    f"--autofill-server-url={NOWHERE}",
+    f"--gaia-url={NOWHERE}",
+    f"--gcm-checkin-url={NOWHERE}",
+    f"--component-updater=url-source={NOWHERE}",
     "--allow-insecure-localhost",  # A development server's own certificate. Any other host needs a valid one.
     "--mute-audio",
     "--autoplay-policy=no-user-gesture-required",

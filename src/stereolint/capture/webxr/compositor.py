@@ -3,6 +3,7 @@
 The shapes follow the WebXR Layers API. In a layer's own axes, x is right, y is up and the layer faces z.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -20,7 +21,7 @@ Places = tuple[np.ndarray, np.ndarray]
 class Compositor:
     def __init__(self, eye_size: tuple[int, int]) -> None:
         self._size = eye_size
-        self._pictures: dict[int, np.ndarray] = {}
+        self._pictures: dict[int, list[np.ndarray]] = {}
         """The RGBA pictures of each layer, one or one an eye. The page sends them only when they have changed."""
 
     def compose(self, layers: list[Layer], pixels: bytes, cameras: Cameras) -> tuple[np.ndarray, np.ndarray]:
@@ -30,7 +31,8 @@ class Compositor:
             if layer["sent"]:
                 shape = (layer["sent"], layer["height"], layer["width"], 4)
                 pictures = np.frombuffer(pixels, np.uint8, int(np.prod(shape)), start).reshape(shape)
-                self._pictures[layer["id"]], start = pictures[:, ::-1], start + pictures.size
+                self._pictures[layer["id"]] = [_upright(picture, layer["blended"]) for picture in pictures]
+                start += pictures.size
         self._pictures = {layer["id"]: self._pictures[layer["id"]] for layer in layers}
         return self._eye(layers, 0, cameras[0]), self._eye(layers, 1, cameras[1])
 
@@ -39,8 +41,6 @@ class Compositor:
         for number, layer in enumerate(layers):
             pictures = self._pictures[layer["id"]]
             picture = pictures[eye % len(pictures)]
-            if not layer["blended"] and len(layers) > 1:
-                picture = np.dstack([picture[..., :3], np.full(picture.shape[:2], 255, np.uint8)])
             if layer["kind"] != "projection":
                 picture = self._in_view(picture, layer, camera)
             if layer["opacity"] < 1:
@@ -61,9 +61,30 @@ class Compositor:
         with np.errstate(divide="ignore", invalid="ignore"):
             across, down = SHAPES[layer["kind"]](layer, origin_m, rays)
         hit = (across >= 0) & (across <= 1) & (down >= 0) & (down <= 1)
+        return _sampled(picture, np.nan_to_num([across, down]).clip(-1, 2).astype(np.float32), hit)
+
+
+def _upright(picture: np.ndarray, is_blended: bool) -> np.ndarray:
+    upright = cv2.flip(picture, 0)
+    if not is_blended:
+        upright[..., 3] = 255
+    return upright
+
+
+def _sampled(picture: np.ndarray, places: np.ndarray, hit: np.ndarray) -> np.ndarray:
+    """With trilinear mipmapping. A detailed picture would otherwise alias, and differently in each eye."""
+    texels = places * np.array(picture.shape[1::-1], np.float32)[:, None, None]
+    stride = np.maximum(*(np.hypot(*np.gradient(texels, axis=axis)) for axis in (1, 2)))
+    # The median passes over the jumps at a panorama's seam and between a cube's faces.
+    level = np.log2(cv2.medianBlur(stride, 5).clip(1, min(picture.shape[:2])))
+    seen = np.zeros((*hit.shape, 4), np.float32)
+    for number in range(1 + math.ceil(level[hit].max(initial=0))):
         height, width = picture.shape[:2]
-        columns, rows = np.where(hit, [across * width - 0.5, down * height - 0.5], 0).astype(np.float32)
-        return cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) * hit[..., None]
+        if (weight := (1 - np.abs(level - number)).clip(0) * hit).any():
+            columns, rows = places[0] * width - 0.5, places[1] * height - 0.5
+            seen += weight[..., None] * cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        picture = cv2.resize(picture, (max(1, width // 2), max(1, height // 2)), interpolation=cv2.INTER_AREA)
+    return cv2.convertScaleAbs(seen)
 
 
 def _quad(layer: Layer, origin_m: np.ndarray, rays: np.ndarray) -> Places:

@@ -8,6 +8,8 @@ from stereolint.core.boxes import EYES, Eye
 
 QUAD_VERTICES = 6
 BOTH = frozenset(EYES)
+HANDING_ON = ("pass", "copy")
+"""These kinds of draw only hand a picture on."""
 
 
 @dataclass
@@ -33,6 +35,8 @@ class Draw:
     settings: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
     """Its `uniforms` and `state`, if it was inspected."""
     eyes: frozenset[Eye] = BOTH
+    shown_by: frozenset[str] = frozenset()
+    """If it draws into a reflection, a shadow map or the like: the things that show that picture."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,8 @@ class Thing:
 
     @property
     def direct_draws(self) -> list[Draw]:
-        """Those that show the thing itself. The others come earlier, and make its shadow or its reflection."""
-        lasts = [next((draw for draw in reversed(self.draws) if eye in draw.eyes), None) for eye in EYES]
-        targets = [draw.targets for draw in lasts if draw]
-        return [draw for draw in self.draws if draw.targets in targets]
+        """Those that show the thing itself, and not its shadow or its reflection."""
+        return [draw for draw in self.draws if not draw.shown_by]
 
 
 def things_of(described: list[dict[str, Any]]) -> list[Thing]:
@@ -66,6 +68,7 @@ def things_of(described: list[dict[str, Any]]) -> list[Thing]:
         if draw.kind == "shader" and draw.vertices <= QUAD_VERTICES and rendered & set(draw.textures.values()):
             draw.kind = "pass"
     _assign_eyes(draws)
+    _assign_showers(draws)
     grouped = defaultdict(list)
     for draw in draws:
         if draw.kind != "copy" and draw.eyes:
@@ -100,6 +103,14 @@ def _assign_eyes(draws: list[Draw]) -> None:
         rewritten.update(draw.targets)
         for texture in draw.textures.values() if draw.eyes else ():
             # Objects share a picture, such as a shadow map. A pass that reads one first is what it was drawn for.
-            shares = texture not in rewritten and draw.kind not in ("pass", "copy")
+            shares = texture not in rewritten and draw.kind not in HANDING_ON
             readers[texture] = draw.eyes | readers.get(texture, frozenset()) if shares else draw.eyes
             rewritten.discard(texture)
+
+
+def _assign_showers(draws: list[Draw]) -> None:
+    showers: dict[int, frozenset[str]] = defaultdict(frozenset)
+    for draw in reversed(draws):
+        draw.shown_by = frozenset().union(*(showers[target] for target in draw.targets))
+        for texture in draw.textures.values() if draw.eyes else ():
+            showers[texture] |= draw.shown_by if draw.kind in HANDING_ON else {draw.thing}

@@ -58,7 +58,7 @@ class Inquiry:
         # A shadow's caster comes before what it falls on. Names settle the rest, so that every view blames alike.
         self._objects = sorted(
             (thing for thing in things if thing.kind != "pass"),
-            key=lambda thing: (not thing.only_for, len(thing.direct_draws) == len(thing.draws), thing.name),
+            key=lambda thing: (not thing.only_for, thing.direct_draws == thing.draws, thing.name),
         )
         self._has_leak = False
 
@@ -125,6 +125,8 @@ class Inquiry:
 
     def _by_its_draws(self, thing: Thing, cures: Callable[[Iterable[str]], bool]) -> Culprit | None:
         """The culprit, if the calls that draw it differ between the eyes."""
+        if not thing.direct_draws:
+            return None
         if eye := thing.only_for:
             if cures([thing.key]):
                 return _culprit(thing, f"is drawn only for the {eye} eye", eye)
@@ -141,8 +143,12 @@ class Inquiry:
 
     def _by_its_pixels(self, thing: Thing, place: np.ndarray) -> Culprit:
         """The culprit, by what it does to each eye. One draw may serve both, and leave the rest to its shader."""
-        indirect = [draw.key for draw in thing.draws if draw not in thing.direct_draws]
-        if indirect and _share(self._without(indirect).differs, place) <= CURED:
+        indirect = [draw for draw in thing.draws if draw.shown_by]
+        if indirect and _share(self._without(draw.key for draw in indirect).differs, place) <= CURED:
+            # A picture that one thing alone shows, as a mirror or water does, is that thing's doing.
+            showers = [each for each in self._objects if any(each.key in draw.shown_by for draw in indirect)]
+            if len(showers) == 1:
+                return _culprit(showers[0], "shows another picture of the scene in each eye")
             return _culprit(thing, "casts a shadow or a reflection that differs between the eyes")
         nearby = grown(place, NEARBY) & self._whole.shared
         areas_px = [np.count_nonzero(each & nearby) for each in self._changes(self._whole, self._without([thing.key]))]

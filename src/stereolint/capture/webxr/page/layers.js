@@ -272,7 +272,7 @@ wrap(IWER.XRSession.prototype, "updateRenderState", function (original, state = 
 });
 Object.defineProperty(IWER.XRRenderState.prototype, "layers", {
   get() {
-    return this.baseLayer ? [] : [...requestedLayers];
+    return requestedLayers.filter((layer) => layer !== this.baseLayer);
   },
 });
 

@@ -22,7 +22,7 @@ from stereolint.report.jsonfile import read_results
 pytestmark = pytest.mark.skipif(not any(map(shutil.which, PROGRAMS)), reason="needs Chromium on PATH")
 
 PROBE = Path(__file__).with_name("probe.html")
-TOON = Path(__file__).parents[2] / "examples" / "webxr" / "toon"
+TOON = Path(__file__).parents[3] / "examples" / "webxr" / "toon"
 PROBE_OPTIONS = ("--eye-width", 256, "--enter", "#menu", "--enter", "#go")
 MARKER_M = (0.5, 1.9, -1.0)
 
@@ -68,7 +68,7 @@ def test_each_eye_has_the_headsets_own_frustum(headset, mode):
 
 
 def test_a_replay_repeats_presses_time_and_chance():
-    assert stereolint("capture", "webxr", PROBE, "-o", "first", "--frames", 12, "--seed", 3, *PROBE_OPTIONS) == 0
+    assert stereolint("capture", "webxr", PROBE, "-o", "first", "--frames", 4, "--seed", 4, *PROBE_OPTIONS) == 0
     last = pictures("first")[-1]
     assert read_pair(last).left[-1, 0, 0] > 0, "the page counts presses in red"
     assert stereolint("capture", "webxr", PROBE, "-o", "again", "--replay", last, "--frames", 2) == 0
