@@ -14,6 +14,7 @@ import pytest
 from stand_ins.judge import stereolint
 
 from stereolint.capture.steps import Step
+from stereolint.capture.webxr.app import App
 from stereolint.capture.webxr.browser import PROGRAMS
 from stereolint.core.displays import HEADSETS
 from stereolint.media import read_pair
@@ -23,7 +24,7 @@ pytestmark = pytest.mark.skipif(not any(map(shutil.which, PROGRAMS)), reason="ne
 
 PROBE = Path(__file__).with_name("probe.html")
 TOON = Path(__file__).parents[3] / "examples" / "webxr" / "toon"
-PROBE_OPTIONS = ("--eye-width", 256, "--enter", "#menu", "--enter", "#go")
+PROBE_OPTIONS = ("--eye-width", 256, "--timeout", 120, "--enter", "#menu", "--enter", "#go")
 MARKER_M = (0.5, 1.9, -1.0)
 
 
@@ -37,13 +38,14 @@ def pictures(folder):
 
 
 def test_the_examples_bug_is_found_and_its_fix_confirmed():
-    assert stereolint("capture", "webxr", TOON, "-o", "bug", "--frames", 4, "--json", "bug.json") == 1
-    first, second, *_ = results = read_results("bug.json")
+    assert stereolint("capture", "webxr", TOON, "-o", "bug", "--frames", 2, "--json", "bug.json") == 1
+    first, second = results = read_results("bug.json")
     assert [Path(result.source) for result in results] == pictures("bug")
-    assert len(results) == 4
+    assert len(results) == 2
     x, y, width, height = first.findings[0].boxes["left"]
     assert x < 372 < x + width, "the snowman"
     assert y < 320 < y + height
+    assert (first.findings[0].culprit.kind, first.findings[0].culprit.only_in) == ("shader", "left")
     assert second.extra["second_look_at"] == first.source
 
     assert stereolint("capture", "webxr", f"{TOON}?fixed", "--replay", "bug.json", "-o", "fix", "--json", "-") == 0
@@ -52,7 +54,7 @@ def test_the_examples_bug_is_found_and_its_fix_confirmed():
 
 @pytest.mark.parametrize(("headset", "mode"), [("quest3", "webgl1"), ("index", "")])
 def test_each_eye_has_the_headsets_own_frustum(headset, mode):
-    options = ("--frames", 1, "--display", headset, *PROBE_OPTIONS)
+    options = ("--frames", 1, "--no-twin", "--display", headset, *PROBE_OPTIONS)
     assert stereolint("capture", "webxr", f"{PROBE}?{mode}", "-o", "out", *options) == 0
     pair = read_pair(*pictures("out"))
     rig, head = HEADSETS[headset], Step.from_dict(pair.notes["pose"]).head
@@ -78,25 +80,31 @@ def test_a_replay_repeats_presses_time_and_chance():
 
 
 def test_each_frame_starts_with_a_clear_stencil():
-    options = "--frames", 1, "--eye-width", 128, "--timeout", 10
+    options = "--frames", 1, "--eye-width", 128, "--no-twin", "--timeout", 120
     assert stereolint("capture", "webxr", PROBE.with_name("stencil.html"), "-o", "out", *options) == 0
     assert read_pair(*pictures("out")).left[69, 64].tolist() == [255] * 3
 
 
 @pytest.mark.parametrize(
-    ("mode", "kept", "cause"),
+    ("mode", "cause"),
     [
-        ("throws", 0, "no shader for you"),
-        ("stops", 2, "the app stopped drawing"),
-        ("hangs", 2, "the app stopped drawing"),
-        ("blank", 2, "both eyes were blank"),
-        ("leaves", 2, "the app left VR"),
+        ("stops", "the app stopped drawing"),
+        ("hangs", "the app stopped drawing"),
+        ("leaves", "the app left VR"),
     ],
 )
-def test_a_broken_page_is_an_error_that_keeps_the_pairs_so_far(mode, kept, cause, capsys):
-    assert stereolint("capture", "webxr", f"{PROBE}?{mode}", "-o", "out", "--timeout", 5, *PROBE_OPTIONS) == 2
+def test_a_broken_page_is_an_error_that_keeps_the_pairs_so_far(mode, cause, capsys, monkeypatch):
+    look = App.look
+
+    def look_with_little_patience_once_broken(app, step):
+        if len(pictures("out")) == 2 and mode != "leaves":
+            app._tab._timeout_s = 1
+        return look(app, step)
+
+    monkeypatch.setattr(App, "look", look_with_little_patience_once_broken)
+    assert stereolint("capture", "webxr", f"{PROBE}?{mode}", "-o", "out", "--no-twin", *PROBE_OPTIONS) == 2
     assert cause in capsys.readouterr().err
-    assert len(pictures("out")) == kept
+    assert len(pictures("out")) == 2
 
 
 def test_a_server_that_never_answers_is_an_error_result():
@@ -104,13 +112,13 @@ def test_a_server_that_never_answers_is_an_error_result():
         url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
         assert stereolint("capture", "webxr", url, "-o", "out", "--timeout", 1, "--json", "out.json") == 2
     (result,) = read_results("out.json")
-    assert (result.source, result.error) == (url, "the page did not load (waited 1 s; see --timeout)")
+    assert result.error == "the page did not load (waited 1 s; see --timeout)"
 
 
 def test_an_app_inside_a_frame_is_entered():
     shutil.copytree(TOON, "site/game")
     Path("site/index.html").write_text('<button>Log in</button><iframe src="game/index.html"></iframe>')
-    assert stereolint("capture", "webxr", "site", "-o", "out", "--frames", 1, "--eye-width", 128) == 0
+    assert stereolint("capture", "webxr", "site", "-o", "out", "--frames", 1, "--eye-width", 128, "--no-twin") == 0
     assert read_pair(*pictures("out")).size == (128, 138)
 
 

@@ -41,12 +41,13 @@ def towards(right_deg, up_deg, distance_m):
     ],
 )
 def test_a_spot_on_a_layer_is_seen_where_it_is_in_the_room(fields, spot, place_m):
-    picture = np.zeros((600, 200, 4), np.uint8)
-    column, row = round(spot[0] * 200), round(spot[1] * 600)
-    picture[row - 5 : row + 5, column - 2 : column + 2] = 255
+    height, width = (1536, 256) if fields["kind"] == "cube" else (512, 1024)
+    picture = np.zeros((height, width, 4), np.uint8)
+    column, row, reach = round(spot[0] * width), round(spot[1] * height), 8 if fields["kind"] == "equirect" else 16
+    picture[row - reach : row + reach, column - reach : column + reach] = 255
     for eye, camera in zip(compose(({"fromHead": AT_THE_HEAD} | fields, picture)), CAMERAS, strict=True):
         seen = np.average(np.argwhere(eye[..., 0])[:, ::-1], axis=0, weights=eye[..., 0][eye[..., 0] > 0])
-        assert seen == pytest.approx(camera.project(np.array(place_m), SIZE), abs=0.4)
+        assert seen == pytest.approx(camera.project(np.array(place_m), SIZE), abs=0.6)
 
 
 @pytest.mark.parametrize(

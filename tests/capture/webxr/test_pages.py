@@ -21,6 +21,7 @@ import pytest
 from stereolint.capture.agent import Agent
 from stereolint.capture.driving import Setup, cameras_of
 from stereolint.capture.webxr import browser
+from stereolint.capture.webxr.entering import enter_vr
 from stereolint.capture.webxr.source import WebXR
 from stereolint.core.errors import InputError
 from stereolint.core.result import Culprit
@@ -129,13 +130,21 @@ def test_a_page_that_never_enters_is_shown_and_quoted_and_nothing_leaves_the_mac
     broken.write_text("#!/bin/sh\nexit 1\n")
     broken.chmod(0o755)
     monkeypatch.setattr(browser, "PROGRAMS", (str(broken), *browser.PROGRAMS))
+
+    def enter_with_little_patience(tab, *arguments):
+        tab._timeout_s = 4
+        return enter_vr(tab, *arguments)
+
+    monkeypatch.setattr("stereolint.capture.webxr.app.enter_vr", enter_with_little_patience)
     form = "<form><input name=email><input name=address><input name=city></form>"
-    (tmp_path / "index.html").write_text(f"{form}<script>console.warn('WebXR needs HTTPS')</script>")
+    (tmp_path / "index.html").write_text(
+        f"{form}<script>console.warn('needs HTTPS'); throw Error('no shader')</script>"
+    )
     with socket.create_server(("127.0.0.1", 0)) as proxy:
         monkeypatch.setattr(browser, "FLAGS", (*browser.FLAGS, f"--proxy-server=127.0.0.1:{proxy.getsockname()[1]}"))
         page = WebXR(tmp_path, screenshot=tmp_path / "out" / "page.png")
-        with pytest.raises(InputError, match=r"no VR button.*WebXR needs HTTPS.*--enter.*page\.png"):
-            page.start(replace(SETUP, timeout_s=8)).__enter__()
+        with pytest.raises(InputError, match=r"no VR button.*no shader.*needs HTTPS.*--enter.*page\.png"):
+            page.start(SETUP).__enter__()
         proxy.setblocking(False)
         with pytest.raises(BlockingIOError):
             proxy.accept()
@@ -145,7 +154,7 @@ def test_a_page_that_never_enters_is_shown_and_quoted_and_nothing_leaves_the_mac
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
 def test_a_self_signed_certificate_is_accepted_from_loopback_only(tmp_path, monkeypatch):
     pem = tmp_path / "site.pem"
-    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=dev".split()
+    options = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=dev"]
     subprocess.run(["openssl", *options, "-keyout", pem, "-out", pem], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(pem)

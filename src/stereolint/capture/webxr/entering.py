@@ -15,7 +15,7 @@ from stereolint.core.errors import InputError
 CLICK_AGAIN_S = 2.0
 """A button may be shown before its handler is attached, so a click that did nothing is repeated."""
 CLICK_WAIT_MS = 3000
-SCREENSHOT_WAIT_S = 5.0
+SCREENSHOT_WAIT_S = 15.0
 
 # The buttons of three.js, A-Frame, Babylon.js, the WebXR samples, Unity's WebXR Export and Wonderland.
 KNOWN_BUTTONS = "#VRButton, #XRButton, .a-enter-vr-button, .babylonVRicon, .webvr-ui-button, #entervr, #vr-button"

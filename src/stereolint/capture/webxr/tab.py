@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Coroutine
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from playwright.async_api import Browser, Error, Frame, Page, Request
@@ -17,7 +16,7 @@ T = TypeVar("T")
 POLL_S = 0.05
 BROWSER_WAIT_S = 60.0
 DOWNLOAD_SHARE = 0.25
-"""A download that takes more than this share of the time limit is taken for a stream, and not waited for again."""
+"""A download that outlasts this share of the time limit is taken for a stream, unless it is a model or a script."""
 STREAMS = ("media", "eventsource", "websocket")
 
 
@@ -35,8 +34,8 @@ class Tab:
         """What to report if the work in hand does not finish."""
         self.has_blocked_frame = False
         """Whether the browser refused to show a frame of another site."""
+        self.troubles = Troubles(own_url)
         self.page = self.run(self._new_page(browser, script), BROWSER_WAIT_S)
-        self.troubles = Troubles(self.page, own_url)
 
     def run(self, work: Coroutine[Any, Any, T], limit_s: float | None = None) -> T:
         limit_s = limit_s or self._timeout_s
@@ -49,7 +48,7 @@ class Tab:
 
     def failure(self, cause: str) -> InputError:
         """An error that adds the page's own complaints, which are often the real cause."""
-        return InputError(cause + self.troubles.quoted() if hasattr(self, "troubles") else cause)
+        return InputError(cause + self.troubles.quoted())
 
     async def call(self, frame: Frame, function: str, *arguments: Any) -> dict[str, Any]:
         """Call one of the functions that page/stepping.js offers."""
@@ -67,12 +66,16 @@ class Tab:
 
     async def finish_downloads(self) -> None:
         """Let models and textures arrive, so that a replay sees the same scene."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(DOWNLOAD_SHARE * self._timeout_s):
-                while self._downloads:
-                    await asyncio.sleep(POLL_S)
-        self._streams |= {request.url.partition("?")[0] for request in self._downloads}
-        self._downloads.clear()
+        clock, before = asyncio.get_running_loop(), self.waiting_for
+        patience_s = clock.time() + DOWNLOAD_SHARE * self._timeout_s
+        while self._downloads:
+            self.waiting_for = f"{self.troubles.name_of(next(iter(self._downloads)))} was still loading"
+            await asyncio.sleep(POLL_S)
+            if clock.time() > patience_s:
+                streams = {request for request in self._downloads if not self.troubles.is_essential(request)}
+                self._streams |= {request.url.partition("?")[0] for request in streams}
+                self._downloads -= streams
+        self.waiting_for = before
 
     async def _new_page(self, browser: Browser, script: str) -> Page:
         page = await browser.new_page(viewport={"width": 800, "height": 600}, accept_downloads=False)
@@ -80,6 +83,7 @@ class Tab:
         page.on("request", self._on_request)
         page.on("requestfinished", lambda request: self._downloads.discard(request))
         page.on("requestfailed", self._on_failure)
+        self.troubles.listen_to(page)
         await page.add_init_script(script)
         return page
 

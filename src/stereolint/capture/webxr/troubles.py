@@ -1,7 +1,6 @@
 """What goes wrong in a page, apart from what it draws."""
 
 import re
-from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import ConsoleMessage, Page, Request, Response
@@ -29,13 +28,16 @@ DRIVER_HINTS = re.compile(r"GL Driver Message.*Performance|software WebGL")
 class Troubles:
     """Listens to a page. Nothing about `own_url`, to which stereolint itself posts, is the page's trouble."""
 
-    def __init__(self, page: Page, own_url: str) -> None:
-        self._page, self._own_url = page, own_url
+    def __init__(self, own_url: str) -> None:
+        self._own_url = own_url
         self._loads: dict[str, Trouble] = {}
         self._errors: list[str] = []
         self._warnings: list[str] = []
         self.unsupported: list[str] = []
         """What the app asked for and the emulated headset lacks."""
+
+    def listen_to(self, page: Page) -> None:
+        self._page = page
         page.on("pageerror", lambda error: self._note(self._errors, error.message))
         page.on("console", self._on_console)
         page.on("response", self._on_response)
@@ -77,7 +79,7 @@ class Troubles:
         is_page = response.headers.get("content-type", "").startswith("text/html")
         if response.status >= 400:
             self._failed(response.request, f"the server answered {response.status}")
-        elif response.ok and is_page and self._is_essential(response.request):
+        elif response.ok and is_page and self.is_essential(response.request):
             # Development servers answer every unknown address with the app's index.html.
             self._failed(response.request, "the server sent a web page in its place")
         else:
@@ -88,17 +90,21 @@ class Troubles:
             self._failed(request, request.failure or "no answer")
 
     def _failed(self, request: Request, cause: str) -> None:
+        name = self.name_of(request)
+        if request.method == "GET" and not name.endswith("/favicon.ico"):
+            self._loads[request.url] = Trouble(f"{name} did not load ({cause})", self.is_essential(request))
+
+    def name_of(self, request: Request) -> str:
+        """Without the port, which changes from run to run, or the query, which may hold a key."""
         address = urlsplit(request.url)
-        if request.method != "GET" or PurePosixPath(address.path).name == "favicon.ico":
-            return
-        # The port changes from run to run, and a query may hold a key.
-        name = ("" if self._is_own(request) else address.hostname or "") + unquote(address.path)
-        self._loads[request.url] = Trouble(f"{name} did not load ({cause})", self._is_essential(request))
+        if not address.hostname:
+            return f"a {address.scheme}: address"
+        return ("" if self._is_own(request) else address.hostname) + unquote(address.path)
 
     def _is_own(self, request: Request) -> bool:
         return urlsplit(request.url).hostname in {urlsplit(frame.url).hostname for frame in self._page.frames}
 
-    def _is_essential(self, request: Request) -> bool:
+    def is_essential(self, request: Request) -> bool:
         address = urlsplit(request.url)
         if request.resource_type == "script":
             return self._is_own(request) or bool(CODE_HOSTS.search(address.hostname or ""))

@@ -8,6 +8,7 @@ const nextTask = () =>
     port2.postMessage(null);
   });
 const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const pathOf = (address) => String(address).split("?")[0];
 const nativeFetch = window.fetch.bind(window);
 
 class Arrivals {
@@ -17,11 +18,10 @@ class Arrivals {
 
   // A promise with the outcome of `work`, which settles only after all the earlier ones, in a task of its own.
   inTurn(work, address = "") {
-    const path = String(address).split("?")[0];
-    if (this.#slow.has(path)) return work;
+    if (this.isSlow(address)) return work;
     const ready = Promise.race([Promise.allSettled([work]), wait(config.patienceMs)]);
     const turn = Promise.all([ready, this.#last]).then(([inTime]) => {
-      if (!inTime && path) this.#slow.add(path);
+      if (!inTime && address) this.#slow.add(pathOf(address));
     });
     this.#last = turn.then(nextTask);
     return turn.then(() => work);
@@ -35,42 +35,24 @@ class Arrivals {
     clearTimeout(timer);
   }
 
-  // Keep back the events with which a load ends, and send them again in its turn.
-  hold(target, address, { endsWith, isOver = () => true, alsoHeld = [] }) {
-    this.#cancels.get(target)?.();
-    const [held, listening] = [[], new AbortController()];
-    const ended = new Promise((resolve) => {
-      this.#cancels.set(target, () => resolve(listening.abort()));
-      const keep = (event) => {
-        if (!event.isTrusted || !isOver()) return;
-        event.stopImmediatePropagation();
-        held.push(event);
-        if (endsWith.includes(event.type)) resolve(listening.abort());
-      };
-      for (const type of [...endsWith, ...alsoHeld])
-        target.addEventListener(type, keep, { capture: true, signal: listening.signal });
-    });
-    const [cancel, resend] = [this.#cancels.get(target), (event) => new event.constructor(event.type, event)];
-    this.inTurn(ended, address).then(() => {
-      if (this.#cancels.get(target) === cancel) held.forEach((event) => target.dispatchEvent(resend(event)));
-    });
+  isSlow(address) {
+    return this.#slow.has(pathOf(address));
   }
-  // For each element or request, what ends its last hold when it is given another address.
-  #cancels = new WeakMap();
 }
 
 const arrivals = new Arrivals();
 
-const readBody = Response.prototype.blob;
 wrap(window, "fetch", (original, resource, options) => {
-  const whole = nativeFetch(resource, options).then(async (response) => {
-    // Loaders read a body as a stream, which finishes in order only if all of it is there. One of no stated length
-    // may never end, so the wait is limited.
-    const isStream = /event-stream|multipart/.test(response.headers.get("content-type"));
-    if (!isStream) await Promise.race([readBody.call(response.clone()).catch(() => {}), wait(config.patienceMs)]);
+  const address = resource?.url ?? resource;
+  const whole = original(resource, options).then(async (response) => {
+    if (arrivals.isSlow(address) || /event-stream|multipart/.test(response.headers.get("content-type"))) return response;
+    // Loaders read a body as a stream, which finishes in order only if all of it is there. It may never end, though.
+    const signal = AbortSignal.timeout(config.patienceMs);
+    const drained = response.clone().body?.pipeTo(new WritableStream(), { signal });
+    await Promise.race([Promise.allSettled([drained]), wait(config.patienceMs)]);
     return response;
   });
-  return arrivals.inTurn(whole, resource?.url ?? resource);
+  return arrivals.inTurn(whole, address);
 });
 
 for (const [owner, names] of [
@@ -81,24 +63,56 @@ for (const [owner, names] of [
   for (const name of names) wrap(owner, name, (original, ...parts) => arrivals.inTurn(original(...parts)));
 }
 
+// Images and XMLHttpRequests tell by events. Those with which a load ends are kept back, and sent again in its turn.
+
+const holds = new WeakMap();
+
+function hold(target, address, lastTypes) {
+  holds.get(target)?.end();
+  const own = { events: [], lastTypes };
+  holds.set(target, own);
+  arrivals.inTurn(new Promise((resolve) => (own.end = resolve)), address).then(() => {
+    if (holds.get(target) !== own) return; // It has been given another address since.
+    holds.delete(target);
+    for (const event of own.events) target.dispatchEvent(new event.constructor(event.type, event));
+  });
+}
+
+function keepBack(event) {
+  const own = holds.get(this);
+  if (!own || !event.isTrusted || this.readyState < XMLHttpRequest.DONE) return;
+  event.stopImmediatePropagation();
+  own.events.push(event);
+  if (own.lastTypes.includes(event.type)) own.end();
+}
+
 const imageSource = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src");
 Object.defineProperty(HTMLImageElement.prototype, "src", {
   ...imageSource,
   set(address) {
-    if (address && this.loading !== "lazy") arrivals.hold(this, address, { endsWith: ["load", "error"] });
+    // On an element, a capturing listener runs before those that the app has already added.
+    for (const type of ["load", "error"]) this.addEventListener(type, keepBack, true);
+    if (address && this.loading !== "lazy") hold(this, address, ["load", "error"]);
     imageSource.set.call(this, address);
   },
 });
 
-const requestAddresses = new WeakMap();
-wrap(XMLHttpRequest.prototype, "open", function (original, ...parts) {
-  const [, address, isAsynchronous = true] = parts;
-  requestAddresses.set(this, isAsynchronous && address);
-  return original(...parts);
-});
-wrap(XMLHttpRequest.prototype, "send", function (original, body) {
-  const address = requestAddresses.get(this);
-  const alsoHeld = ["readystatechange", "load", "error", "timeout"];
-  if (address) arrivals.hold(this, address, { endsWith: ["loadend"], alsoHeld, isOver: () => this.readyState === 4 });
-  return original(body);
-});
+window.XMLHttpRequest = class XMLHttpRequest extends window.XMLHttpRequest {
+  #address = null;
+
+  constructor() {
+    super();
+    for (const type of ["readystatechange", "load", "error", "timeout", "loadend"]) this.addEventListener(type, keepBack);
+  }
+
+  open(...parts) {
+    const [, address, isAsynchronous = true] = parts;
+    this.#address = isAsynchronous && address;
+    super.open(...parts);
+  }
+
+  send(body) {
+    super.send(body);
+    if (this.#address) hold(this, this.#address, ["loadend"]);
+  }
+};
