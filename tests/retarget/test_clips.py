@@ -134,3 +134,12 @@ def test_a_flash_is_rendered_with_the_last_disparity_and_leaves_no_trace(tmp_pat
     rendered = list(render_clip(media.Video(source, layout="sbs"), None, Course({}, Plan(2), cuts=set())))
     assert all(done for *_, done in rendered)
     assert max(distance(rendered[index][1][0], frame(6)[:, : SIZE[0]]) for index in (0, 2, 3)) < 4
+
+
+def test_a_shot_keeps_one_set_of_bars_over_what_neither_eye_saw(tmp_path):
+    frames = [np.hstack(scene(6 + step / 4, 24, size=SIZE)) for step in range(8)]
+    adjustment = stereolint.adjust(write_clip(tmp_path / "in.mp4", frames, crf="4"), display="tv", layout="sbs")
+    rendered = render_clip(adjustment.video, adjustment.display, adjustment.course)
+    bars_px = {int(eye.any(axis=(0, 2))[::-1].argmax()) for _, eyes, _ in rendered for eye in eyes}
+    assert len(bars_px) == 1
+    assert bars_px.pop() == pytest.approx(tv_px(1, SIZE[0]), abs=1.5)

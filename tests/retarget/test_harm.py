@@ -118,7 +118,7 @@ def test_widening_stops_before_too_much_is_invented():
 
 @pytest.mark.parametrize(
     ("refusals", "scale", "soft", "limit"),
-    [(1, 0.62, True, None), (2, 0.79, False, "detector"), (9, 1, False, "detector")],
+    [(1, 0.62, True, None), (3, 0.79, False, "detector"), (9, 1, False, "detector")],
 )
 def test_a_render_that_the_detector_faults_is_replaced_by_a_gentler_one(monkeypatch, refusals, scale, soft, limit):
     answers = iter([{}] + [{"object_warping": 0.9}] * refusals)

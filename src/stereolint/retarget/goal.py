@@ -29,8 +29,8 @@ class Plan:
     """Captions and RGB pictures for the report."""
     window: "Window | None" = None
     """The bars to draw, if the pair needs more than it has."""
-    soft: bool = False
-    """Whether to render over a blurred depth, which cannot tear."""
+    blur_share: float = 0.0
+    """If not 0, the depth is blurred by this share of the width, so that the render cannot tear."""
     limit: Limit | None = None
     """What kept the baseline from the one that was wanted."""
 

@@ -64,7 +64,7 @@ def adjust_picture(
         pair=scene.pair,
         limit="swapped_eyes" if is_swapped else limit_of(after, goal, plan.limit) if after else None,
         window=plan.window,
-        softened=plan.soft,
+        softened=plan.blur_share > 0,
         trace=plan.trace,
         summary=plan.summary or (None if plan.moves or plan.window or notes else _UNCHANGED),
         left=np.ascontiguousarray(left[..., :3]),

@@ -40,7 +40,7 @@ def render(scene: Scene, plan: Plan, disparity: Both | None = None) -> np.ndarra
         shift_px=_pixel_shift(pair, plan) * pair.size[0],
         pivot_px=_pivot_px(scene),
         valid=scene.valid,
-        soft=plan.soft,
+        blur_share=plan.blur_share,
         steady=disparity is not None,
     )
 

@@ -18,8 +18,10 @@ from stereolint.retarget.widening import widest
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.solver import Widest
 
-WORTH_WIDENING, _WORTH_NARROWING = 1.1, 0.98
+_WORTH_WIDENING, _WORTH_NARROWING = 1.1, 0.98
 """Between these, a new baseline is not worth a render."""
+_BLUR_SHARES = 0.0, 0.015, 0.05
+"""The blurs of depth to try, as shares of the width. A wider one bends things less, and loses more of their depth."""
 _REPORTED, _MARGIN = 0.5, 0.3
 """The confidence at which `check` reports a finding, and how far a render may raise one below that. The margin
 allows for the compression of the file."""
@@ -60,15 +62,13 @@ def _within(plan: Plan, most: Widest) -> Plan:
 
 def _ever_gentler(plan: Plan, is_comfortable: bool) -> Iterator[Plan]:
     """A picture that hurts gives up the exactness of its depth before its target. One that is widened loses nothing."""
-    while plan.scale >= WORTH_WIDENING:
+    while plan.scale >= _WORTH_WIDENING:
         yield plan
         plan = replace(plan.at_scale((1 + plan.scale) / 2), limit="detector")
     if plan.scale <= _WORTH_NARROWING:
-        yield plan
-        yield replace(plan, soft=True)
+        yield from (replace(plan, blur_share=share) for share in _BLUR_SHARES)
         plan = replace(plan.at_scale(plan.scale**0.5), limit="detector")
         yield plan
-        yield replace(plan, soft=True)
     yield replace(plan.at_scale(1), shift=0.0) if is_comfortable else plan.at_scale(1)
 
 

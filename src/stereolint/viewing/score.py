@@ -30,7 +30,7 @@ _PLAIN_WEIGHT = 0.03
 """An area that is plain along its rows gives the eyes nothing to converge on, and its disparity is a guess."""
 _EDGE_SHARE = 0.015
 """The strip at each side in which the frame cuts things off, as a share of the width."""
-_EDGE_LEVELS = (0.02, 0.98)
+_EDGE_LEVELS = (0.03, 0.95)
 """The quantiles that stand for the farthest and the nearest thing at an edge."""
 _NOTICED_STRAIN = 0.25
 """Misalignment is noticed from this share of what is tolerated."""

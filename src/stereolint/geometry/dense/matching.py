@@ -14,13 +14,14 @@ import numpy as np
 from stereolint.core.errors import InputError
 from stereolint.geometry.dense.both_eyes import Both, View, for_both, reduced, search_both, shrink
 from stereolint.geometry.dense.fill import complete
-from stereolint.geometry.dense.refine import enlarge, resize_mask, sharpen
+from stereolint.geometry.dense.refine import enlarge, enlarge_finely, resize_mask, sharpen
 from stereolint.geometry.dense.search import LANES, MAX_COUNT
 from stereolint.geometry.dense.surfaces import without_strays
 from stereolint.geometry.dense.survey import ANY_RANGE, Infinity, survey
 from stereolint.geometry.warp.rows import NOTHING, fill_rows, partner_columns, project
 
 MIN_SIDE_PX, MAX_SIDE_PX = 32, 8192
+_MAX_PARALLEL_PIXELS = 16_000_000
 _MAX_ENLARGEMENT = 2.5
 """A map is enlarged by at most this in one step. More is quicker, and leaves edges less exact."""
 
@@ -116,14 +117,15 @@ def refine(match: DenseMatch, left: np.ndarray, right: np.ndarray, *, valid: Bot
 
     def grow(view: View) -> np.ndarray:
         disparity = view.own(match.disparity)
-        for eyes in levels:
-            # In the last step, polishing the values would gain under a tenth of a pixel.
-            known = None if eyes is levels[-1] else resize_mask(view.own(match.matched), disparity.shape[::-1])
-            disparity = enlarge(disparity, known, view.own(eyes), view.other(eyes))
-        return view.turn(disparity)
+        for eyes in levels[:-1]:
+            disparity = enlarge_finely(disparity, view.own(match.matched), view.own(eyes), view.other(eyes))
+        # In the last step, polishing the values would gain under a tenth of a pixel.
+        return view.turn(enlarge(disparity, view.own(levels[-1])))
 
+    # One eye at a time in a huge picture, since each needs several maps of its size.
+    disparity = for_both(grow) if width * height <= _MAX_PARALLEL_PIXELS else (grow(View(0)), grow(View(1)))
     matched = resize_mask(match.matched[0], (width, height)), resize_mask(match.matched[1], (width, height))
-    return DenseMatch(for_both(grow), matched, valid or (np.ones((height, width), bool),) * 2)
+    return DenseMatch(disparity, matched, valid or (np.ones((height, width), bool),) * 2)
 
 
 def require_size(eye: np.ndarray) -> None:

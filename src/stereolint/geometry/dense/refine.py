@@ -20,40 +20,46 @@ def spread(disparity: np.ndarray, size: int = 3) -> np.ndarray:
     return cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((size, size), np.uint8))
 
 
-def resize_mask(mask: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def resize_mask(mask: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(np.ascontiguousarray(mask).view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT).view(bool)
 
 
 def sharpen(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The search's map, with its edges on those of `picture`, and without its pull towards whole pixels."""
-    disparity = _snap_edges(disparity, picture, spread(disparity, 5) > _JUMP_PX, reach=4, stride=2)
+    disparity = _snap_edges(disparity.copy(), picture, spread(disparity, 5) > _JUMP_PX, reach=4, stride=2)
     level = spread(disparity, 5) < _SMOOTH_PX
     cv2.copyTo(cv2.blur(disparity, (5, 5)), level.view(np.uint8), disparity)
     return _polish(disparity, matched & level, picture, other)
 
 
-def enlarge(disparity: np.ndarray, matched: np.ndarray | None, picture: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """A sharpened map at the size of `picture`, and in its pixels. Without `matched`, only its edges are refined.
+def enlarge(disparity: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """A sharpened map at the size of `picture`, and in its pixels, with its edges on the picture's.
 
     It is smooth within a surface, and has no values between two surfaces.
     """
-    size, zoom = (picture.shape[1], picture.shape[0]), picture.shape[1] / disparity.shape[1]
-    scaled, spreads = disparity * np.float32(zoom), spread(disparity)
-    at_edge = resize_mask(spreads > _JUMP_PX, size)
+    size = picture.shape[1], picture.shape[0]
+    at_edge = resize_mask(spread(disparity) > _JUMP_PX, size)
+    return _snap_edges(_resized(disparity, size, at_edge), picture, at_edge, reach=3, stride=3)
+
+
+def enlarge_finely(disparity: np.ndarray, matched: np.ndarray, picture: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The same, with its values polished at the new size."""
+    usable = resize_mask(matched, disparity.shape[::-1]) & (spread(disparity) < _SMOOTH_PX / 2)
+    return _polish(enlarge(disparity, picture), resize_mask(usable, picture.shape[1::-1]), picture, other)
+
+
+def _resized(disparity: np.ndarray, size: tuple[int, int], at_edge: np.ndarray) -> np.ndarray:
+    scaled = disparity * np.float32(size[0] / disparity.shape[1])
     large = cv2.resize(scaled, size, interpolation=cv2.INTER_LINEAR)
-    cv2.copyTo(cv2.resize(scaled, size, interpolation=cv2.INTER_NEAREST_EXACT), at_edge.view(np.uint8), large)
-    large = _snap_edges(large, picture, at_edge, reach=3, stride=3)
-    if matched is None:
-        return large
-    return _polish(large, resize_mask(matched & (spreads < _SMOOTH_PX / 2), size), picture, other)
+    return cv2.copyTo(cv2.resize(scaled, size, interpolation=cv2.INTER_NEAREST_EXACT), at_edge.view(np.uint8), large)
 
 
 def _snap_edges(disparity: np.ndarray, picture: np.ndarray, wanted: np.ndarray, reach: int, stride: int) -> np.ndarray:
-    """Give each wanted pixel the median disparity of the neighbours that share its colour."""
+    """In place, give each wanted pixel the median disparity of the neighbours that share its colour."""
     snapped = disparity.copy()
     weights, values = np.empty((2, (2 * reach // stride + 1) ** 2), np.float32)
     _weighted_median(disparity, picture, wanted, reach, stride, _LIKENESS, weights, values, snapped)
-    return cv2.medianBlur(snapped, 3)
+    return cv2.medianBlur(snapped, 3, disparity)
 
 
 def _polish(disparity: np.ndarray, usable: np.ndarray, picture: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -26,8 +26,6 @@ _WIDTH_PER_FRINGE_PX = 512
 """In a larger picture, outlines are softer and known less exactly."""
 _STRIP_PIXELS = 4_000_000
 """Rows are rendered in strips of about this size, which bounds the memory."""
-_SOFT_SHARE = 0.015
-"""How widely a softened depth is blurred, as a share of the width. Wider bends outlines less, and loses more depth."""
 
 
 def render_left(
@@ -39,26 +37,27 @@ def render_left(
     shift_px: float = 0.0,
     pivot_px: Pivot = 0.0,
     valid: Both | None = None,
-    soft: bool = False,
+    blur_share: float = 0.0,
     steady: bool = False,
 ) -> np.ndarray:
     """The left eye at `scale` times the baseline. The eyes are uint8 or uint16, and RGB or RGBA.
 
-    Pixels outside `valid`, such as lens masks, are neither moved nor painted over. With `soft`, the right eye is
-    stretched over a blurred depth: that cannot tear, but things no longer pass in front of each other. `steady`
-    is for a video's frames, whose holes must be filled alike.
+    Pixels outside `valid`, such as lens masks, are neither moved nor painted over. With `blur_share`, the right eye is
+    stretched over a depth that is blurred by this share of the width: that cannot tear, but things no longer pass in
+    front of each other. `steady` is for a video's frames, whose holes must be filled alike.
     """
     if scale == 1 and shift_px == 0:
         return left.copy()
-    if soft:
-        disparity = _softened(disparity[0]), _softened(disparity[1])
+    right_share = max(0.0, 1 - scale)
+    if blur_share:
+        disparity, right_share = (_blurred(disparity[0], blur_share), _blurred(disparity[1], blur_share)), 1.0
     height, width = left.shape[:2]
     rendered = np.empty(left.shape, left.dtype)
     bounds = np.linspace(0, height, math.ceil(height * width / _STRIP_PIXELS) + 1).astype(int)
     for rows in itertools.starmap(slice, itertools.pairwise(bounds)):
         eyes, maps = ((both[0][rows], both[1][rows]) for both in ((left, right), disparity))
         areas = valid and (valid[0][rows], valid[1][rows])
-        rendered[rows] = _render_strip(eyes, maps, areas, scale, shift_px, pivot_px, soft, steady)
+        rendered[rows] = _render_strip(eyes, maps, areas, scale, shift_px, pivot_px, right_share, steady)
     return rendered
 
 
@@ -69,7 +68,7 @@ def _render_strip(
     scale: float,
     shift_px: float,
     pivot_px: Pivot,
-    soft: bool,
+    right_share: float,
     steady: bool,
 ) -> np.ndarray:
     eyes = np.ascontiguousarray(eyes[0]), np.ascontiguousarray(eyes[1])
@@ -85,7 +84,7 @@ def _render_strip(
         return _land(eye, moving, usable, scale, shift_px, pivot_px, tears_px[eye])
 
     sources, depths = zip(*for_both_eyes(warp), strict=True)
-    picture, depth = blend(eyes, sources, depths, 1.0 if soft else max(0.0, 1 - scale), _TEAR_PX)
+    picture, depth = blend(eyes, sources, depths, right_share, _TEAR_PX)
     wanted = everywhere if valid is None else valid[0]
     paint_holes(picture, depth, wanted, _TEAR_PX * reach, steady)
     # A camera blurs an outline into what lies behind it; without this, moved outlines look cut out.
@@ -95,10 +94,10 @@ def _render_strip(
     return cv2.copyTo(eyes[0], kept.view(np.uint8), picture)
 
 
-def _softened(disparity: np.ndarray) -> np.ndarray:
+def _blurred(disparity: np.ndarray, share: float) -> np.ndarray:
     """Near things are widened first, so that they keep their shape and the background takes the stretch."""
     height, width = disparity.shape
-    cells = round(2 / _SOFT_SHARE)
+    cells = round(2 / share)
     small = cv2.resize(disparity, (cells, max(1, cells * height // width)), interpolation=cv2.INTER_AREA)
     small = cv2.dilate(cv2.medianBlur(small, 3), np.ones((5, 5), np.uint8))
     return cv2.resize(cv2.GaussianBlur(small, (0, 0), 2), (width, height), interpolation=cv2.INTER_CUBIC)
