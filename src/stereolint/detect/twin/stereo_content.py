@@ -28,7 +28,7 @@ ONE_SHIFT = 0.8
 """A patch has moved as one if a single shift matches this share of the pixels that any shift matches."""
 SHIFT_SPREAD = 0.15
 """That shift may vary by this share, since a thing's far side moves less."""
-MOVED_OUTLINE = 0.3
+MOVED_OUTLINE = 0.4
 """Its outline has moved if this share of its rows end at an edge that only one eye has."""
 LEAST_SIDE = 0.04
 """A picture is at least this share of an eye wide and high. Anything smaller matches by chance."""
