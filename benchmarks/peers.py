@@ -63,11 +63,11 @@ def dense_disparity(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.where((before > 0) & (after > 0), np.minimum(before, after), np.maximum(before, after))
 
 
-def halve_baseline(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The view from midway: each eye warped there, the two blended, and what neither sees painted in."""
+def halve_baseline(left: np.ndarray, right: np.ndarray, scale: float = 0.5) -> np.ndarray:
+    """The view at `scale` times the baseline: both eyes warped there and blended, and the holes painted in."""
     from_right = dense_disparity(cv2.flip(right, 1), cv2.flip(left, 1))[:, ::-1]
     views, seen = [], []
-    for eye, disparity, step in ((left, dense_disparity(left, right), 0.5), (right, from_right, -0.5)):
+    for eye, disparity, step in ((left, dense_disparity(left, right), 1 - scale), (right, from_right, -scale)):
         rows, columns = np.indices(disparity.shape)
         landed = np.zeros(disparity.shape, np.float32)
         for rounding in (np.floor, np.ceil):
@@ -76,7 +76,8 @@ def halve_baseline(left: np.ndarray, right: np.ndarray) -> np.ndarray:
             np.maximum.at(landed, (rows[inside], target[inside]), disparity[inside])
         views.append(pull(eye, step * landed))
         seen.append(landed[..., None] > 0)
-    blend = np.where(seen[0] & seen[1], cv2.addWeighted(views[0], 0.5, views[1], 0.5, 0), np.where(seen[0], *views))
+    mixed = cv2.addWeighted(views[0], min(scale, 1), views[1], max(1 - scale, 0), 0)
+    blend = np.where(seen[0] & seen[1], mixed, np.where(seen[0], *views))
     return cv2.inpaint(blend, np.uint8(~(seen[0] | seen[1])), 3, cv2.INPAINT_TELEA)
 
 
