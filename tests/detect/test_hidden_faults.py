@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from eye_edits import moved
 from PIL import Image
+from planted import write_clip
 from view_faults import FAULTS, accepting, patch, with_faults
 
 import stereolint
@@ -69,3 +70,19 @@ def test_a_fault_behind_another_is_boxed_in_the_eye_as_it_came(clean, spoil, box
     findings = judge(StereoPair(*map(np.ascontiguousarray, spoil(*clean.eyes)))).findings
     assert not findings[0].boxes["right"][0]
     assert max(overlap(found.boxes["right"], box) for found in findings) > 0.4
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "frames"),
+    [("lower", "swapped", range(8)), ("lower", "black", range(3, 5)), ("darker", "patch", range(2, 6))],
+)
+def test_in_a_video_a_lasting_fault_hides_no_other(clean, tmp_path, first, second, frames):
+    def check(added, settings=None):
+        panned = ([eye[:, 4 * at : 480 + 4 * at] for eye in clean.eyes] for at in range(8))
+        shown = [np.hstack(with_faults(eyes, first, *[second] * (at in added))) for at, eyes in enumerate(panned)]
+        return stereolint.check(write_clip(tmp_path / "clip.mkv", shown), layout="sbs", settings=settings)
+
+    settings = accepting(check(()), tmp_path)
+    result = check(frames, settings)
+    assert [finding.frames for finding in result.findings] == [(frames[0], frames[-1])]
+    assert [finding.frames for finding in result.ignored] == [(0, 7)]

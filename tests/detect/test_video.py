@@ -36,8 +36,10 @@ def patched(frames, span, x=60, y=60, speed=0):
 
 
 @pytest.fixture
-def check(tmp_path):
+def check(tmp_path, monkeypatch):
     def run(frames, judge=magenta_judge, **options):
+        if judge is not magenta_judge:  # such a judge counts its calls
+            monkeypatch.setattr("stereolint.detect.video.pipeline.STRIDE_FRAMES", options.pop("stride", 1))
         clip = write_clip(tmp_path / "clip.mkv", [np.hstack(frame) for frame in frames], crf="20")
         return examine_video(Video(Source.of(clip)), judge, **{"threads": 1, **options}).result
 
@@ -151,6 +153,35 @@ def test_work_is_skipped_only_where_nothing_changed(check):
     assert 3 <= len(calls) < 8
 
 
+def test_quiet_frames_are_passed_over_and_those_around_a_finding_are_not(check):
+    judged = []
+    frames = patched(panning(40), (17, 18))
+    result = check(frames, lambda pair, **_: judged.append(0) or magenta_judge(pair), stride=5)
+    assert spans(result) == [(17, 18)]
+    assert len(judged) < 20
+
+
+def test_a_fault_that_slides_in_without_a_pop_has_its_first_frame(check):
+    frames = [(left, right.copy()) for left, right in panning(40)]
+    for index in range(12, 40):
+        frames[index][1][60:84, : 4 * (index - 11)][:, -24:] = MAGENTA
+    assert spans(check(frames)) == [(12, 39)]
+
+
+def test_pops_at_both_ends_bear_out_faint_findings_and_nothing_else_does(check):
+    (finding,) = check(patched(panning(16), (4, 9)), scripted({6: 0.1})).findings
+    assert (finding.frames, finding.confidence >= 0.5) == ((4, 9), True)
+    assert check(panning(30), scripted(dict.fromkeys(range(30), 0.4))).ok
+
+
+def test_a_blank_recording_is_an_error_and_a_frozen_one_says_so(check):
+    with pytest.raises(InputError, match="blank throughout"):
+        check([np.zeros((2, HEIGHT, WIDTH, 3), np.uint8)] * 5)
+    frozen, moving = check([eyes()] * 6), check(panning(6))
+    assert (frozen.ok, "never moves" in frozen.summary, moving.summary) == (True, True, None)
+    assert frozen.duration_s == pytest.approx(0.2, abs=0.002)
+
+
 def wandering(count, *, sideways=False):
     left, right = eyes(WIDTH + 80, HEIGHT + 80)
     places = [
@@ -193,6 +224,23 @@ def test_a_frozen_eye(check):
     frames = panning(24)
     (finding,) = check([(left, frames[min(at, 4)][1]) for at, (left, _) in enumerate(frames)]).findings
     assert (finding.frames, finding.message) == ((5, 23), "The right eye is more than 12 frames behind the left.")
+    assert finding.unjudged
+
+
+def test_a_fault_behind_a_lag_is_found_with_the_eyes_back_in_step(check):
+    def judge(pair, **_):
+        """Finds the patch only if the eyes are in step, as a real method would."""
+        is_in_step = np.median(cv2.absdiff(pair.left[:, 6:], pair.right[:, :-6])) < 4
+        return magenta_judge(pair) if is_in_step else Judgement(0.1, [], None)
+
+    result = check(patched(late(panning(30), "right", 3, (6, 29)), (15, 18)), judge)
+    found = {one.category: (one.frames, one.unjudged) for one in result.findings}
+    assert found == {"temporal_lag": ((6, 29), None), "unilateral_object": ((15, 18), None)}
+
+
+def test_a_fault_in_a_looping_animation_is_no_lag(check):
+    frames = patched(panning(8) * 4, (18, 21))
+    assert [(one.category, one.frames) for one in check(frames).findings] == [("unilateral_object", (18, 21))]
 
 
 def test_a_lower_eye_or_a_blank_one_is_no_lag(check):

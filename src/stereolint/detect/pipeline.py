@@ -75,9 +75,13 @@ def judge(
     device: str = "cpu",
     model: Path | None = None,
     clip_alignment: Alignment | None = None,
+    faintest: float = 1.0,
     **_: object,
 ) -> Judgement:
-    """Judge one pair by itself. A finding is reported when its confidence is at least 1 - `sensitivity`."""
+    """Judge one pair by itself. A finding is reported when its confidence is at least 1 - `sensitivity`.
+
+    A video also asks for local findings down to `faintest`, since the frames around may bear them out.
+    """
     if min(pair.size) < MIN_EYE_PX:
         raise InputError(f"an eye of {pair.size[0]}x{pair.size[1]} pixels is too small to judge")
     subject = Subject(Geometry(pair, display, clip_alignment), model, device)
@@ -93,11 +97,12 @@ def judge(
             if stage.is_last:
                 break
             ceiling = min(ceiling, max(found.confidence for found in sure))
-            least = max(least, PLAIN) if any(found.unjudged for found in sure) else least
+            if any(found.unjudged for found in sure):
+                least = max(least, PLAIN)
         if stage.undo and any(found.confidence >= LIKELY for found in candidates):
             subject = replace(subject, geometry=stage.undo(subject.geometry))
     else:
-        findings += _capped(local.check(subject, least), ceiling)
+        findings += _capped(local.check(subject, least if findings else min(least, faintest)), ceiling)
         scores.append(round(float(subject.confidence.max()), 4))
     findings.sort(key=lambda found: -found.confidence)
     score = findings[0].confidence if findings else max(scores)

@@ -1,7 +1,6 @@
 """Everything geometric about one pair, computed once and on demand."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +13,7 @@ from stereolint.geometry.alignment.search import Aligned, Aligner, straight_vali
 from stereolint.geometry.mask import valid_cells
 from stereolint.geometry.row_matching import STRIP, RowMatch, Search, from_other, match_rows, search_range, strip_of
 from stereolint.geometry.sparse_matching import Points
+from stereolint.geometry.threads import once
 from stereolint.geometry.working_size import CELLS, HALF, SIZE, WIDTH, detail, grey, resize
 
 BLOCKS = (CELLS[0] // 4, CELLS[1] // 4)
@@ -41,20 +41,20 @@ class Geometry:
     clip_alignment: Alignment | None = None
     """For a frame of a video: how the eyes line up in the whole clip. It holds unless the frame plainly differs."""
 
-    @cached_property
+    @once
     def eyes(self) -> list[np.ndarray]:
         return [resize(eye) for eye in self.pair.eyes]
 
-    @cached_property
+    @once
     def halves(self) -> list[np.ndarray]:
         return [resize(eye, HALF) for eye in self.eyes]
 
-    @cached_property
+    @once
     def cells(self) -> list[np.ndarray]:
         """The eyes at the size of `CELLS`."""
         return [resize(half, CELLS) for half in self.halves]
 
-    @cached_property
+    @once
     def _valid(self) -> tuple[Points, bool]:
         return valid_cells(*self.cells)
 
@@ -68,7 +68,7 @@ class Geometry:
         """Whether the eyes have a lens mask or a hidden-area mesh."""
         return self._valid[1]
 
-    @cached_property
+    @once
     def aligned(self) -> Aligned:
         width, height = self.pair.size
         level = Alignment(height / (width * self.pair.pixel_aspect))
@@ -78,12 +78,12 @@ class Geometry:
     def alignment(self) -> Alignment:
         return self.aligned.alignment
 
-    @cached_property
+    @once
     def all_points(self) -> Points:
         """Every sparse match, in the straightened eyes."""
         return self.aligned.straightened()
 
-    @cached_property
+    @once
     def points(self) -> Points:
         """The sparse matches that lie on one row."""
         return self.aligned.straightened(self.aligned.on_row)
@@ -92,14 +92,14 @@ class Geometry:
     def match_count(self) -> int:
         return len(self.aligned.matches[0])
 
-    @cached_property
+    @once
     def search(self) -> Search:
         disparities_px = (self.points[0] - self.points[1])[:, 0]
         if len(disparities_px) < 3 and isinstance(self.display, Headset):
             disparities_px = np.full(3, self.display.offset * WIDTH)
         return search_range(disparities_px)
 
-    @cached_property
+    @once
     def straight(self) -> list[np.ndarray]:
         """The straightened eyes, the right one mirrored, as `rows` wants them."""
         return _mirror_right([self.alignment.rectify(self.eyes[side], side) for side in (0, 1)])
@@ -150,32 +150,32 @@ class Geometry:
         eyes = zip(self.straight, (1, 0), strict=True)
         return self.redrawn([cv2.copyMakeBorder(eye[2:, by:], 0, 2, 0, by, cv2.BORDER_REPLICATE) for eye, by in eyes])
 
-    @cached_property
+    @once
     def straight_valid(self) -> list[np.ndarray]:
         """`valid` for the eyes of `straight`."""
         return _mirror_right(list(straight_valid(self.alignment, self.valid)))
 
-    @cached_property
+    @once
     def strips(self) -> list[np.ndarray]:
         return [strip_of(resize(eye, HALF)) for eye in self.straight]
 
-    @cached_property
+    @once
     def detail(self) -> list[np.ndarray]:
         """Where each strip changes along its rows, so that a match there means something."""
         return [np.abs(cv2.Sobel(grey(strip), cv2.CV_16S, 1, 0, ksize=1)) > 4 for strip in self.strips]
 
-    @cached_property
+    @once
     def rows(self) -> tuple[RowMatch, RowMatch]:
         """Dense correspondence between the eyes of `straight`."""
         return match_rows(self.strips[0], self.strips[1], self.search)
 
-    @cached_property
+    @once
     def shared(self) -> np.ndarray:
         """Where the left strip shows scene that the right one shows too, at a match that both agree on."""
         match, valid = self.rows[0], [cv2.resize(area, STRIP) for area in self.straight_valid]
         return (valid[0] & from_other(valid[1], match.disparity, nearest=True) & match.agreed) > 0
 
-    @cached_property
+    @once
     def blocks(self) -> "Blocks":
         """What both eyes show, averaged over blocks so that small errors of matching do not count."""
         fine = [resize(cv2.convertScaleAbs(detail(grey(eye), 3), alpha=_DETAIL_GAIN), HALF) for eye in self.straight]
@@ -187,7 +187,14 @@ class Geometry:
         places = (np.stack([columns, rows], 1) + 0.5) / BLOCKS * 2 - 1
         return Blocks((left[:, :3], right[:, :3]), (left[:, 3] / _DETAIL_GAIN, right[:, 3] / _DETAIL_GAIN), places)
 
-    @cached_property
+    @once
+    def mismatch(self) -> float:
+        """From 0 to 1, how much of the edges along the rows is left unexplained, whatever the eyes' brightness."""
+        left, right = (grey(strip) for strip in self.strips)
+        own, seen = (cv2.Sobel(eye, cv2.CV_32F, 1, 0) for eye in (left, from_other(right, self.rows[0].disparity)))
+        return float(np.abs(own / (np.abs(own).sum() + 1) - seen / (np.abs(seen).sum() + 1)).sum() / 2)
+
+    @once
     def far(self) -> float:
         """The disparity of the farthest content, in strip pixels: the frustum offset, if anything is distant."""
         disparities = np.sort(self.rows[0].disparity[self.rows[0].sure & self.detail[0]][::3])

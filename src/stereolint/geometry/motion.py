@@ -1,11 +1,11 @@
 """What happened in one eye between two frames: how it moved, what changed otherwise, and whether it was a cut."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
+from stereolint.geometry.threads import once
 from stereolint.geometry.working_size import brightest, detail, grey, resize
 
 SIZE = (256, 288)
@@ -37,7 +37,7 @@ class Motion:
     before: np.ndarray
     after: np.ndarray
 
-    @cached_property
+    @once
     def _greys(self) -> tuple[np.ndarray, np.ndarray]:
         """With the darker one brightened to match, so that motion can be followed through a fade."""
         greys = grey(self.before), grey(self.after)
@@ -45,17 +45,17 @@ class Motion:
         before, after = (cv2.convertScaleAbs(g, alpha=max(means) / mean) for g, mean in zip(greys, means, strict=True))
         return before, after
 
-    @cached_property
+    @once
     def flow(self) -> np.ndarray:
         """For each pixel of `after`, the way back to where it was."""
         before, after = self._greys
         return cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST).calc(after, before, None)
 
-    @cached_property
+    @once
     def _expected(self) -> np.ndarray:
         return cv2.remap(self.before, _PIXELS + self.flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
-    @cached_property
+    @once
     def changes(self) -> np.ndarray:
         """Maps of how many levels the picture changed by: as it is, and after following its motion.
 
@@ -67,17 +67,17 @@ class Motion:
         moved = cv2.remap(_detail(self.before), places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return np.stack([*plain, brightest(cv2.absdiff(*colours)), cv2.absdiff(_detail(self.after), moved) // 2])
 
-    @cached_property
+    @once
     def drift_px(self) -> complex:
         """The mean of the flow, as x + iy."""
         return complex(*self.flow[8:-8:8, 8:-8:8].mean((0, 1)))
 
-    @cached_property
+    @once
     def is_moving(self) -> bool:
         """Whether more than a small part of the view changed."""
         return bool((self.changes[0] > 0).mean() > 0.2 and self.changes[0].mean() > 0.6)
 
-    @cached_property
+    @once
     def is_cut(self) -> bool:
         details = []
         for picture in (grey(self._expected), grey(self.after)):

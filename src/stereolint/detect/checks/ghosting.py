@@ -14,7 +14,6 @@ import numpy as np
 from stereolint.core.result import Finding
 from stereolint.detect.subject import Subject, beyond
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.row_matching import from_other
 from stereolint.geometry.working_size import grey
 
 GHOST_LIMIT = 0.1
@@ -46,7 +45,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     if share < GHOST_LIMIT / 2:
         return
     is_sharp = min(left.sharpness, right.sharpness) > SHARP_PEAK
-    if is_sharp or _mismatch(undo(geometry)) < BETTER_MATCH * _mismatch(geometry):
+    if is_sharp or undo(geometry).mismatch < BETTER_MATCH * geometry.mismatch:
         where = "each eye" if left.ratio and right.ratio else "the left eye" if left.ratio else "the right eye"
         yield subject.finding(
             "post_processing",
@@ -85,10 +84,3 @@ def _peak(own: np.ndarray, other: np.ndarray) -> Peak:
     if sharpness[best] < SHARP_PEAK and not (sharpness[best] > 1 and is_usual):
         return Peak()
     return Peak(float(np.median(ratios[np.abs(ratios - _RATIOS[best]) < 2 * _STEP])), float(sharpness[best]))
-
-
-def _mismatch(geometry: Geometry) -> float:
-    """How much of the edges along the rows the best match leaves unexplained, whatever the eyes' brightness."""
-    left, right = (grey(strip) for strip in geometry.strips)
-    own, seen = (cv2.Sobel(eye, cv2.CV_32F, 1, 0) for eye in (left, from_other(right, geometry.rows[0].disparity)))
-    return float(np.abs(own / (np.abs(own).sum() + 1) - seen / (np.abs(seen).sum() + 1)).sum())

@@ -17,6 +17,8 @@ UNRELATED = (
     "The halves share almost nothing: either this is not a stereo pair, or one eye shows something else entirely. "
     "If this file is one eye, give both with --left and --right. If the eyes lie in a window, give --crop."
 )
+SOUND_MISMATCH = 0.3
+"""A pair whose rows match this well is not flipped. Raising it passes more mirrored, nearly symmetric scenes."""
 _FLIPS = {(-1, 1): "mirrored", (1, -1): "upside down", (-1, -1): "turned by half a circle"}
 
 
@@ -56,8 +58,8 @@ def undo_flip(geometry: Geometry) -> Geometry:
 
 
 def _flip(geometry: Geometry) -> tuple[int, int] | None:
-    """A symmetric scene half matches its own mirror image, so a flip must match far better than none."""
-    if _plainly_related(geometry) or not geometry.detail[0].any():
+    """A symmetric scene matches its own mirror image, so the pair must match badly as it is, and far better flipped."""
+    if _plainly_related(geometry) or not geometry.detail[0].any() or geometry.mismatch < SOUND_MISMATCH:
         return None
     left, right = (grey(half) for half in geometry.halves)
     for x, y in _FLIPS:

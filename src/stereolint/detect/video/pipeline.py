@@ -1,44 +1,49 @@
-"""Judging every frame of a video, and giving one finding for each fault."""
+"""Judging a video, and giving one finding for each fault."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING
-
-import cv2
 
 from stereolint.core.errors import InputError
 from stereolint.core.judgement import Examination, Exhibit, Judge, Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding, Result
+from stereolint.detect.look import with_looks
 from stereolint.detect.panorama import judge_views
-from stereolint.detect.video.watch import Watch
+from stereolint.detect.video.lag.fit import MAX_LAG_FRAMES
+from stereolint.detect.video.lag.undoing import in_step
+from stereolint.detect.video.lag.watch import Lag
+from stereolint.detect.video.sampling import STRIDE_FRAMES, judged
+from stereolint.detect.video.watch import Watch, shows_as_recorded
 from stereolint.geometry.alignment.clip import settle_alignment
-from stereolint.geometry.threads import map_ahead, usable_threads
 
 if TYPE_CHECKING:
     from stereolint.media import Frame, Video
 
-UNCHANGED_LEVELS = 8
-"""A frame keeps the last judgement while no pixel differs from that frame's by more than this."""
-MAX_THREADS = 6
-"""Decoding and following the frames take one thread, which keeps about this many busy."""
+FAINTEST = 0.03
+"""The least confidence of a finding that pops may bear out. Lowering it judges more frames, and finds little more."""
+EVERY_FRAME_FROM = 0.7
+"""The sensitivity from which no frame is passed over."""
+
+PairJudge = Callable[[StereoPair], Judgement]
 
 
 def examine_video(video: Video, judge: Judge, *, sensitivity: float = 0.5, threads: int | None = None) -> Examination:
     """By default, frames are judged on as many threads as OpenCV may use: in a worker, its share of the cores."""
-    watch, error = Watch(), None
-    judge = partial(judge, clip_alignment=settle_alignment(video.samples()))
-    try:
-        for frame, judgement in _judged(video, judge, threads or usable_threads(MAX_THREADS)):
-            watch.add(frame, judgement)
-    except InputError as problem:
-        if not watch.frame_count:
-            raise
-        error = str(problem)
-    findings = [finding for finding in watch.findings() if finding.confidence >= 1 - sensitivity]
+    judge = partial(judge, clip_alignment=settle_alignment(video.samples()), faintest=FAINTEST)
+    judge_pair = partial(_judge_pair, judge)
+    stride = 1 if sensitivity >= EVERY_FRAME_FROM else STRIDE_FRAMES
+    follow = partial(_follow, judge=judge_pair, least=1 - sensitivity, stride=stride, threads=threads)
+    watch, error = follow(video)
+    if not (watch.shows_something or error):
+        raise InputError("both eyes are blank throughout, so the recording seems to have failed")
+    # A late eye differs from the other in every way, so what else is wrong shows only once it is back in step.
+    steady = [lag for lag in watch.lags if lag.is_steady]
+    again = follow(in_step(video, steady))[0] if steady else None
+    findings = [finding for finding in watch.findings(again) if finding.confidence >= 1 - sensitivity]
     result = Result(
         video.name,
         "error" if error else "fault" if findings else "ok",
@@ -46,36 +51,45 @@ def examine_video(video: Video, judge: Judge, *, sensitivity: float = 0.5, threa
         findings,
         error,
         layout=watch.pair.layout,
-        assumed=list(watch.pair.assumed),
+        assumed=list(video.assumed),
         frame_count=watch.frame_count,
         fps=round(video.fps, 3),
+        duration_s=round(watch.duration_s, 3),
     )
-    return Examination(result, partial(_exhibits, video, judge, findings))
+    if watch.frame_count > 1 and not watch.moves:
+        result = result.with_summary("The picture never moves, so the recording may have frozen.")
+    return Examination(result, partial(_exhibits, video, judge_pair, findings, steady))
 
 
-def _judged(video: Video, judge: Judge, threads: int) -> Iterator[tuple[Frame, Judgement | None]]:
-    """The frames in order, each with its judgement unless it repeats the last one judged."""
-
-    def work(item: tuple[Frame, bool]) -> tuple[Frame, Judgement | None]:
-        frame, is_new = item
-        return frame, judge_views(frame.pair, judge) if is_new else None
-
-    return map_ahead(work, _with_novelty(video), threads=threads)
+def _judge_pair(judge: Judge, pair: StereoPair) -> Judgement:
+    judgement = judge_views(pair, judge)
+    return replace(judgement, findings=with_looks(pair, judgement.findings))
 
 
-def _with_novelty(video: Video) -> Iterator[tuple[Frame, bool]]:
-    last = None
-    for frame in video:
-        if last is None or _differ(frame.pair, last):
-            last = frame.pair
-        yield frame, last is frame.pair
+def _follow(
+    frames: Iterable[Frame], *, judge: PairJudge, least: float, stride: int, threads: int | None
+) -> tuple[Watch, str | None]:
+    """One pass over the frames, and the error that ended it early, if one did."""
+    watch = Watch(least)
+    try:
+        for moment in judged(frames, judge, stride=stride, threads=threads):
+            watch.add(moment)
+    except InputError as problem:
+        if not watch.frame_count:
+            raise
+        return watch, str(problem)
+    return watch, None
 
 
-def _differ(first: StereoPair, second: StereoPair) -> bool:
-    return any(cv2.norm(a, b, cv2.NORM_INF) > UNCHANGED_LEVELS for a, b in zip(first.eyes, second.eyes, strict=True))
-
-
-def _exhibits(video: Video, judge: Judge, findings: list[Finding]) -> Iterator[Exhibit]:
-    wanted = {finding.best_frame for finding in findings if finding.best_frame is not None}
-    for frame in islice(video.frames(wanted), len(wanted)):
-        yield Exhibit(frame.index, frame.pair, judge_views(frame.pair, judge))
+def _exhibits(video: Video, judge: PairJudge, findings: list[Finding], lags: list[Lag]) -> Iterator[Exhibit]:
+    """What was found behind a lag is shown with the eyes in step, as it was judged."""
+    for are_as_recorded in (True, False):
+        chosen = (finding for finding in findings if shows_as_recorded(finding) == are_as_recorded)
+        wanted = {finding.best_frame for finding in chosen if finding.best_frame is not None}
+        undone = [] if are_as_recorded else lags
+        needed = {at - back for at in wanted for back in range(MAX_LAG_FRAMES + 1 if undone else 1)}
+        for frame in in_step(video.frames(needed), undone) if wanted else ():
+            if frame.index in wanted:
+                yield Exhibit(frame.index, frame.pair, judge(frame.pair))
+            if frame.index >= max(wanted):
+                break

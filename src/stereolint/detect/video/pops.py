@@ -16,6 +16,8 @@ NOISE_LEVELS = 0.5
 """The change that compression alone makes. Raising it weakens the pops of faint faults."""
 MOTION_NOISE = 0.02
 """The share of a place's usual change that may pass for a pop by chance."""
+MOTION_MARGIN = 1.2
+"""A place may change this many times more than a frame earlier or later, and not pop."""
 DRIFT_CELLS = 3
 """How far a box may move in a frame."""
 
@@ -77,10 +79,22 @@ class RecentChanges:
                 x, y, width, height = cells[eye]
                 place = np.s_[y : y + height, x : x + width]
                 moving = np.zeros_like(now[eye, kind]) if other is None else other[eye, kind]
-                allowed = 1.2 * cv2.dilate(moving, np.ones((3, 3)))[place]
+                allowed = MOTION_MARGIN * cv2.dilate(moving, np.ones((3, 3)))[place]
                 excess[at, eye, kind] = np.maximum(now[eye, kind][place] - allowed, 0).mean()
                 usual[at, eye, kind] = moving[place].mean()
         abrupt = excess.max(axis=0) + NOISE_LEVELS
         return float(
             (abrupt / ((NOISE_LEVELS if both_eyes else abrupt[::-1]) + MOTION_NOISE * usual.min(axis=0))).max()
         )
+
+
+def strongest_pop(now: np.ndarray, before: np.ndarray | None) -> float:
+    """A quick `RecentChanges.pop` for the row that pops most, from both eyes' changes in a frame and the one before."""
+    eyes = [np.dstack(eye) for eye in now]
+    if before is not None:
+        moving = (cv2.dilate(np.dstack(eye), np.ones((5, 5))) for eye in before)
+        eyes = [cv2.addWeighted(eye, 1, usual, -MOTION_MARGIN, 0) for eye, usual in zip(eyes, moving, strict=True)]
+    # Things enter the view at its sides, and one eye sees them first.
+    rows = [cv2.blur(eye.astype(np.float32), (3, 3))[:, DRIFT_CELLS:-DRIFT_CELLS].max(1) for eye in eyes]
+    near = [cv2.dilate(eye, np.ones((3, 1))) + 4 * NOISE_LEVELS for eye in rows]
+    return float(max((rows[0] / near[1]).max(), (rows[1] / near[0]).max()))

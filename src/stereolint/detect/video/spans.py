@@ -10,7 +10,7 @@ from collections.abc import Sequence
 SWITCH_COST = 2.5
 POP_WEIGHT = 2.0
 """What a pop takes off the cost, times the logarithm of its strength. A strength of 3.5 makes a switch free."""
-_TRUST = {(True, False): 1.0, (False, False): 0.6, (True, True): 1.0, (False, True): 0.0}
+_TRUST = {(True, False): 1.0, (False, False): 0.85, (True, True): 1.0, (False, True): 0.0}
 """Some places pop by chance, so a pop counts in full only on the edge of a finding."""
 CUT_COST = 0.8
 LOCAL_GAIN, LOCAL_LOSS = 0.25, 0.2
@@ -36,9 +36,10 @@ def shimmer(pops: list[float]) -> float:
     return max(1, others[len(others) * 9 // 10]) if others else 1
 
 
-def gain(confidence: float | None, *, whole: bool) -> float:
+def gain(confidence: float | None, *, whole: bool, is_faint: bool) -> float:
+    """What a frame earns. A faint finding speaks neither for a fault nor against one."""
     earned, lost = (WHOLE_GAIN, WHOLE_LOSS) if whole else (LOCAL_GAIN, LOCAL_LOSS)
-    return -lost if confidence is None else confidence * earned
+    return -lost if confidence is None else 0.0 if is_faint else confidence * earned
 
 
 def best_spans(gains: Sequence[float], on_costs: Sequence[float], off_costs: Sequence[float]) -> list[tuple[int, int]]:

@@ -1,10 +1,11 @@
 """Following the findings of single frames through time."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from stereolint.core.result import Finding
+from stereolint.core.categories import FAMILY
+from stereolint.core.result import WHOLE_VIEW_FAMILIES, Finding
 from stereolint.detect.video import spans
 from stereolint.detect.video.pops import Cells, RecentChanges, is_whole, same_place
 
@@ -15,6 +16,10 @@ LONGEST_FRAMES = 300
 CLEAR_POP = 2.0
 LONE_POP = 5.0
 """What it takes, at both ends, to believe a finding that was made in one frame alone."""
+FAINT_POP = 3.0
+"""The same for a fault of which the method had only faint findings. Lowering it gives false alarms."""
+BORNE_OUT = 0.6
+"""The confidence that such a fault then has."""
 
 
 class Sighting(NamedTuple):
@@ -23,9 +28,17 @@ class Sighting(NamedTuple):
     cells: Cells
 
     @property
-    def rank(self) -> tuple[bool, float]:
+    def rank(self) -> tuple[bool, float, float]:
         """What is seen of the whole eye explains what is seen in parts of it."""
-        return is_whole(self.cells), self.finding.confidence
+        return is_whole(self.cells), self.finding.confidence, abs(self.finding.size or 0)
+
+    @property
+    def kind(self) -> tuple[str, bool] | None:
+        """Faults of the whole view all have one place, so they are told apart by what is wrong, and which way."""
+        finding = self.finding
+        if finding.quantity or FAMILY.get(finding.category) in WHOLE_VIEW_FAMILIES:
+            return finding.quantity or finding.category, (finding.size or 0) < 0
+        return None
 
 
 @dataclass
@@ -39,6 +52,8 @@ class Episode:
     first_cells: Cells
     last_cells: Cells
     best: Sighting
+    seen_frames: int
+    """In how many of them it was found."""
 
 
 @dataclass
@@ -53,8 +68,8 @@ class _Track:
 class Tracker:
     """Takes each frame in turn, and holds no pixels but a few small maps."""
 
-    def __init__(self, changes: RecentChanges) -> None:
-        self._changes = changes
+    def __init__(self, changes: RecentChanges, least: float) -> None:
+        self._changes, self._least = changes, least
         self._tracks: list[_Track] = []
         self._episodes: list[Episode] = []
         self._cuts = {0}
@@ -86,7 +101,7 @@ class Tracker:
     def _follow(self, sighting: Sighting) -> None:
         for track in sorted(self._tracks, key=lambda track: -track.sightings[-1].frame):
             latest = track.sightings[-1]
-            if same_place(latest.cells, sighting.cells, sighting.frame - latest.frame):
+            if latest.kind == sighting.kind and same_place(latest.cells, sighting.cells, sighting.frame - latest.frame):
                 track.sightings.append(sighting)
                 return
         track = _Track([sighting], max(sighting.frame - REACH_FRAMES, 0))
@@ -108,7 +123,8 @@ class Tracker:
     def _settle(self, track: _Track, last: int, *, goes_on: bool = False) -> None:
         start, whole = track.start, is_whole(track.sightings[0].cells)
         confidences = {one.frame: one.finding.confidence for one in reversed(track.sightings)}
-        gains = [spans.gain(confidences.get(at), whole=whole) for at in range(start, last + 1)]
+        sure = {at for at, confidence in confidences.items() if confidence >= self._least}
+        gains = [spans.gain(confidences.get(at), whole=whole, is_faint=at not in sure) for at in range(start, last + 1)]
         shimmer = spans.shimmer([pop for at, pop in track.pops.items() if not {at - 1, at} & confidences.keys()])
         edges = [
             (track.pops.get(at, 1) / shimmer, at - 1 in confidences, at in confidences, self._shorter_shot(at))
@@ -121,8 +137,17 @@ class Tracker:
         for first, final in ((start + a, start + b) for a, b in spans.best_spans(gains, on_costs, off_costs)):
             pops = [track.pops.get(at, 1) for at in (first, final + 1)]
             seen = [one for one in track.sightings if first <= one.frame <= final]
-            is_lone = sum(first - 2 <= at <= final + 2 for at in confidences) == 1
-            if seen and (not is_lone or min(pops) >= LONE_POP or {first, final + 1} & self._cuts):
-                pops_in, pops_out = (pop >= CLEAR_POP for pop in pops)
-                best = max(seen, key=lambda one: one.rank)
-                self._episodes.append(Episode(first, final, pops_in, pops_out, seen[0].cells, seen[-1].cells, best))
+            pops_in, pops_out = (pop >= CLEAR_POP for pop in pops)
+            if not seen:
+                continue
+            best = max(seen, key=lambda one: one.rank)
+            sure_frames, all_frames = (sum(first - 2 <= at <= final + 2 for at in each) for each in (sure, confidences))
+            if best.frame not in sure:
+                is_believed = min(pops) / shimmer >= FAINT_POP
+                best = best._replace(finding=replace(best.finding, confidence=BORNE_OUT))
+            else:
+                needed_pop = 0 if sure_frames > 1 else FAINT_POP if all_frames > 1 else LONE_POP
+                is_believed = min(pops) >= needed_pop or bool({first, final + 1} & self._cuts)
+            if is_believed:
+                ends, count = (seen[0].cells, seen[-1].cells), len({one.frame for one in seen} & sure)
+                self._episodes.append(Episode(first, final, pops_in, pops_out, *ends, best, count))

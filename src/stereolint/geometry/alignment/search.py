@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +11,7 @@ import numpy as np
 from stereolint.geometry.alignment.model import Alignment, Terms, fit_alignment
 from stereolint.geometry.row_matching import STRIP, best_patches, from_other, search_range, strip_of
 from stereolint.geometry.sparse_matching import Points, quick_matches, thorough_matches
+from stereolint.geometry.threads import once
 from stereolint.geometry.working_size import detail, grey
 
 MIN_MATCHES = 12
@@ -76,7 +76,7 @@ class Aligner:
         # Matches on a repeating texture, or on one moved object, can agree on a false model. Whole rows do not.
         return min(first, best, key=self._row_cost)
 
-    @cached_property
+    @once
     def _greys(self) -> list[np.ndarray]:
         return [grey(half) for half in self.halves]
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from stereolint.detect.video.lag.fit import MAX_LAG_FRAMES
-from stereolint.geometry.motion import GRID, Motion
+from stereolint.geometry.motion import GRID, SIZE, Motion
 from stereolint.geometry.working_size import resize
 
 REPEAT_RATIO = 0.42
@@ -26,6 +26,7 @@ class Seen:
     """Positive for a late right eye."""
     jumps: bool = False
     """Whether one eye changed much more than the other, and than either did of late."""
+    drifts_px: tuple[complex, ...] = (0, 0)
 
 
 class LagEvents:
@@ -41,22 +42,22 @@ class LagEvents:
         distances = np.array(
             [[_distance(eyes[eye], seen.eyes[eye]) for seen in reversed(self._seen)] for eye in (0, 1)]
         )
-        now = Seen(index, eyes, distances[:, 0], before.lag)
+        now = Seen(index, eyes, distances[:, 0], before.lag, drifts_px=tuple(motion.drift_px for motion in motions))
         jumping_eye = _jumping_eye(now, before)
         longest = max((seen.changes.min() for seen in self._seen if seen.index), default=0)
         now.jumps = jumping_eye is not None and now.changes[jumping_eye] > JUMP_RATIO * longest
         for eye, sign in ((0, -1), (1, 1)):
             original = motions[1 - eye].is_moving and self._repeated(eye, distances)
-            # An eye that a fault has covered changes less too, but still moves.
-            if (
-                original
-                and _has_detail(eyes[eye])
-                and (original is not before or _is_stiller(motions[eye], motions[1 - eye]))
-            ):
+            # An eye that a fault has covered changes less too, but it still moves.
+            is_stalled = original is before and _is_stiller(motions[eye], motions[1 - eye])
+            if original and (is_stalled or (original is not before and (before.lag or _jumps_back(eye, now, before)))):
                 now.lag = original.lag + sign * (index - original.index)
                 break
         else:
-            if jumping_eye == (before.lag > 0) or all(motion.is_cut for motion in motions):
+            late = int(before.lag > 0)
+            # A fault that appears in the late eye changes it much too, but does not move it.
+            moved_on = motions[late].is_cut or _travel_px(motions[late]) > JUMP_RATIO * _travel_px(motions[1 - late])
+            if (jumping_eye == late and moved_on) or all(motion.is_cut for motion in motions):
                 now.lag = 0
         self._seen.append(now)
         return now
@@ -73,14 +74,26 @@ class LagEvents:
         return self._seen[-1 - back] if own[back] < REPEAT_RATIO * usual else None
 
 
-def _has_detail(eye: np.ndarray) -> bool:
-    """A blank eye repeats itself too. The middle is free of any lens mask."""
-    return bool(eye[GRID[1] // 4 : -GRID[1] // 4, GRID[0] // 4 : -GRID[0] // 4].std(axis=(0, 1)).max() > 2)
+def _jumps_back(eye: int, now: Seen, before: Seen) -> bool:
+    """In an animation that loops, an eye also shows earlier frames, but it moves as it did, or as the other does."""
+    alike = [(now.changes[1 - eye], now.drifts_px[1 - eye]), (before.changes[eye], before.drifts_px[eye])]
+    return all(
+        now.changes[eye] > JUMP_RATIO * change or abs(now.drifts_px[eye] - drift) > REPEAT_RATIO * abs(drift)
+        for change, drift in alike
+    )
+
+
+def has_detail(eye: np.ndarray) -> bool:
+    """Of a thumbnail. Its middle is free of any lens mask."""
+    return bool(cv2.meanStdDev(eye[SIZE[1] // 4 : -SIZE[1] // 4, SIZE[0] // 4 : -SIZE[0] // 4])[1].max() > 2)
 
 
 def _is_stiller(motion: Motion, other: Motion) -> bool:
-    own, others = (np.abs(each.flow[::8, ::8]).mean() for each in (motion, other))
-    return bool(own < REPEAT_RATIO * others + 0.1)
+    return _travel_px(motion) < REPEAT_RATIO * _travel_px(other) + 0.1
+
+
+def _travel_px(motion: Motion) -> float:
+    return float(np.abs(motion.flow[::8, ::8]).mean())
 
 
 def _distance(first: np.ndarray, second: np.ndarray) -> float:

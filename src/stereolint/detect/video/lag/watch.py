@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from stereolint.detect.video.lag import fit
-from stereolint.detect.video.lag.events import REPEAT_RATIO, LagEvents
+from stereolint.detect.video.lag.events import REPEAT_RATIO, LagEvents, has_detail
 from stereolint.detect.video.lag.fit import MAX_LAG_FRAMES
 from stereolint.geometry.motion import Motion
 
@@ -34,6 +34,12 @@ class Lag:
     def frames(self) -> int:
         return max(self.sizes, key=lambda size: (self.sizes[size], abs(size)))
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether one delay undoes it. An eye that falls behind by stalling goes through each smaller lag once."""
+        others = self.sizes.total() - self.sizes[self.frames] - (abs(self.frames) - 1)
+        return abs(self.frames) <= MAX_LAG_FRAMES and others <= self.sizes.total() / 10
+
 
 class LagWatch:
     """Takes every frame in which something changed."""
@@ -52,6 +58,8 @@ class LagWatch:
         self._rhythm: dict[int, np.ndarray] = {}
 
     def add(self, index: int, motions: tuple[Motion, Motion]) -> None:
+        if not all(has_detail(eye) for motion in motions for eye in (motion.before, motion.after)):
+            return  # a blank eye repeats itself and jumps, and is not late
         now, is_first = self._events.add(index, motions), not (self._rhythm or self._rhythm_start)
         if now.lag:
             late_change = now.changes[int(now.lag > 0)]
