@@ -14,7 +14,7 @@ from stereolint.core.comfort import CameraMove
 from stereolint.core.errors import UsageError
 from stereolint.core.stamps import stamp
 from stereolint.core.text import counted
-from stereolint.geometry.dense.matching import shrink
+from stereolint.geometry.dense.both_eyes import shrink
 from stereolint.papers.vcarl.agent import load_policy, run_episode
 from stereolint.papers.vcarl.environment import START_MM, TARGET, BaselineEnv
 from stereolint.papers.vcarl.maps import perceptual_maps
