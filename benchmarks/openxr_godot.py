@@ -2,14 +2,16 @@
 
     python benchmarks/openxr_godot.py [--keep DIR] [--only NAME]... -- xvfb-run -a godot
 
-A bug counts as found at the first pair that has a finding and that has none when it is replayed in the correct app, so
+A bug counts as found at the first pair that has a finding and that has none in the same view of the correct app, so
 a false alarm earns nothing. A folder under `--keep` that already holds a correct run is judged without a new capture.
 """
 
 import argparse
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import stereolint
@@ -19,6 +21,7 @@ from stereolint.capture.driving import Setup
 from stereolint.capture.exploring import explore, replay
 from stereolint.capture.recording import earlier_capture, record
 from stereolint.capture.trail import read_replay
+from stereolint.core.result import Result
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "godot"
 RENDERERS = ("forward_plus", "mobile", "gl_compatibility")
@@ -46,14 +49,23 @@ def false_alarms(app: OpenXR, setup: Setup, folder: Path, frames: int) -> str:
     return f"{verdicts['fault']} of {frames} with a finding, {verdicts['error']} not judged"
 
 
-def hunt(app: OpenXR, correct: OpenXR, setup: Setup, folder: Path) -> str:
+def is_clean_in(correct: OpenXR, setup: Setup, result: Result, correct_folder: Path) -> bool:
+    """Whether the same view has no finding in the correct app. It is replayed only if that app's run lacks it."""
+    picture = Path(result.source)
+    if (same := correct_folder / picture.name).exists() and (
+        other := stereolint.check(same)
+    ).captured.pose == result.captured.pose:
+        return other.ok
+    shots = replay(read_replay([picture], correct, setup), Agent(setup.seed))
+    (mended,) = saved(shots, picture.parent.with_name(f"{picture.parent.name}-mended"), 1)
+    return stereolint.check(mended).ok
+
+
+def hunt(app: OpenXR, setup: Setup, folder: Path, is_real: Callable[[Result], bool]) -> str:
     with closing(saved(explore(app, setup, Agent(setup.seed), BUG_FRAMES), folder, BUG_FRAMES)) as pictures:
-        for count, picture in enumerate(pictures, 1):
-            if findings := stereolint.check(picture).findings:
-                shots = replay(read_replay([picture], correct, setup), Agent(setup.seed))
-                (mended,) = saved(shots, folder.with_name(f"{folder.name}-mended"), 1)
-                if stereolint.check(mended).ok:
-                    return f"found at pair {count}, as {findings[0].category}"
+        for count, result in enumerate(map(stereolint.check, pictures), 1):
+            if result.findings and is_real(result):
+                return f"found at pair {count}, as {result.findings[0].category}"
     return "not found"
 
 
@@ -76,7 +88,10 @@ def main() -> None:
                 if row == "correct":
                     outcome = false_alarms(correct, setup, folder, args.frames)
                 else:
-                    outcome = hunt(example(args.godot, renderer, f"--bug={row}"), correct, setup, folder)
+                    is_real = partial(
+                        is_clean_in, correct, setup, correct_folder=folder.with_name(f"{renderer}-correct")
+                    )
+                    outcome = hunt(example(args.godot, renderer, f"--bug={row}"), setup, folder, is_real)
                 print(f"| {renderer} | {row} | {outcome} |", flush=True)
 
 

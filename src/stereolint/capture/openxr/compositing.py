@@ -67,10 +67,10 @@ def depth_in_metres(stored: np.ndarray, stored_range: tuple[float, float], range
     """A depth buffer's values are linear in inverse distance. Either end may be the far one, and may be infinite."""
     (low, high), (at_low, at_high) = stored_range, (1 / end_m for end_m in range_m)
     slope = (at_high - at_low) / (high - low)
-    inverse = stored * np.float32(slope)
-    inverse += np.float32(at_low - low * slope)
-    cv2.threshold(inverse, min(at_low, at_high) / FAR_PLANE_SHARE, 0, cv2.THRESH_TOZERO, dst=inverse)
-    with np.errstate(divide="ignore"):
+    with np.errstate(all="ignore"):  # What the app never drew to may hold any bits.
+        inverse = stored * np.float32(slope)
+        inverse += np.float32(at_low - low * slope)
+        cv2.threshold(inverse, min(at_low, at_high) / FAR_PLANE_SHARE, 0, cv2.THRESH_TOZERO, dst=inverse)
         return np.divide(1, inverse, out=inverse)
 
 

@@ -12,7 +12,7 @@ assert sys.platform == "win32"
 
 CURRENT_PROCESS = -1
 TOKEN_QUERY, TOKEN_ALL_ACCESS = 0x8, 0xF01FF
-TOKEN_USER, TOKEN_OWNER, TOKEN_DEFAULT_DACL, TOKEN_INTEGRITY_LEVEL = 1, 4, 6, 25
+TOKEN_USER, TOKEN_DEFAULT_DACL, TOKEN_INTEGRITY_LEVEL = 1, 6, 25
 DISABLE_MAX_PRIVILEGE, LUA_TOKEN = 0x1, 0x4
 SE_GROUP_INTEGRITY = 0x20
 MEDIUM_INTEGRITY = 0x2000
@@ -68,8 +68,6 @@ def unelevated_token() -> c_void_p:
         byref(unused),
     )
     call(advapi32.SetTokenInformation, token, TOKEN_DEFAULT_DACL, byref(rules), ctypes.sizeof(rules))
-    user = _parse_sid(_sid_of(CURRENT_PROCESS, TOKEN_USER))
-    call(advapi32.SetTokenInformation, token, TOKEN_OWNER, byref(user), ctypes.sizeof(user))
     return token
 
 
