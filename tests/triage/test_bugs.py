@@ -62,7 +62,7 @@ def test_an_accepted_bug_passes_from_other_viewpoints_and_nothing_else_does(seed
     assert not any(judged(view(rng, LAMP)).ok for _ in range(20))
     assert not judged(view(rng, CRATE, app="toon")).ok
     assert not judged(view(rng, (CRATE[0], (-3.0, 0.5, 1.0)))).ok
-    grown = judged(view(rng, CRATE, radius_m=2))
+    grown = judged(view(rng, CRATE, radius_m=0.6))
     assert (grown.verdict, grown.findings[0].bug) == ("fault", "abc123")
 
 

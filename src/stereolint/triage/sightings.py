@@ -23,9 +23,9 @@ ROOM_SLACK_M, ROOM_SLACK_SHARE = 0.1, 0.05
 SAME_SIZE = 1.02
 """In unrelated screenshots, two measured faults are one if their sizes are within this factor."""
 SIZE_GROWTH = 1.5
-"""An accepted fault fails again once its measured size has grown by this factor."""
+"""An accepted fault fails again once its measured size, or its size in the room, has grown by this factor."""
 EXTENT_GROWTH = 2.0
-"""The same for how wide it is, and how long it lasts. These vary more between releases and viewpoints."""
+"""The same for how wide its box is, and how long it lasts. These vary more from one detector to the next."""
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,9 @@ def has_grown(known: list[Sighting], new: Sighting) -> bool:
         # A named thing fills more or less of the view with the viewpoint. It is worse once it is gone from an eye.
         return bool(now.culprit.only_in) and not any(old.culprit and old.culprit.only_in for old in before)
     if known[0].app:
+        # A second bug that touches the first in the picture is found as one larger patch.
         radii_m = [finding.radius_m for finding in before if finding.radius_m]
-        return bool(radii_m and now.radius_m and now.radius_m > EXTENT_GROWTH * max(radii_m) + _slack_m(now))
+        return bool(radii_m and now.radius_m and now.radius_m > SIZE_GROWTH * max(radii_m))
     is_wider = _area(now) > EXTENT_GROWTH**2 * max(map(_area, before))
     return is_wider or _span(now)[2] > EXTENT_GROWTH * max(_span(finding)[2] for finding in before)
 
