@@ -43,6 +43,7 @@ def test_it_walks_within_its_bounds_and_uses_every_control():
     steps = walk(Agent(0, roam_m=2), 150)
     assert 1.8 < max(np.hypot(*step.head.position_m[::2]) for step in steps) < 2.04
     assert {button for hand in hands(steps) for button in hand.buttons} == set(BUTTONS)
+    assert all(step.right.buttons == ("trigger",) for step in steps[4:14])
     assert any(any(hand.stick) for hand in hands(steps))
     assert not any(hand.buttons or any(hand.stick) for hand in hands(walk(Agent(0, buttons=False), 50)))
 

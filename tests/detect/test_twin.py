@@ -143,6 +143,13 @@ def test_the_twins_eyes_are_a_whole_number_of_pixels_apart(headset, width_px):
     assert (left - right)[0] / width_px == pytest.approx(max(headset.offset, 0.08), abs=0.005)
 
 
+def test_a_level_edge_may_fall_on_the_next_row_but_a_level_line_may_not_vanish():
+    sky, lower_sky, lined = np.full((3, 60, 200, 3), 200, np.uint8)
+    sky[30:] = lower_sky[31:] = lined[30:] = lined[15] = 90
+    assert not differing(sky, lower_sky).any()
+    assert differing(sky, lined)[15].all()
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_dither_and_a_shift_of_under_a_pixel_are_no_difference(seed):
     rng = np.random.default_rng(seed)

@@ -33,6 +33,8 @@ OBSTACLE_POINTS = 3
 REMEMBERED_VIEWS, REMEMBERED_POINTS = 40, 60
 HAND_REACH_M = 0.25
 BLANKS_BEFORE_RETURN = 2
+LONG_PRESS = range(4, 16)
+"""The views through which the right trigger is held, since many apps start on "Hold trigger to continue"."""
 BUTTON_CHANCES = (0.4, 0.24, 0.12, 0.12, 0.12)
 
 
@@ -126,7 +128,10 @@ class Agent:
         return float(np.linalg.norm(np.array(self._visited) - _view(head), axis=1).min())
 
     def _with_hands(self, head: Pose, *, active: bool) -> Step:
-        return Step(head, self._hand(head, -1, active), self._hand(head, 1, active))
+        left, right = self._hand(head, -1, active), self._hand(head, 1, active)
+        if self._buttons and len(self._visited) in LONG_PRESS:
+            right = replace(right, buttons=("trigger",))
+        return Step(head, left, right)
 
     def _hand(self, head: Pose, side: int, active: bool) -> Hand:
         """A hand that points at something in view or, half of the time, hangs down out of sight."""

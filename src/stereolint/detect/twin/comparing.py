@@ -80,14 +80,15 @@ def gap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def differing(first: np.ndarray, second: np.ndarray, *, resampled: bool = False) -> np.ndarray:
-    """Where they differ by more than a slight shift sideways explains. For a `resampled` one, a shift any way."""
+    """Where they differ by more than a slight shift explains. If one was `resampled`, they get more slack."""
     if resampled:
         first, second = (cv2.GaussianBlur(picture, (5, 5), 0) for picture in (first, second))
     plain = gap(first, second)
     if cv2.countNonZero(cv2.threshold(plain, AREA_LEVELS, 1, cv2.THRESH_BINARY)[1]) < SPECK_PX:
         return np.zeros(plain.shape, bool)
     reach_px = 1 + 2 * max(1, round(first.shape[1] / _SLACK))
-    slack = np.ones((reach_px + 2, reach_px + 2) if resampled else (1, reach_px), np.uint8)
+    # The least shift sideways moves a nearly level edge by a whole row, so there is slack up and down too.
+    slack = np.ones((reach_px + 2, reach_px + 2) if resampled else (3, reach_px), np.uint8)
     around = cv2.blur(first, _AROUND), cv2.blur(second, _AROUND)
     # Grain differs from pixel to pixel and hardly in the mean. A large fault differs in both.
     noise = np.median(cv2.subtract(plain[::8, ::8], gap(around[0][::8, ::8], around[1][::8, ::8])))

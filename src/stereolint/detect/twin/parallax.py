@@ -15,7 +15,7 @@ import numpy as np
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin.comparing import pulled, shift
-from stereolint.detect.twin.frames import AGAIN, SIDESTEP_M, STEPPED, Frames
+from stereolint.detect.twin.frames import AGAIN, STEPPED, Frames
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.geometry.cameras import TURN_DEG, Pose
 from stereolint.geometry.working_size import grey
@@ -42,7 +42,13 @@ SKY_SPAN = 0.6
 """A sky spans at least this share of the view's width, and is at about one distance: within `SKY_SPREAD` times."""
 SKY_SPREAD = 2.0
 RISE_LIMIT_PX = 0.7
-_TRACKING = {"winSize": (11, 11), "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)}
+AS_GOOD = 2
+"""A place fits about as well as another if its error is at most this many times the other's."""
+_TRACKING = {
+    "flags": cv2.OPTFLOW_USE_INITIAL_FLOW,
+    "winSize": (11, 11),
+    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,12 +158,15 @@ class Parallax:
         if frames.stepped_head is None:
             return np.full(self._points.shape[:2], np.nan)
         stepped = self._view(frames.drawn[STEPPED][0], self._turn_to(frames.stepped_head))
-        moved_px = self._points - _follow(self._twin[0], stepped, self._points, levels=3)
+        ipds = frames.head.from_room(frames.stepped_head.position_m)[0] / frames.headset.ipd_m
+        # On a repeating pattern many places fit, and the app gets the benefit of the doubt.
+        expected = self._points - np.nan_to_num(self._drawn_px * (ipds, 0))
+        moved_px = self._points - _follow(self._twin[0], stepped, self._points, levels=3, expected=expected)
         along_row = (np.abs(moved_px[..., 1]) < MEASURABLE_PX) & (moved_px[..., 0] > -MEASURABLE_PX)
         is_free = along_row & ~self._stays_in(STEPPED)
         if AGAIN in frames.drawn:
             is_free &= self._stays_in(AGAIN)
-        return np.where(is_free, moved_px[..., 0] * frames.headset.ipd_m / SIDESTEP_M, np.nan)
+        return np.where(is_free, moved_px[..., 0] / ipds, np.nan)
 
     def _stays_in(self, frame: str) -> np.ndarray:
         """The points that another frame shows at the same pixels."""
@@ -247,10 +256,24 @@ def _known(points: np.ndarray) -> np.ndarray:
     return ~np.isnan(points[..., 0])
 
 
-def _follow(start: np.ndarray, end: np.ndarray, points: np.ndarray, *, levels: int) -> np.ndarray:
-    """Where points of one grey picture are in another."""
+def _follow(
+    start: np.ndarray, end: np.ndarray, points: np.ndarray, *, levels: int, expected: np.ndarray | None = None
+) -> np.ndarray:
+    """Where points of one grey picture are in another. Their `expected` places win if they fit about as well."""
     followed, known = np.full_like(points, np.nan), _known(points)
-    if known.any():
-        found, ok, error = cv2.calcOpticalFlowPyrLK(start, end, points[known], None, maxLevel=levels, **_TRACKING)
-        followed[known] = np.where((ok > 0) & (error < TRACK_ERROR_LEVELS), found, np.nan)
+    if not known.any():
+        return followed
+
+    def track(guesses: np.ndarray, top_level: int) -> tuple[np.ndarray, np.ndarray]:
+        found, ok, error = cv2.calcOpticalFlowPyrLK(
+            start, end, points[known], guesses[known].astype(np.float32), maxLevel=top_level, **_TRACKING
+        )
+        return found, np.where(ok > 0, error, np.inf)
+
+    found, error = track(points, levels)
+    if expected is not None:
+        near_expected, its_error = track(expected, 0)
+        found = np.where(its_error < AS_GOOD * error + 1, near_expected, found)
+        error = np.minimum(error, its_error)
+    followed[known] = np.where(error < TRACK_ERROR_LEVELS, found, np.nan)
     return followed

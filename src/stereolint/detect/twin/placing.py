@@ -5,13 +5,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stereolint.detect.twin.frames import SIDESTEP_M, STEPPED, Frames
+from stereolint.detect.twin.frames import STEPPED, TWIN, Frames
 from stereolint.geometry.cameras import EyeCamera, Pose, cameras_of
 
 FAR_M = 100.0
 """Where a sky is taken to be."""
 NEAREST_M = 0.2
-MOST_SAMPLES = 300
+CANDIDATES, MOST_SAMPLES = 250, 300
 OUTLIER_LEVELS = 60
 """No pixel counts for more than this against a distance, since part of a thing may be hidden from the other place."""
 FOUND_LEVELS = 20
@@ -57,15 +57,16 @@ def _stepped_depth_m(frames: Frames, side: int, mask: np.ndarray) -> float | Non
     camera, size = frames.cameras[side], frames.size
     pixels = np.argwhere(cv2.dilate(mask.view(np.uint8), None))[:, ::-1]
     pixels = pixels[np.linspace(0, len(pixels) - 1, min(len(pixels), MOST_SAMPLES)).astype(int)]
-    colours = frames.twin[side][pixels[:, 1], pixels[:, 0]].astype(np.int16)
+    # Blurring lets edges that were drawn in whole pixels match to a fraction of one.
+    here, there = (cv2.GaussianBlur(frames.drawn[name][side], (3, 3), 0) for name in (TWIN, STEPPED))
+    colours = here[pixels[:, 1], pixels[:, 0]].astype(np.int16)
 
-    # One candidate for each half pixel of movement, up to a limit that large eyes would exceed.
-    count = min(round(2 * frames.focal_px * SIDESTEP_M / NEAREST_M), 400)
-    depths_m = 1 / np.linspace(1 / FAR_M, 1 / NEAREST_M, count)
+    # The candidates move the thing in finer steps where it is far, since a step there means more metres.
+    depths_m = np.linspace(FAR_M**-0.5, NEAREST_M**-0.5, CANDIDATES) ** -2
     in_room_m = frames.head.to_room(camera.rays(pixels, size) * depths_m[:, None, None])
     places = np.concatenate([camera.project(frames.stepped_head.from_room(in_room_m), size), pixels[None]])
     seen = _sample(np.ones(mask.shape, np.uint8), places) > 0
-    gaps = np.abs(_sample(frames.drawn[STEPPED][side], places, cv2.INTER_LINEAR) - colours).max(axis=2)
+    gaps = np.abs(_sample(there, places, cv2.INTER_LINEAR) - colours).max(axis=2)
     # What has left the view speaks neither for a distance nor much against it.
     *costs, fixed_to_head = np.where(seen, gaps.clip(0, OUTLIER_LEVELS), OUTLIER_LEVELS / 4).mean(axis=1)
     best = int(np.argmin(costs))
