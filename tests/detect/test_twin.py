@@ -87,8 +87,9 @@ def test_a_fault_of_a_whole_eye_is_measured(take):
     assert sizes == pytest.approx(expected, rel=0.1)
 
 
-def test_a_thing_at_the_edge_of_the_overlap_is_not_taken_for_a_stereo_photo(take):
-    assert [finding.category for finding in take("edge").findings] == ["object_omission"]
+@pytest.mark.parametrize("switches", ["edge", "skewed named"])
+def test_a_thing_at_the_edge_of_the_overlap_is_taken_for_no_stereo_photo_and_no_effect(take, switches):
+    assert [finding.category for finding in take(switches).findings] == ["object_omission"]
 
 
 def test_behind_a_black_eye_nothing_was_judged(take):

@@ -108,6 +108,8 @@ class Running:
             panels["crate"] = replace(panels["crate"], pose=Pose(np.add(CRATE_M, (0.1, 0, 0)), 20))
         if is_right and "tint" in on:
             panels["sign"] = replace(panels["sign"], picture=np.uint8(panels["sign"].picture * (1, 0.9, 0.9)))
+        if "skewed" in on and cameras[side].left < -cameras[side].right:
+            panels["pot"] = Panel(Pose((1.4, 1.0, -2.0)), 0.25, np.full((2, 2, 3), 20, np.uint8))
         if "edge" in on and not is_right:
             panels["bar"] = Panel(Pose((1.85, 1.0, -2.0)), 0.7, np.full((2, 2, 3), 20, np.uint8))
         if "photo" in on:

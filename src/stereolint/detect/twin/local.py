@@ -67,23 +67,23 @@ def local_faults(content: StereoContent, screen: ScreenSpace, blames: Sequence[B
             on_screen[BLEEDING if dependence is Dependence.SEAM else SHARED].append(patch)
         elif screen.is_fixed(overlay, patch):
             on_screen[FIXED].append(patch)
-        elif not screen.runs_out(overlay, patch):
+        elif not screen.runs_out(overlay, patch, _culprit(blames, [patch])):
             unexplained.append(patch)
     # Pieces of one fault may each show too little of it, so the broader cause takes them in.
     on_screen.get(FIXED, in_room).extend(unexplained)
     if SHARED in on_screen:
         on_screen[SHARED] += on_screen.pop(BLEEDING, [])
 
-    def culprit_of(*patches: Patch) -> Culprit | None:
-        return next(
-            (each.culprit for patch in patches for each in blames if overlap(each.box, patch.box) > SAME_BOX), None
-        )
-
-    sightings = [_described(overlay, content, patch, culprit_of(patch)) for patch in in_room]
+    sightings = [_described(overlay, content, patch, _culprit(blames, [patch])) for patch in in_room]
     for cause, pieces in on_screen.items():
-        culprit = culprit_of(*pieces) or cause.culprit
+        culprit = _culprit(blames, pieces) or cause.culprit
         sightings.append(_sighting(overlay, Patch.union(pieces), cause.category, cause.message, None, culprit))
     return _joined(overlay, sightings)
+
+
+def _culprit(blames: Sequence[Blame], patches: list[Patch]) -> Culprit | None:
+    answers = (each for patch in patches for each in blames if overlap(each.box, patch.box) > SAME_BOX)
+    return next((each.culprit for each in answers), None)
 
 
 def _described(overlay: Overlay, content: StereoContent, patch: Patch, culprit: Culprit | None) -> Sighting:

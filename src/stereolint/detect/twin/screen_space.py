@@ -25,7 +25,7 @@ CONFIRMED = 0.3
 """The share of a patch that must differ in those frames too. Raising it excuses more as an effect."""
 EDGE_BAND = 0.15
 """An effect runs out within this share of an eye's width from its edge."""
-IN_BAND = 0.8
+IN_BAND, TOUCHING = 0.8, 0.015
 FIXED = 0.6
 """A thing is fixed to the screen if the eyes' detail at the same pixels correlates by this much."""
 SOFT = 0.3
@@ -95,7 +95,7 @@ class ScreenSpace:
         is_swayed = patch.share_in(swayed) > CONFIRMED + elsewhere
         if all(unequal) and not is_swayed:
             return Dependence.EYE
-        if self.lies_at_seam(patch) and (is_swayed or any(unequal)) and is_soft(overlay, patch):
+        if self._lies_at_seam(patch) and (is_swayed or any(unequal)) and is_soft(overlay, patch):
             return Dependence.SEAM
         if is_swayed:
             return Dependence.OTHER_CAMERA
@@ -112,15 +112,20 @@ class ScreenSpace:
                 return not is_soft(overlay, patch)
         return False
 
-    def runs_out(self, overlay: Overlay, patch: Patch) -> bool:
+    def runs_out(self, overlay: Overlay, patch: Patch, culprit: Culprit | None) -> bool:
         """Whether a patch that depends only on the place on the screen looks like an effect's limit."""
-        return is_soft(overlay, patch) or self.lies_at_seam(patch)
+        # A thing just outside one eye's view casts its shade or glow up to the edge, and is then blamed for it.
+        if culprit and culprit.only_in and self._from_seam(patch).min() > TOUCHING:
+            return False
+        return is_soft(overlay, patch) or self._lies_at_seam(patch)
 
-    def lies_at_seam(self, patch: Patch) -> bool:
-        """Whether it is next to an eye's inner edge, which is where the overlap ends."""
+    def _lies_at_seam(self, patch: Patch) -> bool:
+        return bool((self._from_seam(patch) < EDGE_BAND).mean() > IN_BAND)
+
+    def _from_seam(self, patch: Patch) -> np.ndarray:
+        """How far each pixel is from an eye's inner edge, where the overlap ends, as a share of an eye's width."""
         width, columns = self.frames.size[0], np.nonzero(patch.mask)[1]
-        from_edge_px = np.minimum(columns - self.frames.offset_px, width - columns)
-        return bool((from_edge_px < EDGE_BAND * width).mean() > IN_BAND)
+        return np.minimum(columns - self.frames.offset_px, width - columns) / width
 
     def culled(self) -> Iterator[Sighting]:
         """Things in the band that only one eye sees, which it draws only if the other eye looks there too."""
