@@ -21,7 +21,7 @@ from stereolint.capture.openxr.abi import xr
 from stereolint.capture.openxr.bridge.server import serving
 from stereolint.capture.openxr.log import AppLog
 from stereolint.capture.openxr.source import editor_manifest
-from stereolint.core.errors import InputError
+from stereolint.core.errors import InputError, UsageError
 
 
 @pytest.fixture(autouse=True)
@@ -142,11 +142,20 @@ def test_the_library_obeys_only_a_server_that_knows_the_ticket(monkeypatch, tmp_
 def test_errors_are_picked_from_the_log_once_each(tmp_path):
     log = AppLog(tmp_path / "app.log")
     lines = ["0 errors, no error found", "\x1b[31mERROR:\x1b[0m bad axis 1", "ERROR: bad axis 22", "LogMesh: Error: x"]
-    log.path.write_bytes("\r\n".join([*lines, "NullReferenceException: y", "ERROR: Failed loading res"]).encode())
+    log.file.write("\r\n".join([*lines, "NullReferenceException: y", "ERROR: Failed loading res"]).encode())
     assert [each.message for each in log.errors()] == ["ERROR: bad axis 1", lines[3], "NullReferenceException: y"]
-    with log.path.open("ab") as file:
-        file.write(b"ource: res://hall\xff.glb\n")
+    log.file.write(b"ource: res://hall\xff.glb\n")
     assert [each.spoils_run for each in log.errors()] == [False, False, False, True]
+    log.close()
+
+
+def test_an_earlier_log_is_replaced_but_no_other_file(tmp_path):
+    for _ in range(2):
+        AppLog(tmp_path / "app.log").close()
+    (tmp_path / "own.log").write_text("the game's own")
+    with pytest.raises(UsageError, match="not replaced"):
+        AppLog(tmp_path / "own.log")
+    assert (tmp_path / "own.log").read_text() == "the game's own"
 
 
 @pytest.mark.parametrize(

@@ -187,7 +187,12 @@ def test_a_frame_is_refused_until_its_layers_are_sound(client):
     client.draw(swapchain)
     client.draw(swapchain)
     assert client.end(quad(((1, 0), (8, 8)))) == client.end(quad(((0, -1), (8, 8)))) == "ERROR_SWAPCHAIN_RECT_INVALID"
-    assert client.end(quad(layer=1)) == client.end(quad(eyeVisibility=3)) == "ERROR_VALIDATION_FAILURE"
+    assert (
+        client.end(quad(layer=1))
+        == client.end(quad(size=(1, math.nan)))
+        == client.end(quad(eyeVisibility=3))
+        == "ERROR_VALIDATION_FAILURE"
+    )
     assert client.end(quad(pose=xr.Posef())) == "ERROR_POSE_INVALID"
     assert client.end(quad(space=5)) == "ERROR_HANDLE_INVALID"
     assert client.end(*[quad()] * 17) == "ERROR_LAYER_LIMIT_EXCEEDED"

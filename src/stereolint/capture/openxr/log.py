@@ -1,10 +1,14 @@
 """What the app prints."""
 
+import os
 import re
 from pathlib import Path
 
 from stereolint.capture.driving import Trouble
+from stereolint.core.errors import UsageError
+from stereolint.core.files import writing
 
+HEADING = b"The app's output, kept by stereolint:\n"
 QUOTED_LINES = 6
 LONGEST_LINE = 200
 TAIL_BYTES = 4096
@@ -19,28 +23,42 @@ _NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
 
 
 class AppLog:
-    """The file that takes the app's output, read as it grows."""
+    """The file that takes the app's output, read as it grows. It replaces an earlier such log, but no other file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._read_bytes = 0
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("a+b") as earlier:
+                earlier.seek(0)
+                if earlier.read(len(HEADING)) not in (b"", HEADING):
+                    raise UsageError(
+                        f"{path} was not written by `capture`, so it is not replaced; choose another folder"
+                    )
+            self.file = path.open("wb", buffering=0)
+            """For the app to write to."""
+            self.file.write(HEADING)
+        self._reader = path.open("rb")
+        self._read_bytes = len(HEADING)
         self._errors: dict[str, Trouble] = {}
 
     def errors(self) -> list[Trouble]:
         """Lines that differ only in their numbers count as one."""
-        with self.path.open("rb") as file:
-            file.seek(self._read_bytes)
-            for raw in file:
-                if not raw.endswith(b"\n"):
-                    break
-                self._read_bytes += len(raw)
-                self._note(_readable(raw))
+        self._reader.seek(self._read_bytes)
+        for raw in self._reader:
+            if not raw.endswith(b"\n"):
+                break
+            self._read_bytes += len(raw)
+            self._note(_readable(raw))
         return list(self._errors.values())
 
     def last_lines(self) -> list[str]:
-        with self.path.open("rb") as file:
-            file.seek(max(0, self.path.stat().st_size - TAIL_BYTES))
-            return list(filter(None, map(_readable, file)))[-QUOTED_LINES:]
+        self._reader.seek(max(len(HEADING), self._reader.seek(0, os.SEEK_END) - TAIL_BYTES))
+        return list(filter(None, map(_readable, self._reader)))[-QUOTED_LINES:]
+
+    def close(self) -> None:
+        self.file.close()
+        self._reader.close()
 
     def _note(self, line: str) -> None:
         spoils_run = bool(_FAILED_LOAD.search(line))

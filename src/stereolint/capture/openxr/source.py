@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
@@ -91,12 +91,9 @@ class OpenXR:
                 system.make_private_folder(folder)
                 stack.enter_context(serving(manifest, partial(runtime.serve, app.runtime)))
             if self.command:
-                app.log = AppLog(Path(self.log or folder / "app.log"))
-                with writing(app.log.path):
-                    app.log.path.parent.mkdir(parents=True, exist_ok=True)
-                    log = stack.enter_context(app.log.path.open("wb"))
+                app.log = stack.enter_context(closing(AppLog(Path(self.log or folder / "app.log"))))
                 try:
-                    app.processes = system.ProcessTree(self._words, manifest, log)
+                    app.processes = system.ProcessTree(self._words, manifest, app.log.file)
                 except OSError as error:
                     raise InputError(f"cannot start {self.command[0]}: {error.strerror}") from error
                 stack.callback(app.processes.end)

@@ -11,11 +11,6 @@ from stereolint.capture.openxr.bridge.thread import AppThread
 from stereolint.capture.openxr.graphics import dxgi
 from stereolint.capture.openxr.graphics.device import Device, Images
 
-_EXTRA_BINDINGS = {
-    xr.SWAPCHAIN_USAGE_UNORDERED_ACCESS_BIT: d3d.D3D11_BIND_UNORDERED_ACCESS,
-    xr.SWAPCHAIN_USAGE_SAMPLED_BIT: d3d.D3D11_BIND_SHADER_RESOURCE,
-}
-
 
 class _Reader(NamedTuple):
     staging: int
@@ -35,9 +30,10 @@ class D3D11(Device):
     def create_image(self, app: AppThread, images: Images) -> int:
         info = images.info
         target = d3d.D3D11_BIND_DEPTH_STENCIL if images.pixels.is_depth else d3d.D3D11_BIND_RENDER_TARGET
-        extras = sum(binding for asked, binding in _EXTRA_BINDINGS.items() if info.usageFlags & asked)
+        if info.usageFlags & xr.SWAPCHAIN_USAGE_UNORDERED_ACCESS_BIT:
+            target |= d3d.D3D11_BIND_UNORDERED_ACCESS
         shape = {"MipLevels": info.mipCount, "ArraySize": info.arraySize, "SampleDesc": (info.sampleCount, 0)}
-        return self._new_texture(app, images, BindFlags=target | extras, **shape)
+        return self._new_texture(app, images, BindFlags=target | d3d.D3D11_BIND_SHADER_RESOURCE, **shape)
 
     def read(self, app: AppThread, images: Images, image: int, layer: int) -> np.ndarray:
         reader = images.reader = images.reader or self._new_reader(app, images)

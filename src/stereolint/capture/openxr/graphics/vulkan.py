@@ -29,9 +29,9 @@ FORMATS = {
 _WITH_STENCIL = (vk.FORMAT_D32_SFLOAT_S8_UINT, vk.FORMAT_D24_UNORM_S8_UINT)
 _EXTRA_USAGES = {
     xr.SWAPCHAIN_USAGE_UNORDERED_ACCESS_BIT: vk.IMAGE_USAGE_STORAGE_BIT,
-    xr.SWAPCHAIN_USAGE_SAMPLED_BIT: vk.IMAGE_USAGE_SAMPLED_BIT,
     xr.SWAPCHAIN_USAGE_INPUT_ATTACHMENT_BIT_KHR: vk.IMAGE_USAGE_INPUT_ATTACHMENT_BIT,
 }
+_COMMON_USAGE = vk.IMAGE_USAGE_SAMPLED_BIT | vk.IMAGE_USAGE_TRANSFER_SRC_BIT | vk.IMAGE_USAGE_TRANSFER_DST_BIT
 _DEVICE_RANKS = {vk.PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: 2, vk.PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU: 1}
 _MAPPABLE = vk.MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.MEMORY_PROPERTY_HOST_COHERENT_BIT
 
@@ -213,10 +213,13 @@ class Vulkan(Device):
 
 
 def _usage(kind: pixels.PixelFormat, xr_usage: int) -> int:
-    """Every image is an attachment, since OpenXR hands it over in an attachment's layout."""
+    """Every image is an attachment, since OpenXR hands it over in an attachment's layout.
+
+    It can also be sampled and copied, as on any headset, so that an app that forgets to ask for that still works.
+    """
     attachment = vk.IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT if kind.is_depth else vk.IMAGE_USAGE_COLOR_ATTACHMENT_BIT
     extras = sum(usage for asked, usage in _EXTRA_USAGES.items() if xr_usage & asked)
-    return attachment | vk.IMAGE_USAGE_TRANSFER_SRC_BIT | vk.IMAGE_USAGE_TRANSFER_DST_BIT | extras
+    return attachment | _COMMON_USAGE | extras
 
 
 def _resting_layout(images: Images) -> int:

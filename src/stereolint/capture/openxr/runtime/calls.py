@@ -154,7 +154,7 @@ def _parameter(annotation: Any) -> _Parameter:
     if isinstance(annotation, UnionType):
         given = _parameter(get_args(annotation)[0])
         return _Parameter(given.pointed_sizes, lambda runtime, app, at: given.read(runtime, app, at) if at else None)
-    if not isinstance(annotation, type):
+    if get_args(annotation):
         number = c_type(annotation)
         return _Parameter((0,), lambda _, app, word: number.from_buffer_copy(word.to_bytes(8, "little")).value)
     if issubclass(annotation, Handle):

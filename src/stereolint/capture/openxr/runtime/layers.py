@@ -54,6 +54,7 @@ class Submission:
 
     def _add_quad(self, layer: xr.CompositionLayerQuad) -> None:
         require(layer.eyeVisibility in _SEEN_BY, reason=f"an eye visibility of {layer.eyeVisibility}")
+        require(math.isfinite(layer.size.width + layer.size.height), reason="a quad's size is not a number")
         space = self._runtime.find(Space, layer.space).in_room(self._moment)
         pose, rgba = checked_pose(layer.pose), self._colour(layer.subImage)
         if not space or rgba is None:

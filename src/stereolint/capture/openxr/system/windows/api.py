@@ -1,13 +1,10 @@
 """Calling Windows."""
 
 import ctypes
-import sys
 from typing import Any
 
-assert sys.platform == "win32"
-
-kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
-advapi32 = ctypes.WinDLL("advapi32", use_last_error=True)
+kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)  # type: ignore[attr-defined, unused-ignore]
+advapi32 = ctypes.WinDLL("advapi32", use_last_error=True)  # type: ignore[attr-defined, unused-ignore]
 
 
 def attempt(function: Any, *arguments: Any) -> int:
@@ -19,7 +16,7 @@ def call(function: Any, *arguments: Any) -> int:
     """Call a function that gives 0 or -1 when it fails, and raise `OSError` if it does."""
     result = attempt(function, *arguments)
     if result in (0, -1):
-        raise ctypes.WinError(ctypes.get_last_error())
+        raise ctypes.WinError(ctypes.get_last_error())  # type: ignore[attr-defined, unused-ignore]
     return result
 
 

@@ -2,15 +2,12 @@
 
 import ctypes
 import secrets
-import sys
 from contextlib import suppress
 from ctypes import byref, wintypes
 from typing import Any
 
 from stereolint.capture.openxr.system.windows.api import attempt, call, close, kernel32
 from stereolint.capture.openxr.system.windows.security import owner_only
-
-assert sys.platform == "win32"
 
 PIPE_ACCESS_DUPLEX = 0x3
 FILE_FLAG_FIRST_PIPE_INSTANCE = 0x80000

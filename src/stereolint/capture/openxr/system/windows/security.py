@@ -1,14 +1,11 @@
 """Who may open our pipe and folder, and the token with which the app starts."""
 
 import ctypes
-import sys
 from ctypes import byref, c_void_p, wintypes
 from functools import cache
 from pathlib import Path
 
 from stereolint.capture.openxr.system.windows.api import advapi32, attempt, call, close, kernel32
-
-assert sys.platform == "win32"
 
 CURRENT_PROCESS = -1
 TOKEN_QUERY, TOKEN_ALL_ACCESS = 0x8, 0xF01FF
