@@ -52,16 +52,14 @@ def sound_outcome(scene: Scene, wanted: Plan, target: float) -> Outcome:
 
 
 def _within(plan: Plan, most: Widest) -> Plan:
-    """A plan that is not held back keeps the limit "depth", which counts only if it misses its target."""
-    return (
-        replace(plan.at_scale(most.scale), limit=most.limit)
-        if plan.scale > most.scale
-        else replace(plan, limit="depth")
-    )
+    """A plan that is not held back gets the limit "depth", which counts only if it misses its target."""
+    if plan.scale > most.scale:
+        return replace(plan.at_scale(most.scale), limit=most.limit)
+    return replace(plan, limit="depth")
 
 
 def _ever_gentler(plan: Plan, is_comfortable: bool) -> Iterator[Plan]:
-    """A picture that hurts gives up the exactness of its depth before its target. One that is widened loses nothing."""
+    """Widening is halved again and again. Narrowing is needed for comfort, so its depth is blurred first."""
     while plan.scale >= _WORTH_WIDENING:
         yield plan
         plan = replace(plan.at_scale((1 + plan.scale) / 2), limit="detector")
