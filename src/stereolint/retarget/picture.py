@@ -56,7 +56,7 @@ def adjust_picture(
     after = after_plan(scene.profile, plan) if is_scored else None
     return PictureAdjustment(
         before=before,
-        after=after and explain(after),
+        after=explain(after) if after else None,
         baseline_scale=plan.scale,
         shift_px=plan.shift * scene.pair.size[0],
         goal=goal,

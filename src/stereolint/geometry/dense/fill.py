@@ -92,7 +92,7 @@ def complete(
     inside = cv2.blur(missed * np.uint8(255), (_MISSED_AREA_PX,) * 2) > _MISSED_SHARE * 255
     taken = missed & cv2.dilate(inside.view(np.uint8), np.ones((_MISSED_AREA_PX,) * 2, np.uint8)).view(bool)
     planed, matched = cv2.copyTo(coarse, taken.view(np.uint8), disparity.copy()), matched | taken
-    low, high = np.float32(cv2.minMaxLoc(planed, matched.view(np.uint8))[:2])
+    low, high = map(np.float32, cv2.minMaxLoc(planed, matched.view(np.uint8))[:2])
     known = matched.copy()
     _take_planes(*_planes(planed, matched, picture), low, high, unsure, other, planed, known)
     # The last match before a gap leans towards the surface beyond it, so the gap takes the farthest of the last few.

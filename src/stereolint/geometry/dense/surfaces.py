@@ -125,5 +125,5 @@ def _error(picture: np.ndarray, other: np.ndarray, y: int, x: int, disparity: fl
     if not 0 <= partner < picture.shape[1]:
         return _MAX_ERROR_LEVELS
     for channel in range(3):
-        error += abs(np.int64(picture[y, x, channel]) - np.int64(other[y, partner, channel]))
+        error += int(abs(np.int64(picture[y, x, channel]) - np.int64(other[y, partner, channel])))
     return min(error, _MAX_ERROR_LEVELS)

@@ -39,7 +39,7 @@ def blend(
     tone = _tone((left, right), sources, depths, white, tear_px)
     picture, depth, room = np.empty_like(left), np.empty_like(depths[0]), np.empty((3, 4 * (width + 3)), np.float32)
     left_rows, right_rows, tone_rows, rows = (each.reshape(len(each), -1) for each in (left, right, tone, picture))
-    numbers = np.float32([*leads, right_share, _GHOST_SHARE * white, white])
+    numbers = np.array([*leads, right_share, _GHOST_SHARE * white, white], np.float32)
     _blend(left_rows, right_rows, *sources, *depths, *numbers, tone_rows, _CUBIC, room, rows, depth)
     return picture if channels == 4 else cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB), depth
 

@@ -73,7 +73,7 @@ def _render_strip(
 ) -> np.ndarray:
     eyes = np.ascontiguousarray(eyes[0]), np.ascontiguousarray(eyes[1])
     everywhere = np.ones(disparity[0].shape, bool)
-    reach = max(1, round(everywhere.shape[1] / _WIDTH_PER_FRINGE_PX))
+    reach = max(1, round(eyes[0].shape[1] / _WIDTH_PER_FRINGE_PX))
     # An eye that hardly moves keeps its outlines as they are.
     tears_px = [max(_TEAR_PX, 1 / max(travel, 1e-6)) for travel in (abs(1 - scale), scale)]
 

@@ -71,7 +71,9 @@ def near_things(scene: Scene, things: list[NearThing]) -> np.ndarray:
 
 def _old_and_new(adjustment: PictureAdjustment) -> Captioned:
     """The left eye before and after side by side, and the same for both eyes as an anaglyph."""
-    pair, lefts, anaglyphs = adjustment.scene.pair, [], []
+    pair = adjustment.scene.pair
+    lefts: list[np.ndarray] = []
+    anaglyphs: list[np.ndarray] = []
     for name, eyes, comfort in (
         ("before", pair.eyes, adjustment.before),
         ("after", (adjustment.left, adjustment.right), adjustment.after),

@@ -59,7 +59,8 @@ class Lens:
     def undistort(self, picture: np.ndarray, side: int) -> np.ndarray:
         """An eye, or a map of it, as the headset's frustum shows it. What the picture lacks is 0."""
         size = picture.shape[1::-1]
-        pixels = self._places(*np.meshgrid(*[(np.arange(_GRID) + 0.5) / _GRID] * 2), side) * size - 0.5
+        across, down = np.meshgrid(*[(np.arange(_GRID) + 0.5) / _GRID] * 2)
+        pixels = self._places(across, down, side) * size - 0.5
         return cv2.remap(picture, cv2.resize(np.float32(pixels), size), None, cv2.INTER_LINEAR)
 
     def box(self, box: Box, side: int, size: tuple[int, int]) -> Box:

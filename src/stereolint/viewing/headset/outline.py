@@ -39,4 +39,4 @@ def trace_outline(eye: np.ndarray, area: np.ndarray) -> np.ndarray | None:
     # A cut for the nose is black that reaches in from the hull.
     _, dark = cv2.connectedComponents(1 - cv2.morphologyEx(lit & inside, cv2.MORPH_CLOSE, _SPECK))
     is_mask = np.isin(dark, np.unique(dark[(inside == 0) & (dark > 0)])) & (depth_px < len(counts) - 1)
-    return np.uint8((depth_px > fade_px) & ~is_mask)
+    return ((depth_px > fade_px) & ~is_mask).astype(np.uint8)
