@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from stereolint.batch.jobs import Job, attempt
 from stereolint.cli.options import Inputs, Outputs, Workers
@@ -18,12 +17,10 @@ from stereolint.core.files import overwrite_guard
 from stereolint.core.result import Result
 from stereolint.core.stamps import stamp
 from stereolint.core.text import counted
+from stereolint.media.sources import Source
 from stereolint.report.folder import PICTURES, RESULTS, pictures_of
 from stereolint.report.spool import open_spool
 from stereolint.triage.accepted import Accepted
-
-if TYPE_CHECKING:
-    from stereolint.media import Source
 
 
 def run_batch(
@@ -80,7 +77,7 @@ def publish(
 
 def run_job(
     job: Job,
-    sources: Iterable["Source"],
+    sources: Iterable[Source],
     total: int,
     workers: Workers,
     terminal: Terminal,
@@ -95,6 +92,7 @@ def run_job(
             yield attempt(job, sources[0])  # one picture has no run to lose, and is quicker without a worker
             return
 
+    # One picture is judged before these could load.
     from stereolint.batch.journal import open_journal
     from stereolint.batch.pool import available_cores, local_pool, map_in_order
     from stereolint.batch.worker import Assignment

@@ -4,15 +4,20 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from stereolint.cli import publishing, running
 from stereolint.cli.options import Judging, Outputs, Reading, Workers
+from stereolint.cli.terminal import Terminal
+from stereolint.core.files import refuse_overwrite
 from stereolint.core.text import counted
-
-if TYPE_CHECKING:
-    from stereolint.evaluation.scoring import Outcome
+from stereolint.evaluation import scoring
+from stereolint.evaluation.labels import read_labels
+from stereolint.evaluation.metrics import NATURAL_FAULT_RATE
+from stereolint.evaluation.scoring import Outcome
+from stereolint.report.jsonfile import read_results
 
 SCHEMA = 1
 COLUMNS = ("f1", "precision", "recall", "false_alarms", "located", "family", "category", "roc_auc", "best_f1", "inputs")
@@ -32,12 +37,6 @@ def evaluate(
     ] = None,
 ) -> int:
     """Measure a method on labelled folders."""
-    from stereolint.cli import publishing, running
-    from stereolint.cli.terminal import Terminal
-    from stereolint.core.files import refuse_overwrite
-    from stereolint.evaluation import scoring
-    from stereolint.evaluation.labels import read_labels
-    from stereolint.report.jsonfile import read_results
 
     labels, outputs, terminal = read_labels(folders), Outputs(json), Terminal(aside=json == "-")
     read = [path for label in labels for path in (*label.source.paths, label.mask_path)]
@@ -71,8 +70,7 @@ def evaluate(
     return 2 if any(outcome.error or outcome.mask_error for outcome in outcomes) else 0
 
 
-def _summary(outcomes: Sequence["Outcome"], each: dict[str, Any], overall: dict[str, Any]) -> Iterator[str]:
-    from stereolint.evaluation.metrics import NATURAL_FAULT_RATE
+def _summary(outcomes: Sequence[Outcome], each: dict[str, Any], overall: dict[str, Any]) -> Iterator[str]:
 
     for outcome in outcomes:
         if error := outcome.error or outcome.mask_error:

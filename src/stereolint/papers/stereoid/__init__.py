@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from stereolint.core.errors import UsageError, needs_extra
 from stereolint.core.result import Result
+from stereolint.papers.stereoid.presets import FILE, KIND
 from stereolint.weights import SHIPPED, weights_in
 
 if TYPE_CHECKING:
     from stereolint.core.judgement import Judgement
     from stereolint.core.pair import StereoPair
-
-FILE, KIND = "stereoid.safetensors", "StereoID model"
 
 
 def judge_by_painting(

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from stereolint.papers.stereoid import FILE, KIND
 from stereolint.papers.stereoid.baselines import Autoencoder, CycleGenerator, Deep3D, Dibr, PlainUNet
 from stereolint.papers.stereoid.distance import Distance, compare
 from stereolint.papers.stereoid.painter import Painter, Translator
-from stereolint.papers.stereoid.presets import EQUAL, Preset, Weights
+from stereolint.papers.stereoid.presets import EQUAL, FILE, KIND, Preset, Weights
 from stereolint.papers.stereoid.views import as_tensors
 from stereolint.training.modelfile import halved, open_weights, save_weights
 

@@ -11,6 +11,10 @@ TREES, CONTAMINATION = 110, 0.058
 """The forest's settings (section 4.3)."""
 
 
+FILE, KIND = "stereoid.safetensors", "StereoID model"
+"""The name of a trained model in its folder, and what its metadata calls it."""
+
+
 @dataclass(frozen=True)
 class Preset:
     """The defaults are the paper's (sections 3.2 and 4.3)."""

@@ -15,10 +15,9 @@ from stereolint.core.pair import StereoPair
 from stereolint.evaluation import scoring
 from stereolint.evaluation.labels import Label
 from stereolint.papers.markdown import table
-from stereolint.papers.stereoid import FILE
 from stereolint.papers.stereoid.distance import Distance, compare
 from stereolint.papers.stereoid.model import Model
-from stereolint.papers.stereoid.presets import TRANSLATORS, Preset
+from stereolint.papers.stereoid.presets import FILE, TRANSLATORS, Preset
 from stereolint.papers.stereoid.training import tables
 from stereolint.papers.stereoid.training.captures import Captures, Stacker
 from stereolint.papers.stereoid.training.tables import Measured
