@@ -98,7 +98,7 @@ def hunt(correct: str, bug: str, setup: Setup, folder: Path) -> str:
 
 
 def cpu_ms(target: str, folder: Path) -> str:
-    """This process's CPU for a pair of the default size, from the browser's pixels to the result, and a screenshot's."""
+    """Our CPU for a pair of the default size, from the browser's pixels to the result, and for a screenshot."""
     cv2.setNumThreads(1)
     shots = explore(WebXR(target), Setup(timeout_s=120), Agent(0), TIMED + 2)
     results = record(shots, folder, TIMED + 2, stereolint.check, replacing=earlier_capture(folder, overwrite=True))

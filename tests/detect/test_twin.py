@@ -80,6 +80,10 @@ def test_one_fault_does_not_hide_another(take, switches, categories):
     assert {finding.category for finding in take(switches).findings} == categories
 
 
+def test_a_large_eye_is_measured_like_a_small_one(take):
+    assert {each.category for each in take("late swapped", eye_width=430).findings} == {"temporal_lag", "swapped_eyes"}
+
+
 def test_a_fault_of_a_whole_eye_is_measured(take):
     sizes = {finding.quantity: finding.size for finding in take("higher darker").findings}
     headset = HEADSETS["quest3"]

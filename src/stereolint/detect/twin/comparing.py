@@ -102,6 +102,8 @@ def differing(first: np.ndarray, second: np.ndarray, *, resampled: bool = False)
     # Over a wider square the flips cancel further, and a tint does not.
     widely = gap(cv2.blur(first, _WIDELY), cv2.blur(second, _WIDELY))
     counts &= (gap(*around) > aliasing) | (widely > cv2.max(aliasing // 3, AREA_LEVELS))
+    if not counts.any():
+        return counts
     _, labels, stats, _ = cv2.connectedComponentsWithStats(counts.view(np.uint8))
     kept = stats[:, cv2.CC_STAT_AREA] >= SPECK_PX
     kept[0] = False
@@ -141,6 +143,12 @@ def grown(mask: np.ndarray, share: float) -> np.ndarray:
 def shift(right_px: float) -> np.ndarray:
     """A homography that moves things sideways."""
     return np.array([[1.0, 0, right_px], [0, 1, 0], [0, 0, 1]])
+
+
+def rescaled(homography: np.ndarray, scale: float) -> np.ndarray:
+    """The same homography, between pictures that are `scale` times as large."""
+    scaling = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2], [0, 0, 1]])
+    return scaling @ homography @ np.linalg.inv(scaling)
 
 
 def pulled(picture: np.ndarray, homography: np.ndarray) -> np.ndarray:

@@ -14,13 +14,13 @@ import numpy as np
 
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import pulled, shift
+from stereolint.detect.twin.comparing import pulled, rescaled, shift
 from stereolint.detect.twin.frames import AGAIN, STEPPED, Frames
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.geometry.cameras import TURN_DEG, Pose
-from stereolint.geometry.working_size import grey
+from stereolint.geometry.working_size import grey, resize
 
-WIDEST_PX = 512
+WIDEST_PX = 256
 """Larger eyes are measured at this width. The limits in pixels below are at the measured size."""
 CELLS_ACROSS = 20
 FAINTEST_CORNER = 2e-8
@@ -62,15 +62,17 @@ class Parallax:
         return min(1.0, WIDEST_PX / self.frames.size[0])
 
     @cached_property
+    def _size(self) -> tuple[int, int]:
+        return round(self.frames.size[0] * self._scale), round(self.frames.size[1] * self._scale)
+
+    @cached_property
     def _cell_px(self) -> int:
-        return round(self.frames.size[0] * self._scale) // CELLS_ACROSS
+        return self._size[0] // CELLS_ACROSS
 
     def _view(self, eye: np.ndarray, homography: np.ndarray) -> np.ndarray:
         """An eye in grey, as the twin's left camera would see it."""
-        view = pulled(grey(eye) if eye.ndim == 3 else eye, homography)
-        if self._scale < 1:
-            view = cv2.resize(view, None, fx=self._scale, fy=self._scale, interpolation=cv2.INTER_AREA)
-        return cv2.GaussianBlur(view, (3, 3), 0)
+        view = resize(grey(eye) if eye.ndim == 3 else eye, self._size)
+        return cv2.GaussianBlur(pulled(view, rescaled(homography, self._scale)), (3, 3), 0)
 
     @cached_property
     def _twin(self) -> list[np.ndarray]:
@@ -91,10 +93,9 @@ class Parallax:
         return tracks
 
     def _corners(self, view: np.ndarray, to_pair: np.ndarray) -> np.ndarray:
-        seen = pulled(np.full(self.frames.size[::-1], 255, np.uint8), to_pair)
-        seen[:, : self.frames.offset_px] = 0
-        seen = cv2.resize(seen, view.shape[::-1], interpolation=cv2.INTER_NEAREST)
         strength, first_px = np.zeros(view.shape, np.float32), round(self.frames.offset_px * self._scale)
+        seen = pulled(np.full(view.shape, 255, np.uint8), rescaled(to_pair, self._scale))
+        seen[:, :first_px] = 0
         strength[:, first_px:] = cv2.cornerHarris(view[:, first_px:], 5, 3, NOT_A_LINE)
         strength[cv2.erode(seen, np.ones((17, 17), np.uint8), borderValue=0) < 255] = 0
         side_px = self._cell_px

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from stereolint.detect.twin.comparing import pulled, shift, unexplained
+from stereolint.detect.twin.comparing import pulled, rescaled, shift, unexplained
 from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.parallax import Parallax
 from stereolint.detect.twin.screen_space import ScreenSpace
@@ -40,8 +40,7 @@ def _unlike_share(frames: Frames, side: int) -> float:
     """How much of what both eyes see is, in this eye of the pair, unlike anything near there in the twin."""
     scale = COARSE_PX / frames.size[0]
     size = COARSE_PX, round(frames.size[1] * scale)
-    shrink = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2], [0, 0, 1]])
-    to_pair = shrink @ frames.twin_to_pair(side) @ np.linalg.inv(shrink)
+    to_pair = rescaled(frames.twin_to_pair(side), scale)
     in_pair, in_twin = pulled(resize(frames.pair[side], size), to_pair), resize(frames.twin[side], size)
     reach_px = round(frames.focal_px * scale * frames.headset.ipd_m / 2 / NEAREST_M)
     slack = np.ones((3, 1 + 2 * reach_px), np.uint8)
