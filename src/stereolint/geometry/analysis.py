@@ -179,7 +179,7 @@ class Geometry:
     def blocks(self) -> "Blocks":
         """What both eyes show, averaged over blocks so that small errors of matching do not count."""
         fine = [resize(cv2.convertScaleAbs(detail(grey(eye), 3), alpha=_DETAIL_GAIN), HALF) for eye in self.straight]
-        left, right = (np.dstack([self.strips[side], strip_of(fine[side])]) for side in (0, 1))
+        left, right = (cv2.merge([self.strips[side], strip_of(fine[side])]) for side in (0, 1))
         disparity, usable = self.rows[0].disparity, resize(self.shared * np.uint8(255), BLOCKS) > 128
         left, right = (resize(eye, BLOCKS)[usable].astype(np.float32) for eye in (left, from_other(right, disparity)))
         rows, columns = np.nonzero(usable)

@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from stereolint.geometry.threads import once
 from stereolint.geometry.working_size import CELLS, WIDTH, grey, remap
 
 STRIP = (WIDTH // 2, CELLS[1])
@@ -58,7 +59,7 @@ class RowMatch:
     wide_cost: np.ndarray
     """The same for a large patch, for each two by two cells."""
 
-    @property
+    @once
     def sure(self) -> np.ndarray:
         """Where the two directions and the best patch all agree."""
         return self.agreed & (np.abs(self.disparity - self.best_disparity) <= 1)

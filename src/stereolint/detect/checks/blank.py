@@ -30,6 +30,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     inside = [cv2.erode(area, np.ones((9, 9))) & _MIDDLE for area in geometry.valid]
     for side in sorted((0, 1), key=lambda side: sum(cv2.mean(geometry.cells[side]))):
         sampled = np.sort(geometry.cells[side][::7, ::7][inside[side][::7, ::7] > 0], 0)
+        if np.any(sampled[len(sampled) * 3 // 4] - sampled[len(sampled) // 4] > 2 * FLAT_LEVELS):
+            continue
         colour = sampled[len(sampled) // 2].astype(float)
         own, other = (
             cv2.mean(near_colour(geometry.cells[eye], colour).view(np.uint8), inside[eye])[0]

@@ -50,16 +50,16 @@ def _confidence(subject: Subject) -> float:
 def _by_looks(subject: Subject) -> float:
     """A scene that is merely unusual looks wrong in both orders, so a suspect is weighed against its other order."""
     geometry = subject.geometry
-    wrong, slope = _looks_swapped(subject), _ground_slope(geometry)
+    wrong = _looks_swapped(subject)
     # The network looks for the floor at the bottom of the view, which undoing another fault may have left empty.
     is_trimmed = not geometry.masked and not all(area.all() for area in geometry.straight_valid)
     excess = wrong - VIEW_THRESHOLDS["swapped_eyes"]
-    if excess > NO_FLOOR - SLOPE_WEIGHT or (is_trimmed and slope < 0):
+    if excess > NO_FLOOR - SLOPE_WEIGHT or (is_trimmed and _ground_slope(geometry) < -0.2):
         left, right = _overlap(geometry)
         orders = (replace(subject, geometry=Geometry(StereoPair(*eyes))) for eyes in ((left, right), (right, left)))
         as_given, exchanged = map(_looks_swapped, orders)
         excess += max(as_given - wrong, 0) if is_trimmed else 0
-        excess = min(excess, as_given - exchanged - ORDER_GAP) - SLOPE_WEIGHT * slope
+        excess = min(excess, as_given - exchanged - ORDER_GAP) - SLOPE_WEIGHT * _ground_slope(geometry)
     return float(sigmoid(excess - NO_FLOOR))
 
 

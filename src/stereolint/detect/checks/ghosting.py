@@ -26,6 +26,7 @@ _STEP = 0.04
 _RATIOS = np.arange(-5, 31) * _STEP
 _NEIGHBOUR = 4
 """In steps of `_RATIOS`."""
+_FAINTEST_EDGE = 12
 _STRONGEST = 0.04
 """The share of an eye's pixels that count as its strong edges."""
 
@@ -67,17 +68,19 @@ def undo(geometry: Geometry) -> Geometry:
 
 
 def _peaks(geometry: Geometry) -> tuple[Peak, Peak]:
-    left, right = (cv2.Sobel(grey(half[::2]), cv2.CV_16S, 1, 0, ksize=1).ravel() for half in geometry.halves)
+    left, right = (cv2.Sobel(grey(half[::3]), cv2.CV_16S, 1, 0, ksize=1).ravel() for half in geometry.halves)
     return _peak(left, right), _peak(right, left)
 
 
 def _peak(own: np.ndarray, other: np.ndarray) -> Peak:
     strength = np.abs(other)
-    strong = strength > max(np.quantile(strength[::7], 1 - _STRONGEST), 12)
+    stronger = np.cumsum(np.bincount(strength[::5])[::-1])[::-1]
+    strong = np.flatnonzero(strength > max(np.count_nonzero(stronger > _STRONGEST * stronger[0]), _FAINTEST_EDGE))
     ratios = own[strong] / other[strong]
-    counts = np.convolve(np.histogram(ratios, np.append(_RATIOS, np.inf) - _STEP / 2)[0], [1, 1, 1], "same")
+    steps = np.rint((ratios - _RATIOS[0]) / _STEP).astype(int).clip(0, len(_RATIOS) - 1)
+    counts = np.convolve(np.bincount(steps, minlength=len(_RATIOS)) * (_RATIOS > _RATIOS[0]), [1, 1, 1], "same")
     neighbours = np.maximum(np.roll(counts, _NEIGHBOUR), np.roll(counts, -_NEIGHBOUR))
-    sharpness = counts / (neighbours + 10) * ((_RATIOS > 0.06) & (_RATIOS < 0.86))
+    sharpness = counts / (neighbours + 7) * ((_RATIOS > 0.06) & (_RATIOS < 0.86))
     best = int(sharpness.argmax())
     # A small parallax also gives ratios between 0 and 1, but ever more of them toward 1.
     is_usual = counts[best] > 1.5 * counts[_RATIOS == 0].sum() and counts[best] > 0.8 * counts[_RATIOS < 0.8].max()

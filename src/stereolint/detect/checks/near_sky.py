@@ -34,8 +34,10 @@ def check(subject: Subject) -> Iterator[Finding]:
     match, valid = geometry.rows[0], cv2.resize(cv2.erode(geometry.straight_valid[0], np.ones((5, 5))), STRIP) > 0
     skyline = _skyline(geometry.strips[0], valid)
     sky = valid & geometry.shared & (skyline - _MARGIN_ROWS > _ROWS)
+    if sky.mean() < LEAST_SKY or not _looks_like_sky(geometry.strips[0], sky, valid):
+        return
     outline = (np.abs(_ROWS - skyline - 0.5) < 2) & match.sure & (np.abs(_edges(geometry.strips[0])) > SKYLINE_LEVELS)
-    if sky.mean() < LEAST_SKY or outline.sum() < 20 or not _looks_like_sky(geometry.strips[0], sky, valid):
+    if outline.sum() < 20:
         return
     outline_px = float(np.median(match.disparity[outline]))
     low = sky & (skyline / 2 < _ROWS)

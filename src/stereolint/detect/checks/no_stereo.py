@@ -16,12 +16,15 @@ FLAT_PX = 0.7
 """Disparities that differ by less than this, in working pixels, are one disparity."""
 SURE_LOGIT = 3.0
 """The most that the network's word counts for. A photograph of near ground, used as a sky, looks near to it too."""
-BUILT = 4.0
+BUILT = 3.6
 """The structure that a view needs beside that word, as `_structure` measures it. Raising it passes more photographs."""
-SAME_PICTURE = 1.5
+BUILT_LOGIT = 4.0
+"""The most that structure counts for. Raising it flags distant scenery with straight edges."""
+SAME_PICTURE = 1.8
 """What it counts toward that if the eyes have no offset either. A sky is drawn with each eye's own frustum."""
 LONG_EDGE = 0.12
 """As a share of the width."""
+_LEAST_SLANT = 0.06
 
 
 def glance(cells: np.ndarray) -> np.ndarray:
@@ -37,7 +40,7 @@ def has_no_parallax(geometry: Geometry) -> bool:
     if across_px >= np.clip(2 * down_px, FLAT_PX, 2 * FLAT_PX):  # heights differ only by the errors of matching
         return False
     # A starry sky can take every sparse point from the plain ground below it, so the rows must agree.
-    disparities_px = 2 * geometry.rows[0].disparity[geometry.rows[0].sure & geometry.detail[0]]
+    disparities_px = 2 * geometry.rows[0].disparity[geometry.rows[0].sure & geometry.detail[0] & geometry.shared]
     return len(disparities_px) > 0 and bool((np.abs(disparities_px - np.median(disparities_px)) > 1).mean() < 0.01)
 
 
@@ -48,22 +51,24 @@ def check(subject: Subject) -> Iterator[Finding]:
         [logit] = subject.run(NEARNESS, glances=glance(geometry.cells[0]))
         is_same_picture = abs(np.median(np.subtract(*geometry.points)[:, 0])) < FLAT_PX
         built = _structure(grey(geometry.halves[0])) + SAME_PICTURE * is_same_picture - BUILT
-        evidence = min(logit.item() - NEARNESS_THRESHOLD, SURE_LOGIT) + min(2 * built, SURE_LOGIT / 2)
+        evidence = min(logit.item() - NEARNESS_THRESHOLD, SURE_LOGIT) + min(2 * built, BUILT_LOGIT)
         message = "The scene looks near but has no parallax: both eyes see it from the same place."
         yield subject.finding("no_stereo", sigmoid(evidence).item(), message)
 
 
 def _structure(half: np.ndarray) -> float:
-    """How much a view looks built and not grown: the length of its long straight edges, in widths of the eye.
+    """How much a view looks built and not grown: the length of its long slanting edges, in widths of the eye.
 
-    A view of plain surfaces with clean outlines gains up to 2 more, since it has few edges of any kind.
+    Perspective slants edges, whereas those of a flat menu are level or upright. A view of plain surfaces with clean
+    outlines gains up to 4 more, since it has few edges of any kind.
     """
     lines = cv2.createLineSegmentDetector().detect(cv2.convertScaleAbs(half, alpha=min(4, 50 / (half.std() + 1))))[0]
     ends = np.zeros((0, 4)) if lines is None else lines.reshape(-1, 4)
-    lengths = np.linalg.norm(ends[:, :2] - ends[:, 2:], axis=1) / HALF[0]
+    extents = np.abs(ends[:, :2] - ends[:, 2:]) / HALF[0]
+    lengths = np.linalg.norm(extents[extents.min(1) > _LEAST_SLANT * extents.max(1)], axis=1)
     gradient = cv2.Sobel(half, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(half, cv2.CV_32F, 0, 1)
     # Squaring a gradient doubles its angle, so the two sides of a line add up, and clutter cancels out.
     real, imaginary, energy = (cv2.blur(part(gradient**2).copy(), (17, 17)) for part in (np.real, np.imag, np.abs))
     coherence = np.hypot(real, imaginary)[energy > 30] / energy[energy > 30]
     cleanness = max(float(np.median(coherence)) - 0.5, 0) if len(coherence) else 0
-    return float(lengths[lengths > LONG_EDGE].sum()) + 4 * cleanness
+    return float(lengths[lengths > LONG_EDGE].sum()) + 8 * cleanness

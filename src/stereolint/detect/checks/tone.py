@@ -31,19 +31,20 @@ EFFECT_SHARE = 0.04
 _DARK_LEVEL = 16
 """Below this, compression decides the ratios."""
 _LEAST_DETAIL = 1.4
+_NEGLIGIBLE = 0.01
 _RINGS = 6
 _BLOCK_COUNT = BLOCKS[0] * BLOCKS[1]
 
 
 def check_brightness(subject: Subject) -> Iterator[Finding]:
-    if lit := _lit_colours(subject.geometry):
+    if lit := _differing_colours(subject.geometry):
         gain = float(np.median(_gains(*lit)))  # the middle channel's, which a tint leaves alone
         visible = beyond(abs(np.median(_lab_gaps(*lit)[:, 0])), VISIBLE_LIGHTNESS)
         yield _finding(subject, "brightness_change", gain, BRIGHTNESS_LIMIT, "is {:.0%} brighter", visible)
 
 
 def check_colour(subject: Subject) -> Iterator[Finding]:
-    if lit := _lit_colours(subject.geometry):
+    if lit := _differing_colours(subject.geometry):
         gains = _gains(*lit)
         cast = gains - gains.mean()
         channel = int(np.abs(cast).argmax())
@@ -61,7 +62,7 @@ def check_detail(subject: Subject) -> Iterator[Finding]:
 
 
 def check_vignette(subject: Subject) -> Iterator[Finding]:
-    gain = _rim_gain(subject.geometry)
+    gain = _rim_gain(subject.geometry) if _differing_colours(subject.geometry) else 0.0
     if abs(gain) > VIGNETTE_LIMIT:
         # Another tone curve passes for a vignette where the rim of the scene is dark, and goes away once it is undone.
         gain = min(gain, _rim_gain(equalising.even_colour(subject.geometry)) * 2, key=abs)
@@ -75,7 +76,7 @@ def undo_vignette(geometry: Geometry) -> Geometry:
 def check_effect(subject: Subject) -> Iterator[Finding]:
     """Bloom, smears and the like, which no one number describes, and which cannot be undone."""
     blocks = subject.geometry.blocks
-    if len(blocks.places):
+    if len(blocks.places) and subject.prediction.view["post_processing"] > _NEGLIGIBLE:
         share = float(np.mean(np.linalg.norm(_lab_gaps(*blocks.colours), axis=1) > PLAIN_DIFFERENCE))
         confidence = min(subject.prediction.view["post_processing"], beyond(share, EFFECT_SHARE))
         yield subject.finding(
@@ -103,12 +104,16 @@ def _finding(
 
 
 def _is_lit(geometry: Geometry) -> np.ndarray:
-    return np.maximum(*geometry.blocks.colours).max(1, initial=0) > _DARK_LEVEL
+    red, green, blue = np.maximum(*geometry.blocks.colours).T
+    return np.maximum(np.maximum(red, green), blue) > _DARK_LEVEL
 
 
-def _lit_colours(geometry: Geometry) -> tuple[np.ndarray, np.ndarray] | None:
+def _differing_colours(geometry: Geometry) -> tuple[np.ndarray, np.ndarray] | None:
+    """The lit blocks of each eye, unless they are too few or, as in most pairs, nearly all alike."""
     (left, right), lit = geometry.blocks.colours, _is_lit(geometry)
-    return (left[lit], right[lit]) if lit.sum() > 0.2 * _BLOCK_COUNT else None
+    left, right = left[lit], right[lit]
+    differing = np.abs(right - left) > COLOUR_LIMIT / 2 * (left + 4)
+    return (left, right) if len(left) > 0.2 * _BLOCK_COUNT and differing.mean() > 0.1 else None
 
 
 def _gains(left: np.ndarray, right: np.ndarray) -> np.ndarray:
