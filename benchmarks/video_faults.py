@@ -1,6 +1,6 @@
 """How well `check` reports faults in video, on `synth` clips encoded as a headset's recorder would.
 
-    python benchmarks/video_faults.py FOLDER [--seed N]
+    python benchmarks/video_faults.py FOLDER [--seed N] [--clean-clips N]
 
 The clips are rendered into FOLDER once, and judged on every run.
 """
@@ -63,12 +63,12 @@ def clean_frames(seed: int) -> Iterator[StereoPair]:
             yield StereoPair(*(np.uint8(eye * min(to_black / FADE_FRAMES, 1)) for eye in sample.pair.eyes))
 
 
-def make(folder: Path, seed: int) -> None:
+def make(folder: Path, seed: int, clean_clips: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for number, (length, category) in enumerate(product(FAULT_FRAMES, CATEGORIES)):
         if not (path := folder / f"fault-{category}-{length}.mp4").exists():
             make_fault(path, seed + number, category, length)
-    for number in range(CLEAN_CLIPS):
+    for number in range(clean_clips):
         if not (path := folder / f"clean-{number}.mp4").exists():
             write_clip(path, clean_frames(seed + 1000 + number * SHOTS))
 
@@ -85,10 +85,11 @@ def measure(folder: Path) -> None:
         if error:
             print(path.stem, truth["frames"], truth["cause"], [(one.category, one.frames) for one in found])
     print(f"One finding with exactly the right frames: {exact} of {total}. Within a frame: {near}.")
-    false = [(path.stem, one) for path in sorted(folder.glob("clean-*.mp4")) for one in stereolint.check(path).findings]
+    clean = sorted(folder.glob("clean-*.mp4"))
+    false = [(path.stem, one) for path in clean for one in stereolint.check(path).findings]
     for name, one in false:
         print(name, one.category, one.frames, f"{one.confidence:.2f}")
-    print(f"False findings in {CLEAN_CLIPS * SHOTS * SHOT_FRAMES / FRAMES_A_SECOND:.0f} clean seconds: {len(false)}.")
+    print(f"False findings in {len(clean) * SHOTS * SHOT_FRAMES / FRAMES_A_SECOND:.0f} clean seconds: {len(false)}.")
 
 
 def measure_memory(folder: Path) -> None:
@@ -105,8 +106,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=900_000)
+    parser.add_argument("--clean-clips", type=int, default=CLEAN_CLIPS, help="each is 12 seconds long")
     arguments = parser.parse_args()
-    make(arguments.folder, arguments.seed)
+    make(arguments.folder, arguments.seed, arguments.clean_clips)
     measure(arguments.folder)
     if sys.platform == "linux":
         measure_memory(arguments.folder)

@@ -18,8 +18,9 @@ from stereolint.geometry.working_size import grey
 
 GHOST_LIMIT = 0.1
 """The share of the other eye's picture. Lowering it flags fainter ghosts."""
-SHARP_PEAK = 4.5
-"""A ratio of edges that is this many times as common as its neighbours, in both eyes, needs no other proof."""
+SHARP_PEAK = 1.9
+"""A ratio of edges needs no other proof if, in both eyes, it is this many times as common as its neighbours, and as the
+ratios 0 and 1 that a correct pair has. Lowering it flags smooth walls at a small disparity."""
 BETTER_MATCH = 0.8
 """Else, taking the ghost out must leave less than this share of the mismatch. Raising it flags correct pairs."""
 _STEP = 0.04
@@ -83,7 +84,9 @@ def _peak(own: np.ndarray, other: np.ndarray) -> Peak:
     sharpness = counts / (neighbours + 7) * ((_RATIOS > 0.06) & (_RATIOS < 0.86))
     best = int(sharpness.argmax())
     # A small parallax also gives ratios between 0 and 1, but ever more of them toward 1.
-    is_usual = counts[best] > 1.5 * counts[_RATIOS == 0].sum() and counts[best] > 0.8 * counts[_RATIOS < 0.8].max()
-    if sharpness[best] < SHARP_PEAK and not (sharpness[best] > 1 and is_usual):
+    at_0, at_1 = counts[np.isclose(_RATIOS, 0) | np.isclose(_RATIOS, 1)] + 1
+    is_usual = counts[best] > 1.5 * at_0 and counts[best] > 0.8 * counts[_RATIOS < 0.8].max()
+    if sharpness[best] < 1 or not is_usual:
         return Peak()
-    return Peak(float(np.median(ratios[np.abs(ratios - _RATIOS[best]) < 2 * _STEP])), float(sharpness[best]))
+    ratio = np.median(ratios[np.abs(ratios - _RATIOS[best]) < 2 * _STEP])
+    return Peak(float(ratio), float(min(sharpness[best], counts[best] / max(at_0, at_1))))

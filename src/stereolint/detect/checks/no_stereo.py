@@ -40,7 +40,8 @@ def has_no_parallax(geometry: Geometry) -> bool:
     if across_px >= np.clip(2 * down_px, FLAT_PX, 2 * FLAT_PX):  # heights differ only by the errors of matching
         return False
     # A starry sky can take every sparse point from the plain ground below it, so the rows must agree.
-    disparities_px = 2 * geometry.rows[0].disparity[geometry.rows[0].sure & geometry.detail[0] & geometry.shared]
+    inside = cv2.erode(geometry.shared.view(np.uint8), np.ones((1, 13))) > 0
+    disparities_px = 2 * geometry.rows[0].disparity[geometry.rows[0].sure & geometry.detail[0] & inside]
     return len(disparities_px) > 0 and bool((np.abs(disparities_px - np.median(disparities_px)) > 1).mean() < 0.01)
 
 

@@ -37,15 +37,16 @@ _BLOCK_COUNT = BLOCKS[0] * BLOCKS[1]
 
 
 def check_brightness(subject: Subject) -> Iterator[Finding]:
-    if lit := _differing_colours(subject.geometry):
-        gain = float(np.median(_gains(*lit)))  # the middle channel's, which a tint leaves alone
+    lit = _differing_colours(subject.geometry)
+    # The middle channel's gain, which a tint leaves alone.
+    if lit and abs(gain := float(np.median(_gains(*lit)))) > BRIGHTNESS_LIMIT / 3:
         visible = beyond(abs(np.median(_lab_gaps(*lit)[:, 0])), VISIBLE_LIGHTNESS)
         yield _finding(subject, "brightness_change", gain, BRIGHTNESS_LIMIT, "is {:.0%} brighter", visible)
 
 
 def check_colour(subject: Subject) -> Iterator[Finding]:
-    if lit := _differing_colours(subject.geometry):
-        gains = _gains(*lit)
+    lit = _differing_colours(subject.geometry)
+    if lit and np.ptp(gains := _gains(*lit)) > COLOUR_LIMIT / 3:
         cast = gains - gains.mean()
         channel = int(np.abs(cast).argmax())
         visible = beyond(np.hypot(*np.median(_lab_gaps(*lit)[:, 1:], 0)), VISIBLE_COLOUR)
