@@ -79,7 +79,7 @@ def _peak(own: np.ndarray, other: np.ndarray) -> Peak:
     strong = np.flatnonzero(strength > max(np.count_nonzero(stronger > _STRONGEST * stronger[0]), _FAINTEST_EDGE))
     ratios = own[strong] / other[strong]
     steps = np.rint((ratios - _RATIOS[0]) / _STEP).astype(int).clip(0, len(_RATIOS) - 1)
-    counts = np.convolve(np.bincount(steps, minlength=len(_RATIOS)) * (_RATIOS > _RATIOS[0]), [1, 1, 1], "same")
+    counts = np.convolve(np.bincount(steps, minlength=len(_RATIOS)) * (_RATIOS[0] < _RATIOS), [1, 1, 1], "same")
     neighbours = np.maximum(np.roll(counts, _NEIGHBOUR), np.roll(counts, -_NEIGHBOUR))
     sharpness = counts / (neighbours + 7) * ((_RATIOS > 0.06) & (_RATIOS < 0.86))
     best = int(sharpness.argmax())
