@@ -29,7 +29,7 @@ def _take(*things, rig=RIG, **passes):
 
 def _green_at(take, point):
     """How much greener than red the left eye is where it sees that point."""
-    x, y, _, depth = take.shots[0].camera @ (*point, 1)
+    x, y, _, depth = take.views[0].camera @ (*point, 1)
     column, row = ((np.array([x, y]) / depth + 1) / 2 * RIG.size).astype(int)
     red, green, _ = take.pictures[0][row, column].astype(int)
     return green - red
@@ -64,7 +64,7 @@ def test_each_modern_cause_plants_a_fault_in_a_scene_that_allows_it(category):
     ray = Thing("ray", Mesh("box"), pose((0.2, -0.2, -1.5), (0.02, 0.02, 2)), light=0.0)
     take = _take(replace(FLOOR, texture=Texture("pattern"), repeats_per_m=1), LAMP, sign, ray, bloom=2)
     for cause in dict.fromkeys(MODERN_CAUSES[category]):
-        planted = take.spoil(0, cause(take.shots[0], np.random.default_rng(2)))
+        planted = take.spoil(0, cause(take.views[0], np.random.default_rng(2)))
         assert planted.core.any(), planted.fault.cause
         assert np.array_equal(cv2.absdiff(planted.picture, take.pictures[0]).max(2) > 14, planted.mask)
 

@@ -88,6 +88,6 @@ def test_the_command_writes_clips(tmp_path):
 @pytest.mark.parametrize("seed", range(4))
 def test_an_eye_without_stereo_stands_at_the_other_whatever_the_baseline(seed):
     sample = synth.render(seed, category="no_stereo", rig=SMALL, baseline_scale=2)
-    shots = list(sample.take.shots)
+    views = list(sample.take.views)
     side = ("left", "right").index(sample.eye)
-    assert sample.planted.fault.apply(shots[side]).place == pytest.approx(shots[1 - side].place, abs=1e-6)
+    assert sample.planted.fault.apply(views[side]).place == pytest.approx(views[1 - side].place, abs=1e-6)

@@ -44,31 +44,31 @@ def _changed(picture: np.ndarray, clean: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Take:
-    """Both eyes' correct shots of one moment. The pictures are drawn on first use, left eye first."""
+    """Both eyes' correct views of one moment. The pictures are drawn on first use, left eye first."""
 
-    shots: tuple[EyeView, EyeView]
+    views: tuple[EyeView, EyeView]
 
     @property
     def rig(self) -> Rig:
-        return self.shots[0].rig
+        return self.views[0].rig
 
     @cached_property
     def _drawn(self) -> list[np.ndarray]:
-        return [shot.draw(shadows_of=self.shots[0].now) for shot in self.shots]
+        return [view.draw(shadows_of=self.views[0].now) for view in self.views]
 
     @cached_property
     def pictures(self) -> list[np.ndarray]:
-        return [shot.develop(drawn) for shot, drawn in zip(self.shots, self._drawn, strict=True)]
+        return [view.develop(drawn) for view, drawn in zip(self.views, self._drawn, strict=True)]
 
     @cached_property
     def correspondence(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        return [self.shots[side].seen_from(self.shots[1 - side]) for side in (0, 1)]
+        return [self.views[side].seen_from(self.views[1 - side]) for side in (0, 1)]
 
     def spoil(self, side: int, fault: Fault, *, anywhere: bool = False) -> Planted:
         """Draw one eye with a fault."""
-        correct, clean, box = self.shots[side], self._drawn[side], None if anywhere else fault.box
+        correct, clean, box = self.views[side], self._drawn[side], None if anywhere else fault.box
         faulty = fault.apply(correct)
-        drawn = faulty.draw(shadows_of=self.shots[0].now, box=box) if fault.redraws else clean
+        drawn = faulty.draw(shadows_of=self.views[0].now, box=box) if fault.redraws else clean
         if box:
             inside = np.s_[box[1] + 1 : box[1] + box[3] - 1, box[0] + 1 : box[0] + box[2] - 1]
             patch, drawn = drawn[inside], clean.copy()
@@ -86,10 +86,10 @@ class Take:
         if category not in CATEGORIES:
             raise UsageError(f"unknown category {category!r}; choose from {', '.join(CATEGORIES)}")
         shared = ~self.correspondence[side][1] & self.unmasked[side]
-        modern = self.shots[side].scene.passes is not None
+        modern = self.views[side].scene.passes is not None
         causes = CAUSES[category] + MODERN_CAUSES[category] * modern
         for _ in range(tries):
-            if not (fault := causes[rng.integers(len(causes))](self.shots[side], rng)):
+            if not (fault := causes[rng.integers(len(causes))](self.views[side], rng)):
                 continue
             planted = self.spoil(side, fault)
             least_area = MIN_STROKE_AREA if modern and fault.form in ("text", "line") else MIN_AREA
@@ -170,7 +170,7 @@ class Sample:
     @cached_property
     def depth_m(self) -> tuple[np.ndarray, np.ndarray]:
         """0 where the panel is masked."""
-        return self._on_panels([shot.geometry[0] for shot in self.take.shots])
+        return self._on_panels([view.geometry[0] for view in self.take.views])
 
     @cached_property
     def disparity(self) -> tuple[np.ndarray, np.ndarray]:
@@ -250,7 +250,7 @@ def render_clip(
         seed, category=category, rig=rig, size=size, baseline_scale=baseline_scale, world=world, modern=modern
     )
     for frame in range(frames):
-        left, right = (replace(shot, time_s=(frame - first) / FRAMES_A_SECOND) for shot in start.take.shots)
+        left, right = (replace(view, time_s=(frame - first) / FRAMES_A_SECOND) for view in start.take.views)
         take = Take((left, right))
         if start.planted and first <= frame <= last:
             yield replace(

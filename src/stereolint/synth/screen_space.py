@@ -73,7 +73,7 @@ class Screen:
         bend = self._material("refraction", self.surfaces)
         glass = bend > 0
         across, up, _ = self._normals(self.surfaces[glass]) * bend[glass] * bend.shape[1]
-        y, x = np.indices(bend.shape, np.float32)
+        y, x = map(np.asarray, np.indices(bend.shape, np.float32))
         x[glass] -= across
         y[glass] += up
         return x, y
@@ -86,7 +86,8 @@ class Screen:
         if not len(rows):
             return None
         surfaces, onto = self._coarse[rows, columns], np.float32(self.projection[np.ix_([0, 1, 3], [0, 1, 2])])
-        start = np.float32([(2 * columns + 1) / self._size[0] - 1, (2 * rows + 1) / self._size[1] - 1, rows * 0 + 1])
+        across, down = (2 * columns + 1) / self._size[0] - 1, (2 * rows + 1) / self._size[1] - 1
+        start = np.array([across, down, np.ones_like(down)], np.float32)
         sight, normal = np.linalg.inv(onto) @ start, self._normals(surfaces)
         bounced = sight - 2 * (sight * normal).sum(0) * normal
         x, y, found = self._march(start * surfaces[:, 0], onto @ bounced * surfaces[:, 0])

@@ -65,8 +65,8 @@ def changes(
     """Register a change to one visible thing of those roles, or to a copy of it. A repeated role is likelier."""
 
     def register(change: Change) -> Cause:
-        def make(shot: EyeView, rng: Generator) -> Fault | None:
-            things, owner = shot.scene.things, shot.geometry[1][::2, ::2]
+        def make(view: EyeView, rng: Generator) -> Fault | None:
+            things, owner = view.scene.things, view.geometry[1][::2, ::2]
             shares = np.bincount(owner.ravel(), minlength=len(things)) / owner.size
             in_view = shares > np.array([0.0002 if thing.role == "ray" else 0.001 for thing in things])
             odds = np.array([roles.count(thing.role) * only(thing) for thing in things]) * in_view
@@ -78,12 +78,12 @@ def changes(
             target = Target(things[index], box[:2] + box[2:] / 2 - 1, box[2:] / 2)
             words, fields = change(target, rng)
 
-            def apply(shot: EyeView) -> EyeView:
-                thing = None if fields is None else replace(shot.scene.things[index], **fields)
-                scene = shot.scene.with_things({}, thing) if copy and thing else shot.scene.with_things({index: thing})
-                return replace(shot, scene=scene)
+            def apply(view: EyeView) -> EyeView:
+                thing = None if fields is None else replace(view.scene.things[index], **fields)
+                scene = view.scene.with_things({}, thing) if copy and thing else view.scene.with_things({index: thing})
+                return replace(view, scene=scene)
 
-            reach = _reach(target, fields or {}, shot.rig.size)
+            reach = _reach(target, fields or {}, view.rig.size)
             return Fault(words, apply, reach, adds=copy, form=_form(target.thing, fields or {}))
 
         return cause(category, weight, modern=modern)(make)
@@ -92,9 +92,9 @@ def changes(
 
 
 def _drop_all(words: str, dropped: Callable[[Thing], bool], form: Form = "thing") -> Fault:
-    def apply(shot: EyeView) -> EyeView:
+    def apply(view: EyeView) -> EyeView:
         return replace(
-            shot, scene=shot.scene.with_things({i: None for i, t in enumerate(shot.scene.things) if dropped(t)})
+            view, scene=view.scene.with_things({i: None for i, t in enumerate(view.scene.things) if dropped(t)})
         )
 
     return Fault(words, apply, form=form)
@@ -111,18 +111,18 @@ def _not_drawn(target: Target, rng: Generator) -> tuple[str, None]:
 
 
 @cause("object_omission", 2)
-def _layer_missing(shot: EyeView, rng: Generator) -> Fault | None:
-    roles = sorted({thing.role for thing in shot.scene.things} & {"hud", "reflection", "held"})
+def _layer_missing(view: EyeView, rng: Generator) -> Fault | None:
+    roles = sorted({thing.role for thing in view.scene.things} & {"hud", "reflection", "held"})
     role = rng.choice(roles) if roles else None
     return role and _drop_all(f"the {role} layer is not drawn", lambda thing: thing.role == role)
 
 
 @cause("object_omission")
-def _culled(shot: EyeView, rng: Generator) -> Fault:
-    outward, far_m = (-1 if shot.eye == "left" else 1), rng.choice([np.inf, 12])
+def _culled(view: EyeView, rng: Generator) -> Fault:
+    outward, far_m = (-1 if view.eye == "left" else 1), rng.choice([np.inf, 12])
 
     def dropped(thing: Thing) -> bool:
-        x, _, _, depth = shot.camera @ thing.place[:, 3]
+        x, _, _, depth = view.camera @ thing.place[:, 3]
         beyond = depth > far_m if np.isfinite(far_m) else outward * x > 0.45 * depth
         return thing.role == "object" and bool(beyond)
 
@@ -155,7 +155,7 @@ def _effect_doubled(target: Target, rng: Generator) -> tuple[str, dict[str, Any]
 
 
 @cause("particle_effect")
-def _no_effects(shot: EyeView, rng: Generator) -> Fault:
+def _no_effects(view: EyeView, rng: Generator) -> Fault:
     return _drop_all("the transparent pass is not drawn", lambda thing: thing.role == "effect", "particles")
 
 
@@ -192,14 +192,14 @@ def _lit_wrongly(target: Target, rng: Generator) -> tuple[str, dict[str, Any]]:
 
 
 @cause("lighting_shadow")
-def _shadows_wrong(shot: EyeView, rng: Generator) -> Fault:
-    light = shot.scene.lighting
+def _shadows_wrong(view: EyeView, rng: Generator) -> Fault:
+    light = view.scene.lighting
     form: Form = "shadow" if rng.random() < 0.6 else "thing"
     if form == "shadow":
         words, light = "shadows are read from the wrong place", replace(light, shadow_shift=rng.uniform(0.03, 0.2))
     else:
         words, light = "a lamp is culled", replace(light, lamp_colours=light.lamp_colours * [[0], [1], [1]])
-    return Fault(words, lambda shot: replace(shot, scene=replace(shot.scene, lighting=light)), form=form)
+    return Fault(words, lambda view: replace(view, scene=replace(view.scene, lighting=light)), form=form)
 
 
 @changes("shader_absence", (*SOLID, "sky"))

@@ -13,7 +13,7 @@ from stereolint.synth.eye_view import EyeView
 
 @dataclass(frozen=True)
 class Fault:
-    """A change to one eye's shot. It can be applied again to the later frames of a clip."""
+    """A change to one eye's view. It can be applied again to the later frames of a clip."""
 
     cause: str
     apply: Callable[[EyeView], EyeView]
@@ -30,7 +30,7 @@ class Fault:
 
 
 Cause = Callable[[EyeView, Generator], Fault | None]
-"""Makes a fault for a shot, or gives None if the shot has nothing that it could affect."""
+"""Makes a fault for a view, or gives None if the view has nothing that it could affect."""
 
 CAUSES: dict[str, list[Cause]] = defaultdict(list)
 MODERN_CAUSES: dict[str, list[Cause]] = defaultdict(list)

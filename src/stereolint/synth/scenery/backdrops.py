@@ -26,7 +26,7 @@ def photo_sky(rng: Generator) -> np.ndarray:
 
 
 def _photo(rng: Generator) -> np.ndarray:
-    return np.rot90(paint(pick_texture(rng, "photo"))[..., :3], rng.integers(4)) / np.float32(255)
+    return np.rot90(paint(pick_texture(rng, "photo"))[..., :3], int(rng.integers(4))) / np.float32(255)
 
 
 def _rough_ground(rng: Generator, horizon: float) -> np.ndarray:
@@ -36,7 +36,7 @@ def _rough_ground(rng: Generator, horizon: float) -> np.ndarray:
         radius_px = 1.5 + largest_px * max(y - horizon, 0.1) * rng.random() ** 4
         corners = (rng.uniform(0, SIDE), y * SIDE) + rng.normal(0, radius_px, (7, 2)) * (1, 0.7)
         outline = cv2.convexHull(corners.astype(np.int32))
-        cv2.fillConvexPoly(ground, outline + np.int32([0, 1 + radius_px / 5]), (0.25 * base).tolist())
+        cv2.fillConvexPoly(ground, outline + np.array([0, 1 + radius_px / 5], np.int32), (0.25 * base).tolist())
         cv2.fillConvexPoly(ground, outline, (base * rng.uniform(0.4, 1.3)).tolist())
     return ground * (1 + rng.uniform(0.05, 0.25) * noise(rng, rng.uniform(0.8, 1.3)))[..., None]
 

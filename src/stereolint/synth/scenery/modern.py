@@ -100,7 +100,7 @@ def _under_photo_sky(stage: Stage, lighting: Lighting) -> Lighting:
     return replace(lighting, sky=photo)
 
 
-def _somewhere(stage: Stage, distance_m: float, size: object) -> np.ndarray:
+def _somewhere(stage: Stage, distance_m: float, size: float | np.ndarray) -> np.ndarray:
     """A place above the ground, in view or just beside it."""
     at = stage.ahead(distance_m) * (1.2, 1, 1)
     at[1] = max(at[1], 0.3 * np.max(size))

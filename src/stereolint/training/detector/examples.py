@@ -59,7 +59,7 @@ def _view_fault(take: Take, rng: Generator) -> Iterator[Example]:
         if not (planted := take.plant(category, side, rng, tries=2)) or planted.mask.mean() < 0.04:
             return
         # The alignment measures a change of height. Only a change of width alone is left to the network.
-        if category != "warped_view" or planted.fault.apply(take.shots[side]).reprojected[1, 1] == 1:
+        if category != "warped_view" or planted.fault.apply(take.views[side]).reprojected[1, 1] == 1:
             yield _example(Geometry(screenshot(take, take.with_fault(side, planted), rng)), view=category)
             return
 

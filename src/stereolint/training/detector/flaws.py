@@ -63,9 +63,9 @@ def _with_wires(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> l
         corners = rng.uniform(-1, 1, (rng.integers(2, 9), 3)) * (1, 1, 0.5)
         segments = corners[rng.integers(len(corners), size=(2 * len(corners), 2))]
     turns = dict(zip(("yaw", "pitch", "roll"), rng.normal(0, (0.4, 0.3, 0.2)), strict=True))
-    place = take.shots[0].now.head @ pose((0, 0, -distance_m), distance_m * rng.uniform(0.3, 1.5), **turns)
+    place = take.views[0].now.head @ pose((0, 0, -distance_m), distance_m * rng.uniform(0.3, 1.5), **turns)
     points = np.concatenate([segments, np.ones((len(segments), 2, 1))], 2) @ place.T
-    clipped = [points @ shot.camera.T for shot in take.shots]
+    clipped = [points @ view.camera.T for view in take.views]
     ahead = np.minimum(*clipped)[..., 3].min(1) > 0.17
     tint, alpha, width = (255 * colour(rng) ** 0.5).tolist(), rng.uniform(0.3, 1), int(rng.choice([1, 1, 2]))
     style, wired = int(rng.choice([cv2.LINE_AA, cv2.LINE_8])), []
@@ -105,4 +105,4 @@ def _add_viewer_buttons(panel: np.ndarray, rng: Generator) -> None:
     for number in range(rng.integers(0, 4)):
         button = resize(paint(pick_texture(rng, "sign")), (size[0] - 4, size[1]))
         part = panel[top : top + size[1], number * size[0] + 4 : (number + 1) * size[0]]
-        part[:] = mix(np.float32(part), button[..., :3], button[..., 3] * opacity / 255)
+        part[:] = mix(part.astype(np.float32), button[..., :3], button[..., 3] * opacity / 255)
