@@ -103,6 +103,15 @@ def test_a_model_that_is_not_ours_or_too_new_is_refused(clean, tmp_path):
         judge(clean, model=tmp_path)
 
 
+def test_a_model_of_the_first_format_still_finds_faults(clean, tmp_path):
+    older = onnx.load(network.SHIPPED / network.MAIN)
+    del older.graph.output[4:]
+    onnx.helper.set_model_props(older, {"stereolint": '{"format": 1}'})
+    onnx.save(older, tmp_path / network.MAIN)
+    [finding] = judge(StereoPair(with_ball(clean.left), clean.right), model=tmp_path).findings
+    assert "left eye shows" in finding.message
+
+
 def test_a_gpu_that_does_not_start_is_an_error_and_not_the_cpu(clean, monkeypatch):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
     monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)

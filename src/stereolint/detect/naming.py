@@ -17,7 +17,7 @@ MESSAGES = {
     "particle_effect": "The {more} eye shows something fine, glowing or see-through that the {less} eye lacks.",
     "object_position": "An object's place or angle differs between the eyes by more than depth explains.",
     "object_warping": "An object's shape or size differs between the eyes.",
-    "lighting_shadow": "A surface is brighter in the {more} eye than in the {less}.",
+    "lighting_shadow": "A surface is brighter in the {more} eye than in the {less}, by light, shadow or glow.",
     "shader_absence": "A surface has detail in the {more} eye and is one flat colour in the {less}.",
     "material_texture": "A surface's colour or texture differs between the eyes.",
     "level_of_detail": "A surface is sharper in the {more} eye than in the {less}.",
@@ -29,7 +29,7 @@ BY_FORM: dict[tuple[Form, str], tuple[str, str]] = {
     ("line", "presence"): ("object_omission", "The {more} eye shows a ray or thin line that the {less} eye lacks."),
     ("particles", "presence"): ("particle_effect", "The {more} eye shows particles that the {less} eye lacks."),
     ("glow", "appearance"): ("lighting_shadow", "A glow is brighter in the {more} eye than in the {less}."),
-    ("shadow", "appearance"): ("lighting_shadow", "The {less} eye shows a shadow that the {more} eye lacks."),
+    ("shadow", "appearance"): ("lighting_shadow", "The {less} eye shows a shadow or dark patch that the {more} lacks."),
 }
 """A closer category and message, for a form and a family that the network is sure of."""
 

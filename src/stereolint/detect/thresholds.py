@@ -10,11 +10,11 @@ Form = Literal["thing", "text", "line", "glow", "shadow", "particles"]
 FORMS: tuple[Form, ...] = get_args(Form)
 """What a person would say that a difference is. The categories cannot tell: a laser and smoke are both effects."""
 
-EVIDENCE_THRESHOLD = 2.0
+EVIDENCE_THRESHOLD = 2.5
 """Raising a threshold gives fewer false alarms and more misses. docs/accuracy.md says how these were set."""
 DOUBT_LOGITS = 5.0
 """Evidence this near to its threshold earns a second look. More makes `check` slower and its verdicts steadier."""
-FORM_THRESHOLD = 0.6
+FORM_THRESHOLD = 0.94
 """The probability at which a message names a form. Raising it gives vaguer messages, and fewer wrong ones."""
 NEARNESS_THRESHOLD = 4.0
 """Above this, a view looks near enough to need parallax. Raising it lets more flat pairs pass."""
@@ -26,7 +26,3 @@ VIEW_THRESHOLDS = {
 }
 VIEW_CATEGORIES = tuple(VIEW_THRESHOLDS)
 """Judged for the pair as a whole."""
-ORDER_GAP = 7.0
-"""How much more swapped a pair must look than the same pair with its eyes exchanged."""
-SLOPE_WEIGHT = 3.5
-"""What a floor that slopes wholly the wrong way adds to that, and one that slopes the right way takes off."""

@@ -13,7 +13,7 @@ from stereolint.detect.closeups.lettering import other_words
 from stereolint.detect.closeups.sighting import in_both_eyes
 from stereolint.detect.closeups.stray_colour import stray_colours
 from stereolint.detect.subject import HEAT_STRIDE_PX, Subject, beyond
-from stereolint.geometry.working_size import SIZE, WIDTH
+from stereolint.geometry.working_size import WIDTH
 
 MOST_FINDINGS = 8
 _JOIN = np.ones((5, 7), np.uint8)
@@ -34,17 +34,16 @@ class _Place(NamedTuple):
     """Left, top, right and bottom in each eye of `Geometry.straight`."""
 
 
-def check(subject: Subject, least: float, *, margin: float = 0.0) -> Iterator[Finding]:
-    """Every place with a confidence of `least`, but for those within `margin` of an edge, as a share of the eye."""
+def check(subject: Subject, least: float) -> Iterator[Finding]:
+    """Every place with a confidence of `least`."""
     places = list(islice(_by_network(subject, least), MOST_FINDINGS + 1))
     for place in _by_close_looks(subject, least):
         if not any(_touches(place, earlier) for earlier in places):
             places.append(place)
     for count, (category, message, confidence, boxes) in enumerate(places[:MOST_FINDINGS], 1):
         unjudged = "further places that differ" if count == MOST_FINDINGS < len(places) else None
-        if not margin or (np.abs(boxes / (SIZE * 2) - 0.5) < 0.5 - margin).all():
-            corners = [_as_it_came(subject, eye, boxes[eye]) for eye in (0, 1)]
-            yield subject.finding(category, confidence, message, corners, unjudged=unjudged)
+        corners = [_as_it_came(subject, eye, boxes[eye]) for eye in (0, 1)]
+        yield subject.finding(category, confidence, message, corners, unjudged=unjudged)
 
 
 def _by_network(subject: Subject, least: float) -> Iterator[_Place]:

@@ -15,9 +15,16 @@ CLEAN_EXTENT_WEIGHT = 60
 """Clean cells are averaged over the eye and faulty ones over their fault. More makes the boxes tighter."""
 UNSEEN_SHARE = 0.03
 """The share of faults that are taken to be invisible, so that they do not teach the network to guess."""
+RARE_FORM_WEIGHT = 4.0
+"""Most faults are plain things, so each of the other forms counts this much more."""
+REMEMBERED_LOGIT = 8.0
+"""In tuning, what the earlier network found must stay as sure as it was, up to this logit."""
 _LEFT_OUT = 100
 """Taken off a logit to keep it out of a soft maximum."""
 _FAMILY_NUMBERS = [list(FAMILIES).index(FAMILY[name]) for name in LOCAL_CATEGORIES]
+
+
+Outputs = tuple[torch.Tensor, ...]
 
 
 def augment(batch: Batch, rng: np.random.Generator) -> Batch:
@@ -31,8 +38,8 @@ def augment(batch: Batch, rng: np.random.Generator) -> Batch:
     return batch
 
 
-def losses(outputs: tuple[torch.Tensor, ...], batch: Batch) -> Batch:
-    """The parts of the loss, for a batch that `augment` made."""
+def losses(outputs: Outputs, batch: Batch, earlier: Outputs | None = None) -> Batch:
+    """The parts of the loss, for a batch that `augment` made. `earlier` is what the network said before tuning."""
     heat, evidence, names, forms = (outputs[index].float().unflatten(0, (-1, 2)) for index in (0, 1, 2, 4))
     faults, half = batch["faults"], len(batch["view"]) // 2
     numbers = torch.arange(1, MOST_FAULTS + 1, device=faults.device)
@@ -51,14 +58,25 @@ def losses(outputs: tuple[torch.Tensor, ...], batch: Batch) -> Batch:
     weights = weights / (weights.sum((2, 3, 4), keepdim=True) + 0.2)
     named, seen = (torch.einsum("bfeyx,becyx->bfec", weights, logits) for logits in (names, forms))
     described = functional.cross_entropy(seen.sum(2).transpose(1, 2), batch["forms"], reduction="none")
-    return {
+    described = described * torch.where(batch["forms"] > 0, RARE_FORM_WEIGHT, 1)
+    found, view, truth = _found(evidence, inside), outputs[3].float()[half:], batch["view"][half:]
+    parts = {
         "extent": 0.5 * extent,
-        "found": (_missed(evidence, inside) * share).sum(),
+        "found": (_missed(found) * share).sum(),
         "false": FALSE_ALARM_COST * functional.softplus(_strongest(evidence, clean, 1)).mean(),
         "naming": 0.4 * (_misnamed(named, batch) * share).sum(),
         "forms": 0.15 * (described * share).sum(),
-        "view": _wrong_view(outputs[3].float()[half:], batch["view"][half:]),
+        "view": _wrong_view(view, truth),
     }
+    if earlier:
+        found_before = _found(earlier[1].float().unflatten(0, (-1, 2)), inside)
+        view_forgotten = _forgotten(view, earlier[3].float()[half:]) * truth
+        parts["forgotten"] = 0.2 * ((_forgotten(found, found_before) * share).sum() + view_forgotten.sum(1).mean())
+    return parts
+
+
+def _forgotten(logits: torch.Tensor, earlier: torch.Tensor) -> torch.Tensor:
+    return (earlier.clamp(max=REMEMBERED_LOGIT) - logits).relu() * (earlier > 0)
 
 
 def _strongest(evidence: torch.Tensor, where: torch.Tensor, first_axis: int) -> torch.Tensor:
@@ -66,9 +84,12 @@ def _strongest(evidence: torch.Tensor, where: torch.Tensor, first_axis: int) -> 
     return (evidence - _LEFT_OUT * (1 - where)).flatten(first_axis).logsumexp(first_axis)
 
 
-def _missed(evidence: torch.Tensor, inside: torch.Tensor) -> torch.Tensor:
-    # A soft maximum grows with the area, and half of that growth is taken back.
-    strongest = _strongest(evidence[:, None], inside, 2) - 0.5 * inside.sum((2, 3, 4)).clamp(min=1).log()
+def _found(evidence: torch.Tensor, inside: torch.Tensor) -> torch.Tensor:
+    """The logit of each fault. A soft maximum grows with the area, and half of that growth is taken back."""
+    return _strongest(evidence[:, None], inside, 2) - 0.5 * inside.sum((2, 3, 4)).clamp(min=1).log()
+
+
+def _missed(strongest: torch.Tensor) -> torch.Tensor:
     found = UNSEEN_SHARE + (1 - UNSEEN_SHARE) * strongest.sigmoid()
     return -found.log() + 0.05 * functional.softplus(-strongest)
 

@@ -23,7 +23,7 @@ def read_layers(path: Path) -> tuple[Tensors, dict[str, Any]]:
     """The weights and biases that `export` wrote, by their names in the folded network, and their provenance."""
     model = onnx.load_from_string(path.read_bytes())
     stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in model.graph.initializer}
-    layers = {}
+    layers: Tensors = {}
     for node in model.graph.node:
         if node.op_type in ("Conv", "Gemm"):
             weight = node.input[1]

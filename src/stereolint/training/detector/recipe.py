@@ -1,5 +1,6 @@
 """The recipe for the default detector: render examples, train on them, and export to ONNX."""
 
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -77,17 +78,26 @@ def tune(
 ) -> dict[str, Any]:
     """Gently teach a folded network more, and give the provenance of that."""
     run = Run(folder, name, options, steps=_tuning_steps(examples, recipe["batch"]), recipe=recipe)
+    earlier = deepcopy(network).requires_grad_(False).to(run.device)
     with tuning(network, new=network.describer) as optimizer:
-        fit(run, network, optimizer, examples, recipe["batch"])
+        fit(run, network, optimizer, examples, recipe["batch"], earlier)
     return run.provenance()
 
 
-def fit(run: Run, network: DetectorNetwork, optimizer: torch.optim.Optimizer, examples: Examples, batch: int) -> None:
+def fit(
+    run: Run,
+    network: DetectorNetwork,
+    optimizer: torch.optim.Optimizer,
+    examples: Examples,
+    batch: int,
+    earlier: DetectorNetwork | None = None,
+) -> None:
     network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     stepper = run.add("network", network, optimizer)
     for _ in run:
         chosen = augment(examples.batch(run.draw(len(examples), batch)), run.rng)
         planes = chosen["planes"].flatten(0, 1).contiguous(memory_format=torch.channels_last)
         with run.autocast():
-            outputs = network(planes, chosen["columns"].flatten(0, 1))
-        run.descend(stepper, sum(losses(outputs, chosen).values(), torch.zeros((), device=run.device)), clip=2)
+            inputs = planes, chosen["columns"].flatten(0, 1)
+            outputs, remembered = network(*inputs), earlier(*inputs) if earlier else None
+        run.descend(stepper, torch.stack(list(losses(outputs, chosen, remembered).values())).sum(), clip=2)

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import torch
 from torch import nn
 
-TUNING_RATE = 4e-3
+TUNING_RATE = 7e-3
 """As a share of each layer's typical weight, since folding leaves the layers at very different scales."""
 NEW_LAYER_RATE = 3e-3
-TUNING_KEPT = 0.7
+TUNING_KEPT = 0.9
 """How much of the tuning's change is kept. Less forgets less, and learns less (Wortsman et al., 2022)."""
 
 
@@ -20,7 +20,7 @@ def tuning(network: nn.Module, *, new: nn.Module | None = None) -> Iterator[torc
     The part `new` may be untrained, so it learns at the full rate and keeps all that it learns.
     """
     groups = [{"params": list(new.parameters()), "lr": NEW_LAYER_RATE}] if new else []
-    before = {}
+    before: dict[nn.Parameter, torch.Tensor] = {}
     for layer in network.modules():
         if isinstance(layer, nn.Conv2d | nn.Linear) and not (new and layer in new.modules()):
             groups.append({"params": list(layer.parameters()), "lr": TUNING_RATE * layer.weight.std().item()})
