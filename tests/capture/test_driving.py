@@ -164,3 +164,11 @@ def test_a_route_cannot_pass_on_nothing_or_wait_for_ever():
             player.wait_until_ready()
         with pytest.raises(UsageError, match="trigger"):
             player.press("fire")
+
+
+def test_a_stick_is_held_for_its_steps_and_let_go():
+    with drive(Panels("card"), "route", eye_width=128, twin=False) as player:
+        player.push_stick(0.5, 1, steps=2)
+        player.take()
+    steps = [json.loads(line) for line in Path("route/trail.jsonl").read_text().splitlines()[1:]]
+    assert [step["left"]["stick"] for step in steps] == [[0.5, -1], [0.5, -1], [0, 0], [0, 0]]

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from stereolint.core.boxes import EYES, Box
@@ -12,7 +11,7 @@ from stereolint.core.displays import Headset
 from stereolint.core.judgement import Evidence, Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
-from stereolint.detect.twin.comparing import Overlay, pulled, shift
+from stereolint.detect.twin.comparing import Overlay, Patch, pulled, shift
 from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.local import local_faults
 from stereolint.detect.twin.parallax import Parallax
@@ -69,7 +68,7 @@ def _finding(pair: StereoPair, frames: Frames, sighting: Sighting, order: int) -
     if sighting.masks:
         if sighting.holder is not None:
             place = place_in_twin(frames, sighting.holder, sighting.masks[sighting.holder])
-        boxes = [_box(mask, side) for side, mask in enumerate(_in_pair(frames, sighting.masks, place.get("place_m")))]
+        boxes = _boxes(_in_pair(frames, sighting.masks, place.get("place_m")))
     in_source = {eye: pair.source_box(eye, box) for eye, box in zip(EYES, boxes[::order], strict=True)}
     confidence = round(sighting.confidence, 4)
     return Finding(sighting.category, confidence, in_source, sighting.message, **sighting.fields, **place)
@@ -84,10 +83,11 @@ def _in_pair(frames: Frames, masks: tuple[np.ndarray, np.ndarray], place_m: tupl
     return [mask if mask.any() else unmoved for mask, unmoved in zip(moved, masks, strict=True)]
 
 
-def _box(mask: np.ndarray, side: int) -> Box:
+def _boxes(masks: list[np.ndarray]) -> list[Box]:
     """What an eye cannot see lies beyond its inner edge, and gets a sliver there."""
-    height, width = mask.shape
-    return cv2.boundingRect(mask.view(np.uint8)) if mask.any() else ((width - 1) * (1 - side), 0, 1, height)
+    _, y, _, height = Patch(masks[0] | masks[1]).box
+    slivers = (masks[0].shape[1] - 1, y, 1, height), (0, y, 1, height)
+    return [Patch(mask).box if mask.any() else sliver for mask, sliver in zip(masks, slivers, strict=True)]
 
 
 def _evidence(frames: Frames, sightings: list[Sighting]) -> Evidence:
