@@ -43,7 +43,8 @@ def process_of(app):
 @pytest.mark.parametrize(
     ("script", "timeout_s", "said"),
     [
-        ("echo no licence; exit 3", 300, r"never loaded the OpenXR runtime: it exited with status 3.*\n  no licence"),
+        ("echo no licence; exit 3", 300, r"never loaded the OpenXR runtime: it exited with status 3.*: no licence$"),
+        ("echo ERROR: no GPU; seq 99; exit 1", 300, r"ERROR: no GPU \| ... \| 94 .* 99$"),
         ("kill -SEGV $$", 300, r"it crashed \(Segmentation fault\)"),
         ("exec sleep 300", 0.2, r"never loaded the OpenXR runtime \(waited 0.2 s"),
     ],
@@ -80,7 +81,7 @@ def test_an_app_that_dies_or_hangs_under_a_wrapper(app_command, monkeypatch, aft
             app._setup = replace(cards.SETUP, timeout_s=0.2)
         elif "sleep" in after:
             monkeypatch.setattr(native, "NEXT_SESSION_S", 0)
-        with pytest.raises(InputError, match=f"(?s){said}.*kind 0"):
+        with pytest.raises(InputError, match=f"{said}.*kind 0"):
             app.look(cards.STEP)
     assert not is_alive(process)
 
@@ -141,7 +142,12 @@ def test_the_library_obeys_only_a_server_that_knows_the_ticket(monkeypatch, tmp_
 
 def test_errors_are_picked_from_the_log_once_each(tmp_path):
     log = AppLog(tmp_path / "app.log")
-    lines = ["0 errors, no error found", "\x1b[31mERROR:\x1b[0m bad axis 1", "ERROR: bad axis 22", "LogMesh: Error: x"]
+    lines = [
+        "0 errors, no error found [cache-file-error]",
+        "\x1b[31mERROR:\x1b[0m bad axis 1",
+        "ERROR: bad axis 22",
+        "LogMesh: Error: x",
+    ]
     log.file.write("\r\n".join([*lines, "NullReferenceException: y", "ERROR: Failed loading res"]).encode())
     assert [each.message for each in log.errors()] == ["ERROR: bad axis 1", lines[3], "NullReferenceException: y"]
     log.file.write(b"ource: res://hall\xff.glb\n")

@@ -83,8 +83,8 @@ class NativeApp:
         message = cause
         if self.runtime.complaints:
             message += f". The runtime's last complaint: {self.runtime.complaints[-1]}"
-        if self.log and (lines := self.log.last_lines()):
-            message += f". Its log, {self.log.path}, ends:" + "".join(f"\n  {line}" for line in lines)
+        if self.log and (quotation := self.log.quotation()):
+            message += f". From its log, {self.log.path}: {quotation}"
         return InputError(message)
 
     def _take(self, step: Step, *, read: bool) -> Request:

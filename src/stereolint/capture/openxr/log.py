@@ -14,7 +14,7 @@ LONGEST_LINE = 200
 TAIL_BYTES = 4096
 MOST_ERRORS = 10
 
-_ERROR = re.compile(r"\b(error|fatal)\b\s*[:\]!]|\wException:", re.IGNORECASE)
+_ERROR = re.compile(r"(?<![\w-])(error|fatal)\s*[:\]!]|\wException:", re.IGNORECASE)
 """How Godot, Unreal, Unity and the OpenXR loader begin an error. A line that merely holds the word does not match."""
 _FAILED_LOAD = re.compile(r"Failed loading resource: res://|Failed to load script \"res://")
 """Godot's words for a part of the project that is missing from what it shows."""
@@ -52,9 +52,13 @@ class AppLog:
             self._note(_readable(raw))
         return list(self._errors.values())
 
-    def last_lines(self) -> list[str]:
+    def quotation(self) -> str:
+        """The last lines, on one line. The first error leads if it is not among them, since it is often the cause."""
         self._reader.seek(max(len(HEADING), self._reader.seek(0, os.SEEK_END) - TAIL_BYTES))
-        return list(filter(None, map(_readable, self._reader)))[-QUOTED_LINES:]
+        lines = list(filter(None, map(_readable, self._reader)))[-QUOTED_LINES:]
+        if (errors := self.errors()) and errors[0].message not in lines:
+            lines = [errors[0].message, "...", *lines]
+        return " | ".join(lines)
 
     def close(self) -> None:
         self.file.close()
