@@ -28,7 +28,8 @@ def take(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "switches", ["", "photo", "panorama", "stereo-panorama", "glow", "vignette", "grain", "taa", "spinning", "clouds"]
+    "switches",
+    ["", "photo", "panorama", "stereo-panorama", "glow", "vignette", "grain", "taa", "spinning", "clouds", "tunnel"],
 )
 def test_what_is_harmless_passes_on_the_twins_word(take, switches):
     result = take(switches)
@@ -73,6 +74,7 @@ def test_a_fault_is_one_finding(take, switches, categories, basis, said):
         ("late swapped", {"temporal_lag", "swapped_eyes"}),
         ("flat tint", {"no_stereo", "material_texture"}),
         ("photo missing", {"object_omission"}),
+        ("tunnel missing", {"object_omission"}),
         ("glow missing", {"object_omission"}),
     ],
 )

@@ -179,6 +179,9 @@ class Running:
         if "vignette" in on:
             fade = 1 - 1.5 * np.square(self.pixels / self.size - 0.5).sum(axis=2, keepdims=True)
             left, right = np.uint8(left * fade), np.uint8(right * fade)
+        if "tunnel" in on:  # Not quite where the frusta would have it, and closing.
+            for eye, centre in ((left, 0.6), (right, 0.4)):
+                eye[np.linalg.norm(self.pixels / self.size - (centre, 0.5), axis=2) > 0.37 - 0.002 * self.frame] = 0
         if "grain" in on:
             grain = np.random.default_rng(self.frame).integers(0, 14, (2, height, width, 1), np.uint8)
             left, right = left + grain[0], right + grain[1]

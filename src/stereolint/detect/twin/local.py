@@ -60,6 +60,8 @@ def local_faults(content: StereoContent, screen: ScreenSpace, blames: Sequence[B
     on_screen: dict[Cause, list[Patch]] = defaultdict(list)
     unexplained: list[Patch] = []
     for patch in content.faults():
+        if screen.lies_in_tunnel(patch):
+            continue
         dependence = screen.dependence(overlay, patch)
         if dependence is Dependence.EYE:
             in_room.append(patch)

@@ -16,16 +16,30 @@ from stereolint.core.boxes import EYES
 from stereolint.core.result import Culprit
 from stereolint.detect.look import look_of
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import Overlay, Patch, area_limit_px, differing, gap, patches_of, pulled, shift
+from stereolint.detect.twin.comparing import (
+    Overlay,
+    Patch,
+    area_limit_px,
+    differing,
+    gap,
+    grown,
+    patches_of,
+    pulled,
+    shift,
+)
 from stereolint.detect.twin.frames import AGAIN, ONE_FRUSTUM, TWIN, Frames
 from stereolint.detect.twin.naming import holder_of
 from stereolint.detect.twin.sighting import Sighting, correlation, fine_detail
+from stereolint.geometry.mask import valid_cells
+from stereolint.geometry.working_size import CELLS, resize
 
 CONFIRMED = 0.3
 """The share of a patch that must differ in those frames too. Raising it excuses more as an effect."""
 EDGE_BAND = 0.15
 """An effect runs out within this share of an eye's width from its edge."""
 IN_BAND, TOUCHING = 0.8, 0.015
+TUNNEL_RIM = 0.05
+"""The width of a comfort vignette's soft rim, as a share of an eye's width."""
 FIXED = 0.6
 """A thing is fixed to the screen if the eyes' detail at the same pixels correlates by this much."""
 SOFT = 0.3
@@ -84,6 +98,16 @@ class ScreenSpace:
     def _in_left_eye(self, maps: list[np.ndarray]) -> list[np.ndarray]:
         return [maps[0], pulled(maps[1], shift(-self.frames.offset_px))]
 
+    @cached_property
+    def _tunnel(self) -> list[np.ndarray]:
+        """For each eye, what a comfort vignette hides or dims. Its rim rightly follows the frusta, and moves."""
+        areas, is_masked = valid_cells(*(resize(eye, CELLS) for eye in self.frames.twin))
+        hidden = (cv2.resize(area, self.frames.size, interpolation=cv2.INTER_NEAREST) == 0 for area in areas)
+        return [grown(each & is_masked, TUNNEL_RIM) for each in hidden]
+
+    def lies_in_tunnel(self, patch: Patch) -> bool:
+        return patch.share_in(np.logical_or(*self._in_left_eye(self._tunnel))) > IN_BAND
+
     def dependence(self, overlay: Overlay, patch: Patch) -> Dependence:
         if not self.is_known:
             return Dependence.EYE
@@ -139,7 +163,8 @@ class ScreenSpace:
             culled = [
                 patch
                 for patch in patches_of(self.swayed[side])
-                if patch.share_in(outer) > IN_BAND and holder_of(lacking, whole, patch) == 1
+                if patch.share_in(outer) > IN_BAND > patch.share_in(self._tunnel[side])
+                and holder_of(lacking, whole, patch) == 1
             ]
             # Shadows and exposure may rightly follow both frusta together, but then they change all over the view.
             if sum(patch.area_px for patch in culled) <= np.count_nonzero(self.swayed[side] & ~outer):
