@@ -70,7 +70,9 @@ def _is_part(episode: Episode, fault: Episode) -> bool:
     turns_into = not (is_within or fault.pops_out or episode.pops_in) and episode.first >= fault.last - 1
     has_own_pop = (episode.pops_in and not come_together) or (episode.pops_out and not go_together)
     is_own = _is_firm(episode) and (has_own_pop or _length(episode) >= min(STAYS_FRAMES, _length(fault)))
-    return turns_into or (is_within and fault.best.kind is not None and not is_own)
+    # Behind a lasting fault that was undone, everything counts as it would alone.
+    has_effects = fault.best.kind and (fault.best.finding.unjudged or (fault.pops_in and fault.pops_out))
+    return turns_into or bool(is_within and has_effects and not is_own)
 
 
 def _length(episode: Episode) -> int:
@@ -84,7 +86,7 @@ def _is_firm(episode: Episode) -> bool:
 def _best_of(fault: Episode, episode: Episode) -> Sighting:
     """The sighting that stands for both. If they are firm and of two kinds, accepting one must not pass the other."""
     best, other = sorted((fault.best, episode.best), key=lambda sighting: sighting.rank, reverse=True)
-    unjudged = best.finding.unjudged or other.finding.unjudged if _is_firm(episode) else best.finding.unjudged
+    unjudged = best.finding.unjudged or other.finding.unjudged
     if best.kind != other.kind and _is_firm(fault) and _is_firm(episode):
         unjudged = unjudged or f"what else came and went with it ({other.finding.category})"
     return best._replace(finding=replace(best.finding, unjudged=unjudged))
