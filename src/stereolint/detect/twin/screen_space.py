@@ -38,7 +38,7 @@ CONFIRMED = 0.3
 EDGE_BAND = 0.15
 """An effect runs out within this share of an eye's width from its edge."""
 IN_BAND, TOUCHING = 0.8, 0.015
-TUNNEL_RIM = 0.05
+TUNNEL_RIM = 0.08
 """The width of a comfort vignette's soft rim, as a share of an eye's width."""
 FIXED = 0.6
 """A thing is fixed to the screen if the eyes' detail at the same pixels correlates by this much."""
