@@ -55,6 +55,11 @@ def test_the_same_words_pass_on_a_panel_that_is_turned_away(size_px, zoom, right
     assert _strongest(other_words, eyes) == 0
 
 
+def test_words_in_the_periphery_are_not_read():
+    eyes = [np.roll(eye, 250, 0) for eye in _labelled("Press to open", "Door is locked")]
+    assert _strongest(other_words, eyes) == 0
+
+
 def test_a_word_that_something_hides_from_one_eye_is_not_another_word():
     left, right = _labelled("Open     Close", "Open     Close")
     right[200:340, 240:330] = left[200:340, 330:420] = (150, 90, 70)

@@ -28,6 +28,8 @@ OTHER_WORD = 0.69
 """Below this mean correlation, two lost words are a fault. Raising it reports smaller changes, and more aliasing."""
 SMALLEST_WORD_PX = 400
 """The area of the smallest word that is read. Aliasing alone can garble a smaller one."""
+PERIPHERY = 0.4
+"""Words farther than this share of the eye from its middle are not read, since foveation may garble them."""
 _PLAINLY_SAME = 0.93
 """A word that matches this well at the working size is not read again in a larger picture."""
 _MOST_ZOOM = 3
@@ -79,7 +81,8 @@ def _islands(picture: np.ndarray) -> list[list[int]]:
     shaped &= area > width * height / 2
     corners = np.c_[left - _MARGIN_PX, top - _MARGIN_PX, left + width + _MARGIN_PX, top + height + _MARGIN_PX]
     inside = (corners >= 0).all(1) & (corners[:, 2:] <= picture.shape[::-1]).all(1)
-    return corners[shaped & inside].tolist()
+    central = np.hypot((left + width / 2) / WIDTH - 0.5, (top + height / 2) / HEIGHT - 0.5) < PERIPHERY
+    return corners[shaped & inside & central].tolist()
 
 
 def _lost_word(geometry: Geometry, greys: list[np.ndarray], side: int, box: list[int]) -> _Word | None:
