@@ -42,6 +42,7 @@ def count(engine: str, seed: int, verbose: bool) -> Counter[str]:
         named=len(named),
         right_eye=sum(blamed[name].only_in == ONLY_IN.get(planted[name]) for name in named),
         innocent=len(blamed.keys() - planted.keys()),
+        nameless=sum(not finding.culprit for finding in findings),
     )
 
 
@@ -52,10 +53,12 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="print what was said of each thing")
     args = parser.parse_args()
     fetch_libraries()
-    print("| Engine | Bugs | Right object | And the right eye | Others blamed |\n|---|---|---|---|---|")
+    print(
+        "| Engine | Bugs | Right object | And the right eye | Others blamed | Findings with no name |\n|---|---|---|---|---|---|"
+    )
     for engine in args.engines or ENGINES:
         total = sum((count(engine, seed, args.verbose) for seed in range(args.seeds)), Counter())
-        cells = (total[key] for key in ("planted", "named", "right_eye", "innocent"))
+        cells = (total[key] for key in ("planted", "named", "right_eye", "innocent", "nameless"))
         print(f"| {engine} | {' | '.join(map(str, cells))} |", flush=True)
 
 

@@ -112,15 +112,13 @@ def test_each_faulty_draw_is_named_through_an_off_screen_pass(tmp_path):
             app.look(STEP)
             app.redraw(cameras)
             culprits = app.blame([masks_at(up) for up in (0.6, 0.2, -0.2, -0.6)])
-            (cover,) = app.blame([(masks_at(0.6)[0], np.zeros_like(masks_at(0.6)[1]))])
             assert app.troubles() == []
     assert culprits == [
         None,
-        Culprit("Lonely", "shader", "`Lonely` is drawn only for the left eye", "left"),
-        Culprit("Dim", "shader", "`Dim` is drawn with `level` at 1 for the left eye and 0.5 for the right"),
-        Culprit("Extra", "shader", "`Extra` is drawn only for the right eye", "right"),
+        Culprit("Lonely", "object", "`Lonely` is drawn only for the left eye", "left"),
+        Culprit("Dim", "object", "`Dim` is drawn with `level` at 1 for the left eye and 0.5 for the right"),
+        Culprit("Extra", "object", "`Extra` is drawn only for the right eye", "right"),
     ]
-    assert cover.name == "Fine"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the broken browser is a shell script")

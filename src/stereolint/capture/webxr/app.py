@@ -68,7 +68,7 @@ class App:
 
     def blame(self, masks: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[Culprit | None]:
         inquiry = Inquiry(self._trace, self._cameras, self._earlier_culprits)
-        culprits = [inquiry.culprit_at(each) for each in masks]
+        culprits = [inquiry.culprit_at(left_mask) for left_mask, _ in masks]
         self._redraw(read=False)  # An app that blends its frames must not be left with one that lacks something.
         return culprits
 

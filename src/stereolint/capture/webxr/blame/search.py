@@ -17,18 +17,16 @@ from stereolint.detect.twin.comparing import AREA_LEVELS, Overlay, gap, grown, p
 
 MOST_FRAMES = 32
 """For all the places of one pair. The largest come first, and the rest may go without a name."""
+MOST_KNOWN = 12
+"""So many earlier culprits are tried before the search, at one frame each."""
 CURED = 0.3
 """The eyes agree at a place when at most this share of its differing pixels is left."""
-COVERS = 0.5
-"""A thing covers a place if more than this share of it changes without the thing."""
 LEAKS = 0.25
 """One eye leaks into a place of the other if more than this share of it changes when the first is left empty."""
 ABSENT = 0.1
 """A thing is absent from an eye if it changes less than this share of what it changes in the other, near the place."""
 NEARBY = 0.15
 """What is near a place, as a share of an eye's width."""
-
-Masks = tuple[np.ndarray, np.ndarray]
 
 
 class Tracer(Protocol):
@@ -62,11 +60,9 @@ class Inquiry:
         )
         self._has_leak = False
 
-    def culprit_at(self, masks: Masks) -> Culprit | None:
+    def culprit_at(self, left_mask: np.ndarray) -> Culprit | None:
         with suppress(_OutOfFramesError):
-            if not all(mask.any() for mask in masks):
-                return self._cover(masks)
-            if (place := masks[0] & self._whole.differs).any():
+            if (place := left_mask & self._whole.differs).any():
                 return self._cause(place)
         return None
 
@@ -81,25 +77,16 @@ class Inquiry:
         if not self._leaks_into(place):
             thing = thing or self._first(self._objects, cures)
             if thing and thing.key not in self._known:
-                self._known.insert(0, thing.key)
+                self._known[:] = [thing.key, *self._known][:MOST_KNOWN]
             if thing and (culprit := self._by_its_draws(thing, cures)):
                 return culprit
             if thing and not self._has_leak:
                 return self._by_its_pixels(thing, place)
         if not (effect := self._first(self._passes, cures)):
             return None
-        how = "carries a part of one eye's picture into the other"
-        return _culprit(effect, how if self._has_leak else "treats the two eyes differently")
-
-    def _cover(self, masks: Masks) -> Culprit | None:
-        """The thing at a place that only one eye of this frame looks at."""
-        eye = int(masks[1].any())
-
-        def uncovers(keys: Iterable[str]) -> bool:
-            return _share(_changed(self._whole.eyes[eye], self._without(keys).eyes[eye]), masks[eye]) > COVERS
-
-        thing = self._first(self._objects, uncovers)
-        return thing and _culprit(thing, "is culled where only one eye sees it")
+        if self._has_leak:
+            return _culprit(effect, "carries a part of one eye's picture into the other")
+        return _culprit(effect, "makes this difference or is handed it; no object causes it")
 
     def _first(self, things: list[Thing], holds: Callable[[Iterable[str]], bool]) -> Thing | None:
         """The thing with which `holds` turns true, as the things are hidden one after another."""
@@ -170,12 +157,8 @@ class Inquiry:
 
     def _changes(self, before: Overlay, after: Overlay) -> Sequence[np.ndarray]:
         """Where each eye has changed, in the left eye's pixels."""
-        left, right = map(_changed, before.eyes, after.eyes)
+        left, right = (gap(*pictures) > AREA_LEVELS for pictures in zip(before.eyes, after.eyes, strict=True))
         return left, pulled(right, before.to_right)
-
-
-def _changed(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    return gap(before, after) > AREA_LEVELS
 
 
 def _share(region: np.ndarray, place: np.ndarray) -> float:

@@ -83,7 +83,7 @@ class Trace {
     const program = gl.getParameter(GL.CURRENT_PROGRAM);
     if (!program) return true;
     if (subject?.untilShaderChanges && (subject.program ??= program) !== program) subject = null;
-    const named = subject?.describe();
+    const named = askSubject("describe");
     const thing = named ? `${idOf(subject.object)}` : `${idOf(program)}/${vertices}`;
     this.#counts.set(thing, (this.#counts.get(thing) ?? 0) + 1);
     const key = `${thing}#${this.#counts.get(thing)}`;
@@ -111,7 +111,7 @@ class Survey {
   #seen = new Set();
 
   allows() {
-    const corners = subject && !this.#seen.has(subject.object) && subject.corners?.();
+    const corners = subject && !this.#seen.has(subject.object) && askSubject("corners");
     if (!corners) return true;
     this.#seen.add(subject.object);
     const gaps = [0, 1, 2].map((axis) => {
@@ -120,7 +120,7 @@ class Survey {
     });
     // A box that holds the eye, as a sky's or a room's does, says nothing of how near its surface is.
     const distanceM = Math.hypot(...gaps);
-    const name = distanceM > 0 && distanceM < config.nearM && subject.describe()?.name;
+    const name = distanceM > 0 && distanceM < config.nearM && askSubject("describe")?.name;
     if (name) this.near.push({ name, corners });
     return true;
   }

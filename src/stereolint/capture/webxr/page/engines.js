@@ -5,6 +5,15 @@
 // - `corners()` gives its bounding box in the left eye's axes, or nothing if the draw is not for that eye.
 let subject = null;
 
+// An engine of another version may lack what is asked of it. That costs a name, and must not cost the app its draw.
+function askSubject(question) {
+  try {
+    return subject?.[question]?.();
+  } catch {
+    return null;
+  }
+}
+
 // Make `subjectOf(this, ...arguments)` the subject for the length of each call of a method.
 function announce(owner, method, subjectOf) {
   const original = owner[method];
@@ -77,6 +86,19 @@ function describeThree(object, geometry, material) {
   return described(name, own.name, `${own.type} on ${geometry.type}`);
 }
 
+const bounds = new WeakMap();
+
+// Kept apart from the geometry, since three.js would use a box that it found there.
+function boundsOf(geometry) {
+  const { position } = geometry.attributes;
+  if (!geometry.boundingBox && !bounds.has(geometry) && position?.array && position.itemSize === 3) {
+    geometry.computeBoundingBox();
+    bounds.set(geometry, geometry.boundingBox);
+    geometry.boundingBox = null;
+  }
+  return geometry.boundingBox ?? bounds.get(geometry);
+}
+
 window.__THREE_DEVTOOLS__ = new EventTarget();
 window.__THREE_DEVTOOLS__.addEventListener("observe", ({ detail: renderer }) => {
   if (!renderer.renderBufferDirect) return;
@@ -85,9 +107,8 @@ window.__THREE_DEVTOOLS__.addEventListener("observe", ({ detail: renderer }) => 
     describe: () => describeThree(object, geometry, material),
     corners() {
       if (object.isInstancedMesh || !isLeftEye(camera.projectionMatrix.elements)) return null;
-      if (!geometry.boundingBox) geometry.computeBoundingBox();
-      const { min, max } = geometry.boundingBox;
-      return cornersOf(min.toArray(), max.toArray(), object.modelViewMatrix.elements);
+      const box = boundsOf(geometry);
+      return box && cornersOf(box.min.toArray(), box.max.toArray(), object.modelViewMatrix.elements);
     },
   }));
 });

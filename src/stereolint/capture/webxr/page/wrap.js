@@ -5,7 +5,7 @@ const [eyeWidth, eyeHeight] = config.eyeSize;
 // What the app asked for and did not get.
 const unsupported = new Set();
 
-// Replace a method or getter with `replacement(original, ...arguments)`.
+// Replace a method or a getter with `replacement(original, ...arguments)`.
 function wrap(owner, name, replacement) {
   const descriptor = Object.getOwnPropertyDescriptor(owner, name);
   const kind = descriptor.get ? "get" : "value";
