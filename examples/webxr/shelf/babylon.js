@@ -34,7 +34,11 @@ class Dropped extends B.MaterialPluginBase {
 }
 
 const maps = WORDS.map((words) => textureOf(write(words)));
-add(B.CreateBox("Wall", { width: 9, height: 6, depth: 0.01 }), textureOf(paint("bricks", 210))).position.set(0, 1.6, -3);
+add(B.CreateBox("Wall", { width: 9, height: 6, depth: 0.01 }), textureOf(paint("bricks", 210))).position.set(
+  0,
+  1.6,
+  -3,
+);
 for (const { name, bug, isBall, eyes } of things) {
   const shape = isBall ? B.CreateSphere(name, { diameter: SIZE_M, segments: 6 }) : B.CreateBox(name, { size: SIZE_M });
   const mesh = add(shape, maps[0]);

@@ -1,6 +1,19 @@
 // What stands on the shelf. benchmarks/culprits.py knows the same names and bugs.
 
-const NAMES = ["Anvil", "Bell", "Clock", "Drum", "Easel", "Flask", "Globe", "Helmet", "Inkpot", "Jar", "Kettle", "Lamp"];
+const NAMES = [
+  "Anvil",
+  "Bell",
+  "Clock",
+  "Drum",
+  "Easel",
+  "Flask",
+  "Globe",
+  "Helmet",
+  "Inkpot",
+  "Jar",
+  "Kettle",
+  "Lamp",
+];
 const BUGS = ["left-only", null, "moved", "tint", null, "right-only", "words", null, "shrunk", "shader", null, "faded"];
 const seed = Number(new URLSearchParams(location.search).get("seed"));
 

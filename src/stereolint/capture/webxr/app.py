@@ -27,7 +27,19 @@ from stereolint.core.errors import InputError
 from stereolint.core.result import Culprit
 from stereolint.geometry.cameras import Pose
 
-SCRIPTS = ("wrap", "clock", "arrivals", "framebuffer", "headset", "layers", "glstate", "engines", "draws", "stepping")
+SCRIPTS = (
+    "wrap",
+    "clock",
+    "arrivals",
+    "framebuffer",
+    "headset",
+    "pictures",
+    "layers",
+    "glstate",
+    "engines",
+    "draws",
+    "stepping",
+)
 """The files of page/, which share one scope, in the order in which they run."""
 NEAR_M = 1.0
 """Things that come this near are named with each pair."""

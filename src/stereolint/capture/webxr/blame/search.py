@@ -130,10 +130,11 @@ class Inquiry:
 
     def _by_its_pixels(self, thing: Thing, place: np.ndarray) -> Culprit:
         """The culprit, by what it does to each eye. One draw may serve both, and leave the rest to its shader."""
-        indirect = [draw for draw in thing.draws if draw.shown_by]
-        if indirect and _share(self._without(draw.key for draw in indirect).differs, place) <= CURED:
+        shown_by = {key for draw in thing.draws for key in draw.shown_by}
+        indirect = [draw.key for each in self._objects for draw in each.draws if draw.shown_by & shown_by]
+        if indirect and _share(self._without(indirect).differs, place) <= CURED:
             # A picture that one thing alone shows, as a mirror or water does, is that thing's doing.
-            showers = [each for each in self._objects if any(each.key in draw.shown_by for draw in indirect)]
+            showers = [each for each in self._objects if each.key in shown_by]
             if len(showers) == 1:
                 return _culprit(showers[0], "shows another picture of the scene in each eye")
             return _culprit(thing, "casts a shadow or a reflection that differs between the eyes")

@@ -31,7 +31,7 @@ class Arrivals {
   async settled() {
     let patient = true;
     const timer = setTimeout(() => (patient = false), config.patienceMs);
-    for (let last; patient && last !== this.#last; ) await (last = this.#last);
+    for (let last; patient && last !== this.#last;) await (last = this.#last);
     clearTimeout(timer);
   }
 
@@ -45,7 +45,8 @@ const arrivals = new Arrivals();
 wrap(window, "fetch", (original, resource, options) => {
   const address = resource?.url ?? resource;
   const whole = original(resource, options).then(async (response) => {
-    if (arrivals.isSlow(address) || /event-stream|multipart/.test(response.headers.get("content-type"))) return response;
+    if (arrivals.isSlow(address) || /event-stream|multipart/.test(response.headers.get("content-type")))
+      return response;
     // Loaders read a body as a stream, which finishes in order only if all of it is there. It may never end, though.
     const signal = AbortSignal.timeout(config.patienceMs);
     const drained = response.clone().body?.pipeTo(new WritableStream(), { signal });
@@ -102,7 +103,8 @@ window.XMLHttpRequest = class XMLHttpRequest extends window.XMLHttpRequest {
 
   constructor() {
     super();
-    for (const type of ["readystatechange", "load", "error", "timeout", "loadend"]) this.addEventListener(type, keepBack);
+    for (const type of ["readystatechange", "load", "error", "timeout", "loadend"])
+      this.addEventListener(type, keepBack);
   }
 
   open(...parts) {

@@ -50,7 +50,9 @@ function described(name, materialName, fallback) {
 
 function cornersOf([x0, y0, z0], [x1, y1, z1], matrix) {
   const toEye = DOMMatrix.fromFloat64Array(Float64Array.from(matrix));
-  const corners = [x0, x1].flatMap((x) => [y0, y1].flatMap((y) => [z0, z1].map((z) => toEye.transformPoint({ x, y, z }))));
+  const corners = [x0, x1].flatMap((x) =>
+    [y0, y1].flatMap((y) => [z0, z1].map((z) => toEye.transformPoint({ x, y, z }))),
+  );
   return corners.map(({ x, y, z }) => [x, y, z]);
 }
 
@@ -129,7 +131,12 @@ function onFirstAssignment(field, use) {
 function babylonSubject(mesh) {
   return {
     object: mesh,
-    describe: () => described(nameIn(mesh, (name) => name !== "__root__"), mesh.material?.name, mesh.getClassName()),
+    describe: () =>
+      described(
+        nameIn(mesh, (name) => name !== "__root__"),
+        mesh.material?.name,
+        mesh.getClassName(),
+      ),
     corners() {
       const scene = mesh.getScene();
       if (mesh.hasInstances || mesh.hasThinInstances || !isLeftEye(scene.getProjectionMatrix().m)) return null;

@@ -28,7 +28,10 @@ function targetOf(gl, binding) {
   const shownAs = shownTargets.get(bound) ?? shownTargets.get(attached[0]);
   if (shownAs !== "slices") return { targets, shown_as: shownAs };
   const isMultiview = gl.getExtension("OVR_multiview2") && ask(GL.COLOR_ATTACHMENT0, NUM_VIEWS_OVR) > 1;
-  return { targets, shown_as: isMultiview ? "both" : EYES[ask(GL.COLOR_ATTACHMENT0, GL.FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER)] };
+  return {
+    targets,
+    shown_as: isMultiview ? "both" : EYES[ask(GL.COLOR_ATTACHMENT0, GL.FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER)],
+  };
 }
 
 class ProgramReader {

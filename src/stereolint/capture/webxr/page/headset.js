@@ -41,7 +41,21 @@ wrap(internals, "updateViews", (original) => {
   cameras.forEach(({ offset_m, yaw_deg }, index) => {
     const angle = (yaw_deg * Math.PI) / 180;
     const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-    internals.viewSpaces[EYES[index]][P_SPACE].offsetMatrix.set([cos, 0, -sin, 0, 0, 1, 0, 0, sin, 0, cos, 0, offset_m]);
+    internals.viewSpaces[EYES[index]][P_SPACE].offsetMatrix.set([
+      cos,
+      0,
+      -sin,
+      0,
+      0,
+      1,
+      0,
+      0,
+      sin,
+      0,
+      cos,
+      0,
+      offset_m,
+    ]);
   });
 });
 

@@ -1,5 +1,6 @@
 // What all the scripts of this folder share. They run in one scope, and `config` comes from app.py.
 
+const GL = WebGL2RenderingContext;
 const EYES = ["left", "right"];
 const [eyeWidth, eyeHeight] = config.eyeSize;
 // What the app asked for and did not get.
