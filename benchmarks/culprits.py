@@ -53,9 +53,8 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="print what was said of each thing")
     args = parser.parse_args()
     fetch_libraries()
-    print(
-        "| Engine | Bugs | Right object | And the right eye | Others blamed | Findings with no name |\n|---|---|---|---|---|---|"
-    )
+    print("| Engine | Bugs | Right object | And the right eye | Others blamed | Findings with no name |")
+    print("|---" * 6 + "|")
     for engine in args.engines or ENGINES:
         total = sum((count(engine, seed, args.verbose) for seed in range(args.seeds)), Counter())
         cells = (total[key] for key in ("planted", "named", "right_eye", "innocent", "nameless"))
