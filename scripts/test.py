@@ -18,12 +18,14 @@ OPENXR_PACKAGES = [
     *("libopenxr-dev", "libvulkan-dev", "libgl-dev", "gcc", "libc6-dev"),
 ]
 BASE_TESTS = ["api", "batch", "detect", "geometry", "media", "report", "retarget", "triage", "viewing"]
+NEED_EXTRAS = ["batch/test_real_runs", *(f"detect/test_{name}" for name in ("accuracy_floor", "local", "view_*"))]
 
 if __name__ == "__main__":
     arguments = sys.argv[1:]
     if arguments[:1] == ["--base"]:
         python = set_up(ROOT / ".venv-base", [".[test]"], BASE_PACKAGES)
-        arguments = [*(f"tests/{folder}" for folder in BASE_TESTS), *arguments[1:]]
+        left_out = [f"--ignore-glob=tests/{name}.py" for name in NEED_EXTRAS]
+        arguments = [*(f"tests/{folder}" for folder in BASE_TESTS), *left_out, *arguments[1:]]
     else:
         python = set_up(ROOT / ".venv", ["--editable", ".[dev]"], BASE_PACKAGES + PACKAGES + OPENXR_PACKAGES)
     in_parallel = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
