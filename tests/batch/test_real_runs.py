@@ -13,8 +13,8 @@ import psutil
 import pytest
 from stand_ins.jobs import local_cluster, wait_until
 from stand_ins.judge import stereolint
-from stereolint.batch.version import PACKAGE
 
+from stereolint.core.stamps import PACKAGE
 from stereolint.report.jsonfile import read_results
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "screenshots"
