@@ -18,7 +18,7 @@ from stereolint.geometry.working_size import SIZE, WIDTH
 # In logits. Raising either of the first two gives fewer false alarms and more misses.
 ORDER_GAP = 9.0
 """How much more swapped a pair must look than the same pair with its eyes exchanged."""
-NO_FLOOR = 1.5
+NO_FLOOR = 0.5
 """What is asked on top where no floor bears the network out, as among fractals or glass."""
 SLOPE_WEIGHT = 5.0
 """What a floor that slopes wholly the wrong way adds, and one that slopes the right way takes off."""

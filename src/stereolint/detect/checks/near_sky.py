@@ -26,6 +26,7 @@ CLOUD_MATCH = 0.7
 DAYLIGHT = 100
 """The least mean level of a sky. Lowering it takes glowing walls and holograms for one."""
 _MARGIN_ROWS = 3
+_FEWEST_COLUMNS = 12
 _ROWS = np.arange(STRIP[1])[:, None]
 
 
@@ -37,13 +38,15 @@ def check(subject: Subject) -> Iterator[Finding]:
     if sky.mean() < LEAST_SKY or not _looks_like_sky(geometry.strips[0], sky, valid):
         return
     outline = (np.abs(_ROWS - skyline - 0.5) < 2) & match.sure & (np.abs(_edges(geometry.strips[0])) > SKYLINE_LEVELS)
-    if outline.sum() < 20:
-        return
-    outline_px = float(np.median(match.disparity[outline]))
+    # A near wall beside a far view is no contradiction, so each column's sky is compared with its own outline.
     low = sky & (skyline / 2 < _ROWS)
-    if min(low.sum(), (sky & ~low).sum()) < sky.sum() / 8:
+    parts = outline, low, sky & ~low
+    columns = np.all([part.any(0) for part in parts], 0)
+    if columns.sum() < _FEWEST_COLUMNS:
         return
-    lower, upper = (float(np.median(match.disparity[part])) - outline_px for part in (low, sky & ~low))
+    at_outline, *above = ((match.disparity * part).sum(0)[columns] / part.sum(0)[columns] for part in parts)
+    lower, upper = (float(np.median(each - at_outline)) for each in above)
+    outline_px = float(np.median(at_outline))
     share = lower / STRIP[0]
     if share < PARALLAX_LIMIT / 2 or lower < 0.75 * upper:
         return
