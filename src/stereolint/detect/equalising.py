@@ -69,12 +69,19 @@ def even_focus(geometry: Geometry) -> Geometry:
         fine = np.abs(cv2.Laplacian(cv2.GaussianBlur(grey(eye).astype(np.float32), (3, 3), 0), -1))
         return cv2.blur(cv2.resize(fine, STRIP, interpolation=cv2.INTER_AREA), (5, 3)) + 0.2
 
-    def imbalance(eyes: list[np.ndarray]) -> float:
-        left, right = (each[geometry.shared] for each in _matched(geometry, [detail(eye) for eye in eyes]))
+    def shared_detail(eye: np.ndarray, side: int) -> np.ndarray:
+        return (from_other(detail(eye), geometry.rows[0].disparity) if side else detail(eye))[geometry.shared]
+
+    def imbalance(left: np.ndarray, right: np.ndarray) -> float:
         detailed = left + right >= np.median(left + right)
         return float(np.median(np.log(right / left)[detailed]))
 
-    sharper = int(imbalance(geometry.straight) > 0)
+    given = [shared_detail(geometry.straight[side], side) for side in (0, 1)]
+    sharper = int(imbalance(*given) > 0)
+    order = 1 - 2 * sharper
     softened = (cv2.GaussianBlur(geometry.straight[sharper], (0, 0), blur_px) for blur_px in _BLURS_PX)
-    tries = [[eye, geometry.straight[1 - sharper]][:: 1 - 2 * sharper] for eye in softened]
-    return geometry.redrawn(min([geometry.straight, *tries], key=lambda eyes: abs(imbalance(eyes))))
+    best = min(
+        [geometry.straight[sharper], *softened],
+        key=lambda eye: abs(imbalance(*[shared_detail(eye, sharper), given[1 - sharper]][::order])),
+    )
+    return geometry.redrawn([best, geometry.straight[1 - sharper]][::order])

@@ -8,7 +8,7 @@ import numpy as np
 
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.row_matching import from_other
-from stereolint.geometry.working_size import CELLS, HALF, SIZE, brightest, detail, grey, resize
+from stereolint.geometry.working_size import CELLS, HALF, SIZE, brightest, detail, resize
 
 CHANNELS = (
     *("red", "green", "blue", "red_gap", "green_gap", "blue_gap"),
@@ -16,12 +16,14 @@ CHANNELS = (
     *("unexplained", "best_cost", "wide_cost", "other_unexplained", "other_best_cost", "astray"),
     *("nearness", "step", "best_step", "best_agreement", "room", "valid"),
 )
+_COMPARED = ("fine", "coarse", "unexplained", "best_cost")
+"""The channels that are also read in the other eye, at each cell's match."""
 
 _LEVELS = np.arange(256)
 _ROOT = np.uint8(np.sqrt(_LEVELS / 255) * 255)
 _SIGNED_ROOT = np.uint8(128 + np.sign(_LEVELS - 128) * np.sqrt(np.abs(_LEVELS - 128) / 128) * 127)
-_FULL_Y, _FULL_X = np.indices(SIZE[::-1], np.float32)
-_MIRRORED_X = SIZE[0] - 1 - _FULL_X
+_FULL_Y = np.indices(SIZE[::-1], np.float32)[0]
+_MIRRORED_X = np.arange(SIZE[0] - 1, -1, -1, dtype=np.float32)
 _CELL_Y, _CELL_X = np.indices(CELLS[::-1], np.float32)
 _NEAR = np.ones((3, 5), np.uint8)
 _ALONG = np.ones((1, 3), np.uint8)
@@ -52,17 +54,15 @@ def features(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
     They are `CHANNELS` as uint8 of shape (2, channels, rows, columns), and for each cell the column of its match
     in the other eye, from -1 to 1, as float32 of shape (2, rows / 4, columns / 4).
     """
-    greys = [grey(eye) for eye in geometry.straight]
-    planes, columns = [_own_planes(geometry, greys, side) for side in (0, 1)], []
+    planes, columns = [_own_planes(geometry, side) for side in (0, 1)], []
     for side, (own, other) in enumerate((planes, planes[::-1])):
         match, other_match = geometry.rows[side], geometry.rows[1 - side]
         disparity = match.disparity[:, ::2] / 2
         column = CELLS[0] - 1 - _CELL_X + disparity
         columns.append((column[2::4, 2::4] + 0.5) / CELLS[0] * 2 - 1)
-        seen = {
-            name: cv2.remap(other[name], column, _CELL_Y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            for name in ("fine", "coarse", "unexplained", "best_cost")
-        }
+        compared = cv2.merge([other[name] for name in _COMPARED])
+        compared = cv2.remap(compared, column, _CELL_Y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        seen = dict(zip(_COMPARED, cv2.split(compared), strict=True))
         own |= {f"{name}_gap": _gap(own[name], seen[name], 1) for name in ("fine", "coarse")}
         own |= {f"other_{name}": seen[name] for name in ("unexplained", "best_cost")}
         own["astray"] = _astray(geometry, side)
@@ -77,21 +77,22 @@ def features(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
     return np.array([[eye[name] for name in CHANNELS] for eye in planes]), np.array(columns)
 
 
-def _own_planes(geometry: Geometry, greys: list[np.ndarray], side: int) -> dict[str, np.ndarray]:
-    match, strip, picture = geometry.rows[side], geometry.strips[side], greys[side]
-    seen = from_other(geometry.strips[1 - side], match.disparity)
-    planes = dict(zip(CHANNELS[:3], cv2.split(cv2.LUT(_cells(strip), _ROOT)), strict=True))
-    planes |= zip(CHANNELS[3:6], cv2.split(_gap(_cells(strip), _cells(seen), 1)), strict=True)
+def _own_planes(geometry: Geometry, side: int) -> dict[str, np.ndarray]:
+    match, strip, picture = geometry.rows[side], geometry.strips[side], geometry.greys[side]
+    seen, cells = cv2.cvtColor(geometry.seen[side], cv2.COLOR_RGBA2RGB), _cells(strip)
+    planes = dict(zip(CHANNELS[:3], cv2.split(cv2.LUT(cells, _ROOT)), strict=True))
+    planes |= zip(CHANNELS[3:6], cv2.split(_gap(cells, _cells(seen), 1)), strict=True)
     # A colour that lies between the match's neighbours may be the same surface, sampled elsewhere.
     beyond = cv2.max(cv2.subtract(strip, cv2.dilate(seen, _ALONG)), cv2.subtract(cv2.erode(seen, _ALONG), strip))
     # Sparks are too thin for strips, so they are looked for at the full working size.
-    columns = cv2.scaleAdd(cv2.resize(match.disparity, SIZE), 2, _MIRRORED_X)
-    full = cv2.remap(greys[1 - side], columns, _FULL_Y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    columns = cv2.resize(2 * match.disparity, SIZE)
+    columns += _MIRRORED_X
+    full = cv2.remap(geometry.greys[1 - side], columns, _FULL_Y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
     return planes | {
         "unexplained": _strength(brightest(beyond), 2),
         "brighter": _strength(cv2.subtract(picture, cv2.dilate(full, _NEAR)), 3),
         "darker": _strength(cv2.subtract(cv2.erode(full, _NEAR), picture), 3),
-        "fine": _strength(detail(picture, 3), 6),
+        "fine": cv2.LUT(resize(geometry.fine[side], CELLS), _ROOT),
         "coarse": _strength(detail(resize(picture, HALF), 5), 5),
         "best_cost": _strength(match.best_cost, 1.5),
         "wide_cost": _strength(match.wide_cost, 1.5),

@@ -18,7 +18,7 @@ from stereolint.geometry.working_size import CELLS, HALF, SIZE, WIDTH, detail, g
 
 BLOCKS = (CELLS[0] // 4, CELLS[1] // 4)
 _DETAIL_GAIN = 6
-"""Keeps fractions of a level in eight bits."""
+"""Keeps fractions of a level in eight bits. Trained networks depend on it."""
 
 
 class Blocks(NamedTuple):
@@ -40,6 +40,8 @@ class Geometry:
     display: Display | None = None
     clip_alignment: Alignment | None = None
     """For a frame of a video: how the eyes line up in the whole clip. It holds unless the frame plainly differs."""
+    _is_redrawn = False
+    """Whether `straight` was given, and so does not follow from `eyes`."""
 
     @once
     def eyes(self) -> list[np.ndarray]:
@@ -143,6 +145,7 @@ class Geometry:
         """A copy that keeps the valid area and the alignment, and takes these for its cached properties."""
         copy = Geometry(self.pair, self.display)
         vars(copy).update({"eyes": self.eyes, "_valid": self._valid, "aligned": self.aligned} | known)
+        vars(copy)["_is_redrawn"] = "straight" in known
         return copy
 
     def nudged(self) -> "Geometry":
@@ -157,17 +160,42 @@ class Geometry:
 
     @once
     def strips(self) -> list[np.ndarray]:
+        if self.alignment.is_identity and not self._is_redrawn:
+            return _mirror_right([strip_of(half) for half in self.halves])
         return [strip_of(resize(eye, HALF)) for eye in self.straight]
+
+    @once
+    def grey_strips(self) -> list[np.ndarray]:
+        return [grey(strip) for strip in self.strips]
+
+    @once
+    def greys(self) -> list[np.ndarray]:
+        """The eyes of `straight` in grey."""
+        return [grey(eye) for eye in self.straight]
+
+    @once
+    def fine(self) -> list[np.ndarray]:
+        """At half the size of `greys`, how far a pixel differs from its neighbours, times `_DETAIL_GAIN`."""
+        return [resize(cv2.convertScaleAbs(detail(eye, 3), alpha=_DETAIL_GAIN), HALF) for eye in self.greys]
 
     @once
     def detail(self) -> list[np.ndarray]:
         """Where each strip changes along its rows, so that a match there means something."""
-        return [np.abs(cv2.Sobel(grey(strip), cv2.CV_16S, 1, 0, ksize=1)) > 4 for strip in self.strips]
+        return [np.abs(cv2.Sobel(strip, cv2.CV_16S, 1, 0, ksize=1)) > 4 for strip in self.grey_strips]
 
     @once
     def rows(self) -> tuple[RowMatch, RowMatch]:
         """Dense correspondence between the eyes of `straight`."""
-        return match_rows(self.strips[0], self.strips[1], self.search)
+        return match_rows(self.strips, self.grey_strips, self.search)
+
+    @once
+    def seen(self) -> list[np.ndarray]:
+        """For each pixel of each strip, the other eye's RGB and `fine` at its match."""
+        return [from_other(self._strips_with_fine[1 - side], self.rows[side].disparity) for side in (0, 1)]
+
+    @once
+    def _strips_with_fine(self) -> list[np.ndarray]:
+        return [cv2.merge([strip, strip_of(fine)]) for strip, fine in zip(self.strips, self.fine, strict=True)]
 
     @once
     def shared(self) -> np.ndarray:
@@ -178,10 +206,9 @@ class Geometry:
     @once
     def blocks(self) -> "Blocks":
         """What both eyes show, averaged over blocks so that small errors of matching do not count."""
-        fine = [resize(cv2.convertScaleAbs(detail(grey(eye), 3), alpha=_DETAIL_GAIN), HALF) for eye in self.straight]
-        left, right = (cv2.merge([self.strips[side], strip_of(fine[side])]) for side in (0, 1))
         disparity, usable = self.rows[0].disparity, resize(self.shared * np.uint8(255), BLOCKS) > 128
-        left, right = (resize(eye, BLOCKS)[usable].astype(np.float32) for eye in (left, from_other(right, disparity)))
+        eyes = self._strips_with_fine[0], self.seen[0]
+        left, right = (resize(eye, BLOCKS)[usable].astype(np.float32) for eye in eyes)
         rows, columns = np.nonzero(usable)
         columns = columns - resize(disparity, BLOCKS)[usable] / 2 * BLOCKS[0] / STRIP[0]
         places = (np.stack([columns, rows], 1) + 0.5) / BLOCKS * 2 - 1
@@ -190,7 +217,7 @@ class Geometry:
     @once
     def mismatch(self) -> float:
         """From 0 to 1, how much of the edges along the rows is left unexplained, whatever the eyes' brightness."""
-        left, right = (grey(strip) for strip in self.strips)
+        left, right = self.grey_strips
         own, seen = (cv2.Sobel(eye, cv2.CV_32F, 1, 0) for eye in (left, from_other(right, self.rows[0].disparity)))
         return float(np.abs(own / (np.abs(own).sum() + 1) - seen / (np.abs(seen).sum() + 1)).sum() / 2)
 

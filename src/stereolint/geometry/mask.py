@@ -25,9 +25,8 @@ def valid_cells(left: np.ndarray, right: np.ndarray) -> tuple[tuple[np.ndarray, 
     A mask is black, convex and mirrored between the eyes. Black that is not all three belongs to the scene, or to
     a fault, and stays valid.
     """
-    lit = [
-        cv2.morphologyEx(np.uint8(brightest(eye) > BLACK), cv2.MORPH_OPEN, _SQUARE) for eye in (left, right[:, ::-1])
-    ]
+    eyes = left, cv2.flip(right, 1)
+    lit = [cv2.morphologyEx(np.uint8(brightest(eye) > BLACK), cv2.MORPH_OPEN, _SQUARE) for eye in eyes]
     either = lit[0] | lit[1]
     if either[_CORNERS].all() and either[:, [0, -1]].mean() > 0.5:
         return (np.ones_like(either), np.ones_like(either)), False

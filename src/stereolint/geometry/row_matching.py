@@ -8,7 +8,6 @@ makes it a left eye, so that one piece of code serves both. Disparities here are
 """
 
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -16,7 +15,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from stereolint.geometry.threads import once
-from stereolint.geometry.working_size import CELLS, WIDTH, grey, remap
+from stereolint.geometry.working_size import CELLS, WIDTH, remap
 
 STRIP = (WIDTH // 2, CELLS[1])
 _Y, _X = np.indices(STRIP[::-1], np.float32)
@@ -94,15 +93,17 @@ def from_other(other: np.ndarray, disparity: np.ndarray | float, *, nearest: boo
     return remap(other, _MIRRORED_X[:rows] + disparity, _Y[:rows], mode, cv2.BORDER_REPLICATE)
 
 
-def match_rows(left: np.ndarray, mirrored_right: np.ndarray, search: Search) -> tuple[RowMatch, RowMatch]:
-    """Match two RGB strips. The costly smooth matching runs on the even rows, and the odd ones borrow from them."""
-    greys = grey(left), grey(mirrored_right)
+def match_rows(strips: list[np.ndarray], greys: list[np.ndarray], search: Search) -> tuple[RowMatch, RowMatch]:
+    """Match the left strip and the mirrored right, given in RGB and in grey.
+
+    The costly smooth matching runs on the even rows, and the odd ones borrow from them.
+    """
     raw = [_semi_global(greys[side][::2], cv2.flip(greys[1 - side][::2], 1), search) for side in (0, 1)]
-    patches = best_patches(left, cv2.flip(mirrored_right, 1), search)
+    patches = best_patches(strips[0], cv2.flip(strips[1], 1), search)
     matches = []
     for side in (0, 1):
         agreed = np.abs(raw[side] - from_other(raw[1 - side], raw[side], nearest=True)) <= 1
-        agreed &= (raw[side] >= search.low) & (raw[side] <= _X[::2]) & (_X[::2] - raw[side] < STRIP[0])
+        agreed &= (raw[side] >= search.low) & (raw[side] <= _X[0]) & (_X[0] - raw[side] < STRIP[0])
         smooth = _with_odd_rows(_fill(raw[side], agreed), agreed, greys[side][1::2], greys[1 - side][1::2])
         matches.append(RowMatch(*smooth, *patches[side]))
     return matches[0], matches[1]
@@ -118,7 +119,7 @@ def _shifted(picture: np.ndarray, by: int, before: int, after: int = 0) -> np.nd
 def _semi_global(own: np.ndarray, other: np.ndarray, search: Search) -> np.ndarray:
     matcher = cv2.StereoSGBM_create(minDisparity=0, numDisparities=search.steps, **_SEMI_GLOBAL)
     sixteenths = matcher.compute(_shifted(own, 0, search.steps), _shifted(other, search.low, search.steps))
-    return sixteenths[:, search.steps :] * np.float32(1 / 16) + search.low
+    return sixteenths[:, search.steps :].astype(np.float32) / 16 + search.low
 
 
 def _fill(disparity: np.ndarray, agreed: np.ndarray) -> np.ndarray:
@@ -157,19 +158,25 @@ def best_patches(
     own = _sheared_planes(left)[:, ::2].copy()
     other = _shifted(_sheared_planes(right), low, count)
     phases = other[:, ::2].copy(), other[:, 1::2].copy()
-    volume = np.empty((count * height, width), np.uint8)
+    volume, gaps = np.empty((count * height, width), np.uint8), np.empty_like(own)
+    red, green, blue = gaps.reshape(3, height, width)
     for step, layer in enumerate(volume.reshape(count, height, width)):
         start, phase = divmod(count - step, 2)
-        red, green, blue = cv2.absdiff(own, phases[phase][:, start : start + width]).reshape(3, height, width)
-        cv2.add(cv2.add(red, green), blue, layer)
+        cv2.absdiff(own, phases[phase][:, start : start + width], gaps)
+        cv2.add(cv2.add(red, green, red), blue, layer)
     small = cv2.blur(volume, (3, 3))
     large = cv2.blur(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), (3, 3))
+    # Two steps move a match by a column of `small`, and four by a column of `large`. The best of them stands for all.
+    even, odd = small.reshape(count // 2, 2, -1).swapaxes(0, 1)
+    steps = (odd < even).view(np.uint8)
+    steps += np.arange(0, count, 2).astype(np.uint8)[:, None]
     # With the step in the low byte, one minimum gives both the cost and where it lies.
-    packed = cv2.merge([_steps(count), small]).view("<u2")
+    packed = cv2.merge([steps, cv2.min(even, odd)]).view("<u2").reshape(-1, height, width)
+    large = large.reshape(-1, 4, height // 2, width // 2).min(1)
     found = []
     for least, wide in zip(_least(packed, search), _least(large, search), strict=True):
         disparity = np.minimum(least & 255, count).astype(np.float32) + low
-        found.append((disparity.repeat(2, 1), (least >> 8).astype(np.uint8), wide))
+        found.append((cv2.merge([disparity] * 2).reshape(STRIP[::-1]), (least >> 8).astype(np.uint8), wide))
     return found
 
 
@@ -180,17 +187,10 @@ def _sheared_planes(strip: np.ndarray) -> np.ndarray:
     return planes
 
 
-@cache
-def _steps(count: int) -> np.ndarray:
-    return np.repeat(np.arange(count, dtype=np.uint8), CELLS[0] * CELLS[1]).reshape(-1, CELLS[0])
-
-
-def _least(volume: np.ndarray, search: Search) -> tuple[np.ndarray, np.ndarray]:
-    """The least over a volume's steps, for the left eye and the mirrored right, which reads along the diagonals."""
-    width = volume.shape[1]
+def _least(layers: np.ndarray, search: Search) -> tuple[np.ndarray, np.ndarray]:
+    """The least over a volume's layers, for the left eye and the mirrored right, which reads along the diagonals."""
+    count, height, width = layers.shape
     in_column = STRIP[0] // width  # the steps that move a match by one of the volume's columns
-    layers = volume.reshape(search.steps // in_column, in_column, -1, width).min(1)
-    count, height, _ = layers.shape
     low = round((search.low + (in_column - 1) / 2) / in_column)
     flat = cv2.copyMakeBorder(
         layers.reshape(-1, width), 0, 0, max(-low, 0), max(low + count, 0), cv2.BORDER_CONSTANT, value=65535

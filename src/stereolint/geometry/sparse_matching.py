@@ -19,6 +19,7 @@ _LEAST_ALIKE = 0.6
 _TAPS = np.arange(-7, 8, 2)
 _PATCH = (_TAPS[:, None] * HALF[0] + _TAPS).ravel()
 _INSIDE = np.pad(np.ones((HALF[1] - 16, HALF[0] - 16), bool), 8)
+_SMOOTHING = cv2.getGaussianKernel(7, 1.4, cv2.CV_32F)
 Points = tuple[np.ndarray, np.ndarray]
 _Described = tuple[np.ndarray, np.ndarray]
 """Places, and a vector for each."""
@@ -57,10 +58,12 @@ def thorough_matches(left: np.ndarray, right: np.ndarray, valid: Points | None =
 
 def _patches(half: np.ndarray, mask: np.ndarray | None) -> _Described:
     """The strongest blobs and saddles, each described by the picture around it."""
-    smooth = cv2.GaussianBlur(half.astype(np.float32), (7, 7), 1.4)
+    smooth = cv2.sepFilter2D(half, cv2.CV_32F, _SMOOTHING, _SMOOTHING)
     xx, yy, xy = (cv2.Sobel(smooth, -1, across, down) for across, down in ((2, 0), (0, 2), (1, 1)))
-    strength = np.abs(xx * yy - xy * xy)
-    peaks = (strength == cv2.dilate(strength, None)) & (strength > _FAINTEST) & _INSIDE
+    xx *= yy  # in place, since fresh memory costs more than the arithmetic
+    xy *= xy
+    strength = cv2.absdiff(xx, xy, xx)
+    peaks = (strength == cv2.dilate(strength, None, yy)) & (strength > _FAINTEST) & _INSIDE
     at = np.flatnonzero(peaks if mask is None else peaks & (mask > 0))
     at = at[np.argsort(-strength.take(at))[:_MOST_POINTS]]
     codes = smooth.take(at[:, None] + _PATCH)

@@ -49,4 +49,7 @@ def detail(picture: np.ndarray, side_px: int) -> np.ndarray:
 def even_contrast(picture: np.ndarray, *, detail_px: int, floor: float) -> np.ndarray:
     """A grey picture's detail over the strength of the detail around it. `floor` keeps noise from being amplified."""
     signed = cv2.subtract(picture, cv2.blur(picture, (detail_px, detail_px)), dtype=cv2.CV_32F)
-    return signed / (cv2.blur(np.abs(signed), (15, 15)) + floor)
+    strength = cv2.blur(np.abs(signed), (15, 15))
+    strength += floor
+    signed /= strength
+    return signed

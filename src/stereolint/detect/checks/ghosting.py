@@ -25,8 +25,9 @@ BETTER_MATCH = 0.8
 """Else, taking the ghost out must leave less than this share of the mismatch. Raising it flags correct pairs."""
 _STEP = 0.04
 _RATIOS = np.arange(-5, 31) * _STEP
-_NEIGHBOUR = 4
-"""In steps of `_RATIOS`."""
+_AT_0_AND_1 = np.isclose(_RATIOS, 0) | np.isclose(_RATIOS, 1)
+_NEIGHBOURS = np.add.outer([-4, 4], np.arange(len(_RATIOS)))
+"""For each of `_RATIOS`, the two that it must stand out from."""
 _FAINTEST_EDGE = 12
 _STRONGEST = 0.04
 """The share of an eye's pixels that count as its strong edges."""
@@ -80,11 +81,11 @@ def _peak(own: np.ndarray, other: np.ndarray) -> Peak:
     ratios = own[strong] / other[strong]
     steps = np.rint((ratios - _RATIOS[0]) / _STEP).astype(int).clip(0, len(_RATIOS) - 1)
     counts = np.convolve(np.bincount(steps, minlength=len(_RATIOS)) * (_RATIOS[0] < _RATIOS), [1, 1, 1], "same")
-    neighbours = np.maximum(np.roll(counts, _NEIGHBOUR), np.roll(counts, -_NEIGHBOUR))
+    neighbours = counts.take(_NEIGHBOURS, mode="wrap").max(0)
     sharpness = counts / (neighbours + 7) * ((_RATIOS > 0.06) & (_RATIOS < 0.86))
     best = int(sharpness.argmax())
     # A small parallax also gives ratios between 0 and 1, but ever more of them toward 1.
-    at_0, at_1 = counts[np.isclose(_RATIOS, 0) | np.isclose(_RATIOS, 1)] + 1
+    at_0, at_1 = counts[_AT_0_AND_1] + 1
     is_usual = counts[best] > 1.5 * at_0 and counts[best] > 0.8 * counts[_RATIOS < 0.8].max()
     if sharpness[best] < 1 or not is_usual:
         return Peak()

@@ -33,7 +33,7 @@ _ROWS = np.arange(STRIP[1])[:, None]
 def check(subject: Subject) -> Iterator[Finding]:
     geometry = subject.geometry
     match, valid = geometry.rows[0], cv2.resize(cv2.erode(geometry.straight_valid[0], np.ones((5, 5))), STRIP) > 0
-    skyline = _skyline(geometry.strips[0], valid)
+    skyline = _skyline(geometry.grey_strips[0], valid)
     sky = valid & geometry.shared & (skyline - _MARGIN_ROWS > _ROWS)
     if sky.mean() < LEAST_SKY or not _looks_like_sky(geometry.strips[0], sky, valid):
         return
@@ -59,9 +59,9 @@ def check(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def _skyline(strip: np.ndarray, valid: np.ndarray) -> np.ndarray:
+def _skyline(grey_strip: np.ndarray, valid: np.ndarray) -> np.ndarray:
     """For each column, the row of the first strong edge from the top."""
-    steps = cv2.morphologyEx(grey(strip), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    steps = cv2.morphologyEx(grey_strip, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     edges = (steps > SKYLINE_LEVELS) & valid
     return np.where(edges.any(0), edges.argmax(0), 0)
 

@@ -56,10 +56,9 @@ def other_words(geometry: Geometry) -> Iterator[Sighting]:
 
     A word that is merely hidden from the other eye has no such counterpart.
     """
-    greys = [grey(eye) for eye in geometry.straight]
-    if not (in_left := _lost_words(geometry, greys, 0)):
+    if not (in_left := _lost_words(geometry, 0)):
         return
-    in_right = _lost_words(geometry, greys, 1)
+    in_right = _lost_words(geometry, 1)
     for word in in_left:
         for other in in_right:
             if _in_one_place(geometry, word, other):
@@ -67,8 +66,8 @@ def other_words(geometry: Geometry) -> Iterator[Sighting]:
                 yield Sighting(np.array([word[:4], other[:4]], float), (1 - likeness) / (1 - OTHER_WORD))
 
 
-def _lost_words(geometry: Geometry, greys: list[np.ndarray], side: int) -> list[_Word]:
-    return [word for box in _islands(greys[side]) if (word := _lost_word(geometry, greys, side, box))]
+def _lost_words(geometry: Geometry, side: int) -> list[_Word]:
+    return [word for box in _islands(geometry.greys[side]) if (word := _lost_word(geometry, side, box))]
 
 
 def _islands(picture: np.ndarray) -> list[list[int]]:
@@ -85,10 +84,12 @@ def _islands(picture: np.ndarray) -> list[list[int]]:
     return corners[shaped & inside & central].tolist()
 
 
-def _lost_word(geometry: Geometry, greys: list[np.ndarray], side: int, box: list[int]) -> _Word | None:
+def _lost_word(geometry: Geometry, side: int, box: list[int]) -> _Word | None:
     """The island as a word, if it is strokes on plain paper that the other eye lacks."""
     left, top, right, bottom = box
-    patch = greys[side][top:bottom, left:right]
+    patch, zoom = geometry.greys[side][top:bottom, left:right], _zoom(geometry)
+    if patch.size * max(zoom, 1) ** 2 < SMALLEST_WORD_PX:
+        return None
     border = np.sort(patch[[0, -1]], None)
     paper, outliers = float(border[len(border) // 2]), len(border) // 10
     if border[-1 - outliers] - border[outliers] > PLAIN_PAPER * abs(_contrast(patch, paper)):
@@ -97,15 +98,15 @@ def _lost_word(geometry: Geometry, greys: list[np.ndarray], side: int, box: list
     if last - first < right - left:
         return None
     band_box = [first, max(top - 1, 0), last, min(bottom + 1, HEIGHT)]
-    band = greys[1 - side][band_box[1] : band_box[3], first:last]
-    if (zoom := _zoom(geometry)) > 1:
+    band = geometry.greys[1 - side][band_box[1] : band_box[3], first:last]
+    if zoom > 1:
         if _likeness(patch, band, _SLANTS[:1]) >= _PLAINLY_SAME:
             return None
         patch, band = _enlarged(geometry, side, box, zoom), _enlarged(geometry, 1 - side, band_box, zoom)
     contrast = _contrast(patch, paper)
     ink = (patch - paper) / contrast > 0.5
     strokes_by_row = (ink[:, 1:] > ink[:, :-1]).sum(1)
-    if patch.size < SMALLEST_WORD_PX or (strokes_by_row >= FEWEST_STROKES).sum() < 3:
+    if (strokes_by_row >= FEWEST_STROKES).sum() < 3:
         return None
     likeness = _likeness(patch, band, _SLANTS)
     return _Word(left, top, right, bottom, paper, contrast, likeness) if likeness < SAME_WORD else None

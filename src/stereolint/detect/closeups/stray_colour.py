@@ -41,7 +41,7 @@ def _near_any(used: np.ndarray) -> np.ndarray:
         grown = used.copy()
         grown[1:] |= used[:-1]
         grown[:-1] |= used[1:]
-        used = np.moveaxis(grown, 0, 2)
+        used = grown.transpose(1, 2, 0)
     return used
 
 
