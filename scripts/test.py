@@ -18,7 +18,7 @@ OPENXR_PACKAGES = [
     *("libopenxr-dev", "libvulkan-dev", "libgl-dev", "gcc", "libc6-dev"),
 ]
 BASE_TESTS = ["api", "batch", "detect", "geometry", "media", "report", "retarget", "triage", "viewing"]
-NEED_EXTRAS = [f"detect/test_{name}" for name in ("accuracy_floor", "local", "view_*")]
+NEED_EXTRAS = ["detect/test_accuracy_floor", "detect/test_local", "detect/test_view_*", "viewing/test_lenses"]
 
 if __name__ == "__main__":
     arguments = sys.argv[1:]

@@ -127,7 +127,7 @@ def test_resume_sees_new_code_and_not_a_new_install_of_the_same():
     counts = []
     for change in (None, Path.touch, lambda path: path.write_text(f"{path.read_text()}# new\n")):
         if change:
-            change(Path("stereolint/boxes.py"))
+            change(Path("stereolint/core/boxes.py"))
         counts.append(recalled(start(*command).communicate()[0]))
     assert counts == [0, 1, 0]
 

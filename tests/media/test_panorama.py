@@ -10,6 +10,7 @@ from stereolint.core.judgement import Evidence, Judgement
 from stereolint.core.pair import Panorama, StereoPair
 from stereolint.core.result import Finding
 from stereolint.detect.panorama import judge_views
+from stereolint.media.panorama_views import level_views
 
 
 def sphere(span_deg):
@@ -87,5 +88,8 @@ def test_fixed_cameras_differ_only_along_the_rows_of_a_view():
     """The planes through the baseline are the same for both eyes, so each must fall on one row."""
     _, up, ahead = directions(180, 256).transpose(2, 0, 1)
     tilt = np.float32(np.degrees(np.arctan2(up, ahead)))
-    for view in media.perspective_views(StereoPair(tilt, tilt, projection=Panorama(-90, 90))):
-        assert np.ptp(view.left, axis=1).max() < 0.5
+    blank = np.zeros((*tilt.shape, 3), np.uint8)
+    for view in level_views(StereoPair(blank, blank), Panorama(-90, 90)):
+        x, y = view.to_panorama(*np.meshgrid(*(np.arange(side, dtype=np.float32) + 0.5 for side in view.size)))
+        seen = cv2.remap(tilt, np.float32(x - 0.5), np.float32(y - 0.5), cv2.INTER_LINEAR)
+        assert np.ptp(seen, axis=1).max() < 0.5

@@ -149,8 +149,10 @@ def test_what_release_0_2_0_accepted_or_found_still_matches(stored, monkeypatch,
     shutil.copy(RELEASED / stored, tmp_path)
     if stored == "check.json":
         assert stereolint("accept", stored) == 0
-    assert stereolint("check", "shots", "--json", "out.json", "-j", 1) == 0
-    assert set(states()) == {"known"}
+    assert stereolint("check", "shots", "--json", "out.json", "-j", 1) == 1
+    assert states() == ["new", "known", "known", "known"]
+    # The shifted eye also has an undrawn strip, which 0.2.0 did not look for behind the shift.
+    assert [one.quantity for result in read_results("out.json") for one in result.findings] == ["undrawn_share"]
 
 
 @pytest.mark.parametrize("name", ["check.json", "comfort.json", "adjust.json"])

@@ -58,9 +58,12 @@ SUMMARIES = {
 def run(args: Sequence[str] | None) -> None:
     """Run the command that `args` names, or else the one that the user typed, and exit."""
     words = sys.argv[1:] if args is None else args
-    app = _build_app(next((word for word in words if not word.startswith("-")), None))
+    first_word = next((word for word in words if not word.startswith("-")), None)
+    app = _build_app(first_word)
     # On Windows, Typer does the shell's expanding. Unasked, it would read shot[1].png as a pattern for shot1.png.
-    app(args, prog_name="stereolint", windows_expand_args=any(re.search(r"^~|[*?]", word) for word in words))
+    # What follows `capture` is an address or another program's arguments, and is never a pattern.
+    has_pattern = first_word != "capture" and any(re.search(r"^~|[*?]", word) for word in words)
+    app(args, prog_name="stereolint", windows_expand_args=has_pattern)
 
 
 def _build_app(first_word: str | None) -> typer.Typer:
