@@ -57,8 +57,8 @@ def features(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
     planes, columns = [_own_planes(geometry, side) for side in (0, 1)], []
     for side, (own, other) in enumerate((planes, planes[::-1])):
         match, other_match = geometry.rows[side], geometry.rows[1 - side]
-        disparity = match.disparity[:, ::2] / 2
-        column = CELLS[0] - 1 - _CELL_X + disparity
+        disparity = match.disparity[:, ::2].copy()
+        column = CELLS[0] - 1 - _CELL_X[0] + disparity / 2
         columns.append((column[2::4, 2::4] + 0.5) / CELLS[0] * 2 - 1)
         compared = cv2.merge([other[name] for name in _COMPARED])
         compared = cv2.remap(compared, column, _CELL_Y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -71,7 +71,7 @@ def features(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
         own["step"] = _cells(_gap(back, match.disparity, 3))
         own["best_step"] = _cells(_gap(match.best_disparity, match.disparity, 3))
         own["best_agreement"] = _strength(cv2.absdiff(best_back, match.best_disparity), 16)
-        own["nearness"] = _gap(2 * disparity, np.full_like(disparity, geometry.far), 3)
+        own["nearness"] = _gap(disparity, np.full_like(disparity, geometry.far), 3)
         own["room"] = _room(geometry.straight_valid[1 - side], geometry.far / 2)
         own["valid"] = geometry.straight_valid[side] * np.uint8(255 if geometry.alignment.is_identity else 160)
     return np.array([[eye[name] for name in CHANNELS] for eye in planes]), np.array(columns)

@@ -45,7 +45,7 @@ class Geometry:
 
     @once
     def eyes(self) -> list[np.ndarray]:
-        return [resize(eye) for eye in self.pair.eyes]
+        return [eye if self.pair.size == SIZE else resize(eye) for eye in self.pair.eyes]  # `resize` copies a view
 
     @once
     def halves(self) -> list[np.ndarray]:
@@ -158,9 +158,14 @@ class Geometry:
         """`valid` for the eyes of `straight`."""
         return _mirror_right(list(straight_valid(self.alignment, self.valid)))
 
+    @property
+    def _is_straight_already(self) -> bool:
+        """Whether `straight` is only `eyes` with the right one mirrored, which is quicker done to smaller pictures."""
+        return self.alignment.is_identity and not self._is_redrawn
+
     @once
     def strips(self) -> list[np.ndarray]:
-        if self.alignment.is_identity and not self._is_redrawn:
+        if self._is_straight_already:
             return _mirror_right([strip_of(half) for half in self.halves])
         return [strip_of(resize(eye, HALF)) for eye in self.straight]
 
@@ -171,6 +176,8 @@ class Geometry:
     @once
     def greys(self) -> list[np.ndarray]:
         """The eyes of `straight` in grey."""
+        if self._is_straight_already:
+            return _mirror_right([grey(eye) for eye in self.eyes])
         return [grey(eye) for eye in self.straight]
 
     @once
@@ -208,7 +215,8 @@ class Geometry:
         """What both eyes show, averaged over blocks so that small errors of matching do not count."""
         disparity, usable = self.rows[0].disparity, resize(self.shared * np.uint8(255), BLOCKS) > 128
         eyes = self._strips_with_fine[0], self.seen[0]
-        left, right = (resize(eye, BLOCKS)[usable].astype(np.float32) for eye in eyes)
+        left, right = (resize(eye, BLOCKS).reshape(-1, 4).compress(usable.ravel(), 0) for eye in eyes)
+        left, right = left.astype(np.float32), right.astype(np.float32)
         rows, columns = np.nonzero(usable)
         columns = columns - resize(disparity, BLOCKS)[usable] / 2 * BLOCKS[0] / STRIP[0]
         places = (np.stack([columns, rows], 1) + 0.5) / BLOCKS * 2 - 1

@@ -67,7 +67,8 @@ def _patches(half: np.ndarray, mask: np.ndarray | None) -> _Described:
     at = np.flatnonzero(peaks if mask is None else peaks & (mask > 0))
     at = at[np.argsort(-strength.take(at))[:_MOST_POINTS]]
     codes = smooth.take(at[:, None] + _PATCH)
-    return np.stack(np.divmod(at, HALF[0])[::-1], 1).astype(np.float32), codes - codes.mean(1, keepdims=True)
+    codes -= codes.mean(1, keepdims=True)
+    return np.stack(np.divmod(at, HALF[0])[::-1], 1).astype(np.float32), codes
 
 
 def _level(eye: np.ndarray) -> np.ndarray:

@@ -36,6 +36,10 @@ def has_no_parallax(geometry: Geometry) -> bool:
     left, right = geometry.points
     if len(left) < 30:
         return False
+    # Most pairs leave at once: even without a tenth of the points at each end, they span more than any flat pair.
+    inner_px = np.sort((left - right)[:, 0])[len(left) // 10 : -(len(left) // 10)]
+    if inner_px[-1] - inner_px[0] >= 2 * FLAT_PX:
+        return False
     across_px, down_px = np.ptp(np.quantile(left - right, [0.04, 0.96], axis=0), axis=0)
     if across_px >= np.clip(2 * down_px, FLAT_PX, 2 * FLAT_PX):  # heights differ only by the errors of matching
         return False

@@ -6,7 +6,6 @@ about 2.3 is just noticeable. All measures are medians, so that one large faulty
 
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
 from stereolint.core.result import Finding
@@ -34,6 +33,8 @@ _LEAST_DETAIL = 1.4
 _NEGLIGIBLE = 0.01
 _RINGS = 6
 _BLOCK_COUNT = BLOCKS[0] * BLOCKS[1]
+_XYZ_OVER_WHITE = np.array([[0.4340, 0.3762, 0.1898], [0.2127, 0.7151, 0.0722], [0.0178, 0.1095, 0.8727]], np.float32)
+"""From linear sRGB to CIE XYZ, as shares of the white D65."""
 
 
 def check_brightness(subject: Subject) -> Iterator[Finding]:
@@ -112,7 +113,7 @@ def _is_lit(geometry: Geometry) -> np.ndarray:
 def _differing_colours(geometry: Geometry) -> tuple[np.ndarray, np.ndarray] | None:
     """The lit blocks of each eye, unless they are too few or, as in most pairs, nearly all alike."""
     (left, right), lit = geometry.blocks.colours, _is_lit(geometry)
-    left, right = left[lit], right[lit]
+    left, right = left.compress(lit, 0), right.compress(lit, 0)
     differing = np.abs(right - left) > COLOUR_LIMIT / 2 * (left + 4)
     return (left, right) if len(left) > 0.2 * _BLOCK_COUNT and differing.mean() > 0.1 else None
 
@@ -123,8 +124,16 @@ def _gains(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _lab_gaps(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    in_left, in_right = cv2.cvtColor(np.stack([left, right]) / np.float32(255), cv2.COLOR_RGB2Lab)
-    return in_right - in_left
+    return _lab(right) - _lab(left)
+
+
+def _lab(levels: np.ndarray) -> np.ndarray:
+    """Rows of sRGB in CIELAB. OpenCV would first build its tables, which takes longer than a whole check."""
+    encoded = levels / np.float32(255)
+    light = np.where(encoded > 0.04045, ((encoded + 0.055) / 1.055) ** 2.4, encoded / 12.92)
+    xyz = light @ _XYZ_OVER_WHITE.T
+    x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116).T
+    return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], 1)
 
 
 def _rings(geometry: Geometry, half: int = 0) -> tuple[np.ndarray, np.ndarray]:

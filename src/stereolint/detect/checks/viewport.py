@@ -46,7 +46,7 @@ def undo(geometry: Geometry) -> Geometry:
     """Treat the strips as a mask."""
     areas = [np.zeros(CELLS[::-1], np.uint8) for _ in EYES]
     for strip in _strips(geometry):
-        np.rot90(areas[strip.side], strip.turns)[:, : strip.cells + 1] = 1
+        _turned(areas[strip.side], strip.turns)[:, : strip.cells + 1] = 1
     areas[1] = cv2.flip(areas[1], 1)
     if geometry.masked:
         areas = [geometry.alignment.unrectify(255 * area, side) for side, area in enumerate(areas)]
@@ -74,14 +74,14 @@ def _left_by_alignment(geometry: Geometry, side: int, edge: str) -> int:
 def _strips(geometry: Geometry) -> Iterator[Strip]:
     pictures, masks = _views(geometry)
     for side, turns in np.ndindex(2, len(_EDGES)):
-        eye, unseen = np.rot90(pictures[side], turns), np.rot90(masks[side], turns)
+        eye, unseen = _turned(pictures[side], turns), _turned(masks[side], turns)
         middle, length = len(eye) // 2, eye.shape[1]
         first = min(int(unseen[middle].argmin()) + 1, length - 2)
         colour = eye[middle, first].astype(float)
         if not (near_colour(eye[:, first : first + 2], colour) | unseen[:, first : first + 2]).all():
             continue
         own = near_colour(eye, colour) | unseen
-        other = np.rot90(near_colour(pictures[1 - side], colour) | masks[1 - side], turns)
+        other = _turned(near_colour(pictures[1 - side], colour) | masks[1 - side], turns)
         # A mask or a letterbox shows in the other eye too, and one at a side may be at either of its sides.
         reach, shared = _reach(own), _reach(other) if turns % 2 else max(_reach(other), _reach(other[:, ::-1]))
         shared = max(shared, _left_by_alignment(geometry, side, _EDGES[turns]))
@@ -91,6 +91,13 @@ def _strips(geometry: Geometry) -> Iterator[Strip]:
         may_be_wall = colour.max() >= 10 and _is_flat_coloured(pictures[1 - side][~masks[1 - side]])
         if reach > shared and is_straight and not may_be_wall:
             yield Strip(side, turns, reach, (reach - shared) / length)
+
+
+def _turned(picture: np.ndarray, turns: int) -> np.ndarray:
+    """The view that `np.rot90` gives, without its slow checks of the arguments."""
+    for _ in range(turns):
+        picture = picture.swapaxes(0, 1)[::-1]
+    return picture
 
 
 def _reach(of_colour: np.ndarray) -> int:
