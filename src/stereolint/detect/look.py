@@ -8,6 +8,7 @@ import numpy as np
 from stereolint.core.boxes import EYES, Eye
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Colour, Finding, Look
+from stereolint.geometry.working_size import brightest
 
 PATCH_PX = 24
 """A finding's box is averaged down to this many pixels a side, which forgives a slight misplacement."""
@@ -25,7 +26,7 @@ _SAMPLE_STEP_PX = 8
 def look_of(left: np.ndarray, right: np.ndarray, mask: np.ndarray | None = None) -> Look:
     """From two aligned pictures of one size, and where they differ if that is known."""
     if mask is None:
-        gaps = cv2.absdiff(left, right).max(axis=2)
+        gaps = brightest(cv2.absdiff(left, right))
         mask = gaps >= DIFFERING_SHARE * np.quantile(gaps, 0.95)
     inside = np.ascontiguousarray(mask > 0)
     colours = [_median(eye[inside]) for eye in (left, right)]
@@ -46,7 +47,7 @@ def with_looks(pair: StereoPair, findings: list[Finding]) -> list[Finding]:
     if not findings:
         return findings
     cells = cv2.resize(pair.left[::_SAMPLE_STEP_PX, ::_SAMPLE_STEP_PX], SCENE_CELLS, interpolation=cv2.INTER_AREA)
-    scene = [_median(cell[None]) for cell in cells.reshape(-1, 3)]
+    scene = [(red, green, blue) for red, green, blue in cells.reshape(-1, 3).tolist()]
     described = []
     for finding in findings:
         look = finding.look or look_of(*(_patch(pair, finding, eye) for eye in EYES))

@@ -45,7 +45,7 @@ class Geometry:
 
     @once
     def eyes(self) -> list[np.ndarray]:
-        return [eye if self.pair.size == SIZE else resize(eye) for eye in self.pair.eyes]  # `resize` copies a view
+        return [eye if self.pair.size == SIZE else resize(eye) for eye in self.pair.eyes]  # `resize` would copy it
 
     @once
     def halves(self) -> list[np.ndarray]:

@@ -65,7 +65,9 @@ def _patches(half: np.ndarray, mask: np.ndarray | None) -> _Described:
     strength = cv2.absdiff(xx, xy, xx)
     peaks = (strength == cv2.dilate(strength, None, yy)) & (strength > _FAINTEST) & _INSIDE
     at = np.flatnonzero(peaks if mask is None else peaks & (mask > 0))
-    at = at[np.argsort(-strength.take(at))[:_MOST_POINTS]]
+    if len(at) > _MOST_POINTS:
+        at = at[np.argpartition(-strength.take(at), _MOST_POINTS)[:_MOST_POINTS]]
+    at = at[np.argsort(-strength.take(at))]
     codes = smooth.take(at[:, None] + _PATCH)
     codes -= codes.mean(1, keepdims=True)
     return np.stack(np.divmod(at, HALF[0])[::-1], 1).astype(np.float32), codes

@@ -48,8 +48,9 @@ def detail(picture: np.ndarray, side_px: int) -> np.ndarray:
 
 def even_contrast(picture: np.ndarray, *, detail_px: int, floor: float) -> np.ndarray:
     """A grey picture's detail over the strength of the detail around it. `floor` keeps noise from being amplified."""
-    signed = cv2.subtract(picture, cv2.blur(picture, (detail_px, detail_px)), dtype=cv2.CV_32F)
-    strength = cv2.blur(np.abs(signed), (15, 15))
+    mean = cv2.blur(picture, (detail_px, detail_px))
+    signed = cv2.subtract(picture, mean, dtype=cv2.CV_32F)
+    strength = cv2.boxFilter(cv2.absdiff(picture, mean), cv2.CV_32F, (15, 15))
     strength += floor
     signed /= strength
     return signed

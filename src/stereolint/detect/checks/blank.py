@@ -22,7 +22,8 @@ def near_colour(picture: np.ndarray, colour: np.ndarray) -> np.ndarray:
 
 def is_empty(eyes: Iterable[np.ndarray]) -> bool:
     """Whether each of these pictures is one colour all over."""
-    return all(near_colour(eye, eye[0, 0].astype(float)).all() for eye in eyes)
+    # The first row settles it for most pictures.
+    return all(near_colour(part, eye[0, 0].astype(float)).all() for eye in eyes for part in (eye[:1], eye))
 
 
 def check(subject: Subject) -> Iterator[Finding]:
