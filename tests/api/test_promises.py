@@ -49,3 +49,9 @@ def test_running_out_of_memory_is_named(fail):
 
 def test_a_file_name_is_not_taken_for_a_lack_of_memory():
     assert explain(FileNotFoundError(2, "No such file", "out of memory.png")) == "out of memory.png: No such file"
+
+
+def test_an_error_that_is_its_own_cause_is_explained():
+    lost = UsageError("the scheduler was lost")
+    lost.__cause__ = lost
+    assert explain(lost) == "the scheduler was lost"

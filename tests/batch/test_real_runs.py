@@ -49,8 +49,8 @@ def workers_of(process) -> list[psutil.Process]:
     return []
 
 
-def await_a_fault(process) -> None:
-    assert any(line.startswith("fault") for line in process.stdout)
+def await_a_fault() -> None:
+    wait_until(lambda: any(b'"fault"' in path.read_bytes() for path in Path().glob(".out.json.resume*")))
 
 
 def recalled(said: str) -> int:
@@ -81,7 +81,7 @@ def test_a_cluster_that_loses_a_worker_gives_a_local_runs_results(tmp_path):
 
 def test_resume_after_a_kill_repeats_nothing_and_loses_nothing(resume):
     process = start("check", "in", "--json", "out.json", "-j", "1")
-    await_a_fault(process)
+    await_a_fault()
     process.kill()
     assert process.communicate()[1] == ""  # this also waits for the orphaned worker to go
     assert not Path("out.json").exists()

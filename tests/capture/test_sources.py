@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
@@ -68,7 +69,9 @@ def test_quest_takes_exactly_the_frames_asked_for():
     assert np.array_equal(saved(), [FAULTY] * 3)
     assert read_pair("out/frame_00000.png").display == HEADSETS["quest2"]
     assert stereolint("check", "out/frame_00002.png", "--json", "later.json") == 1
-    assert read_results("later.json") == read_results("out.json")[2:]
+    (later,), live = read_results("later.json"), read_results("out.json")[2]
+    # A bug's id comes from its first sighting, which the later run does not have.
+    assert later == replace(live, findings=[replace(live.findings[0], bug=later.findings[0].bug)])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ from stereolint.training.detector.examples import UNSURE
 from stereolint.training.detector.nearness import train_nearness, view
 from stereolint.training.detector.network import DetectorNetwork
 from stereolint.training.detector.onnx_file import export, read_layers
-from stereolint.training.loop import Run
+from stereolint.training.loop import KIND, Run
+from stereolint.training.modelfile import open_weights, save_weights
 from stereolint.training.options import Options
 from stereolint.weights import SHIPPED
 
@@ -106,3 +107,18 @@ def test_the_nearness_recipe_labels_its_views_as_the_shipped_network_does(tmp_pa
     session = open_session(name=NEARNESS)
     near = [session.run(None, {"glances": glance(view(99, number))})[0][0] > 0 for number in range(20)]
     assert np.mean(near == np.arange(20) % 2) >= 0.9
+
+
+def test_a_checkpoint_of_format_1_is_resumed(tmp_path, shard, monkeypatch):
+    monkeypatch.setattr(recipe, "render_examples", lambda *_: [shard])
+    monkeypatch.setattr(recipe, "train_nearness", lambda *_: None)
+    monkeypatch.setattr(recipe, "export", lambda *_: None)
+    path = tmp_path / "detector.checkpoint.safetensors"
+    recipe.train_detector(tmp_path, Options(steps=1, device="cpu"), scenes=1, batch=2)
+    with open_weights(path, KIND) as (tensors, info):
+        del info["recipe"]["format"]
+    save_weights(path, KIND, {name: each for name, each in tensors.items() if "describer" not in name}, info)
+    stages = []
+    options = Options(steps=2, device="cpu", progress=lambda stage, done, figures: stages.append(done))
+    recipe.train_detector(tmp_path, options, scenes=1, batch=2)
+    assert stages == [1.0]

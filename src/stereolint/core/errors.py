@@ -63,7 +63,9 @@ def explain(error: Exception) -> str:
 
 def _lacks_memory(error: BaseException | None) -> bool:
     """Most libraries have no class for this, and one of ours may have taken it for a damaged file or model."""
-    while error:
+    seen: list[BaseException] = []
+    while error and error not in seen:  # an error that is raised again may be its own cause
+        seen.append(error)
         if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
             return True
         if not isinstance(error, StereolintError | OSError) and _OUT_OF_MEMORY.search(str(error)):

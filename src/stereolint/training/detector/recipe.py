@@ -16,7 +16,9 @@ from stereolint.training.detector.network import DetectorNetwork, fold
 from stereolint.training.detector.onnx_file import export, read_layers
 from stereolint.training.detector.shards import SHARD_SCENES, Examples, render_examples
 from stereolint.training.detector.tuning import tuning
+from stereolint.training.loop import KIND as CHECKPOINT
 from stereolint.training.loop import Run
+from stereolint.training.modelfile import nested, open_weights, save_weights
 from stereolint.training.options import Options
 
 FRESH_STEPS, FRESH_RATE = 20_000, 3e-3
@@ -34,6 +36,8 @@ def train_detector(
         _require_usable(start, folder)
         recipe["start"] = digest(model_files(start))
     run = Run(folder, "detector", options, steps=FRESH_STEPS, recipe=recipe)
+    if not start and run.is_main:
+        _migrate_checkpoint(run.path)
     shards = render_examples(folder / "examples", options, scenes, jobs)
     if start:
         layers, earlier = read_layers(start / MAIN)
@@ -46,6 +50,18 @@ def train_detector(
     export(network, [example["planes"][0], example["columns"][0]], folder / MAIN, provenance)
 
     train_nearness(folder, options, 4 * scenes, start)
+
+
+def _migrate_checkpoint(path: Path) -> None:
+    """A run of format 1 goes on with the layers that it lacks, which start out saying nothing."""
+    if not path.exists():
+        return
+    with open_weights(path, CHECKPOINT) as (tensors, info):
+        if "format" in info["recipe"]:
+            return
+        info["recipe"]["format"] = FORMAT
+    added = {f"network.describer.{name}": each for name, each in DetectorNetwork().describer.state_dict().items()}
+    save_weights(path, CHECKPOINT, tensors | nested("weights", added), info)
 
 
 def _require_usable(start: Path, folder: Path) -> None:
