@@ -34,12 +34,12 @@ def look_of(left: np.ndarray, right: np.ndarray, mask: np.ndarray | None = None)
     if not (ring := farther > near).any():
         return Look(colours[0], colours[1])
     # The surroundings may have several colours, and it is enough for a background to resemble some of them.
-    gaps = [
+    unlikeness = [
         np.quantile(np.linalg.norm(eye[ring] - np.array(colour), axis=1), 0.25)
         for eye, colour in zip((left, right), colours, strict=True)
     ]
-    is_plain = max(gaps) > STANDING_OUT * min(gaps) + NOISE_LEVELS
-    return Look(colours[0], colours[1], EYES[int(np.argmax(gaps))] if is_plain else None)
+    is_plain = max(unlikeness) > STANDING_OUT * min(unlikeness) + NOISE_LEVELS
+    return Look(colours[0], colours[1], EYES[int(np.argmax(unlikeness))] if is_plain else None)
 
 
 def with_looks(pair: StereoPair, findings: list[Finding]) -> list[Finding]:
