@@ -26,8 +26,8 @@ _SAMPLE_STEP_PX = 8
 def look_of(left: np.ndarray, right: np.ndarray, mask: np.ndarray | None = None) -> Look:
     """From two aligned pictures of one size, and where they differ if that is known."""
     if mask is None:
-        gaps = brightest(cv2.absdiff(left, right))
-        mask = gaps >= DIFFERING_SHARE * np.quantile(gaps, 0.95)
+        differences = brightest(cv2.absdiff(left, right))
+        mask = differences >= DIFFERING_SHARE * np.quantile(differences, 0.95)
     inside = np.ascontiguousarray(mask > 0)
     colours = [_median(eye[inside]) for eye in (left, right)]
     near, farther = (cv2.dilate(inside.view(np.uint8), np.ones((side, side))) for side in _RING_PX)

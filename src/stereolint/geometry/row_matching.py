@@ -99,7 +99,7 @@ def match_rows(strips: list[np.ndarray], greys: list[np.ndarray], search: Search
     The costly smooth matching runs on the even rows, and the odd ones borrow from them.
     """
     raw = [_semi_global(greys[side][::2], cv2.flip(greys[1 - side][::2], 1), search) for side in (0, 1)]
-    patches = best_patches(strips[0], cv2.flip(strips[1], 1), search)
+    patches = _best_patches(strips[0], cv2.flip(strips[1], 1), search)
     matches = []
     for side in (0, 1):
         agreed = np.abs(raw[side] - from_other(raw[1 - side], raw[side], nearest=True)) <= 1
@@ -147,12 +147,33 @@ def _with_odd_rows(
     return np.hstack([disparity, odd]).reshape(STRIP[::-1]), np.hstack([agreed, odd_agreed]).reshape(STRIP[::-1])
 
 
-def best_patches(
+def wide_cost(left: np.ndarray, right: np.ndarray, search: Search) -> np.ndarray:
+    """The left eye's `RowMatch.wide_cost` alone."""
+    return _large_costs(_small_costs(left, right, search)).min(0)
+
+
+def _best_patches(
     left: np.ndarray, right: np.ndarray, search: Search
 ) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For the left eye and the mirrored right: the best disparity of a small patch, its cost, and a large patch's.
+    """For the left eye and the mirrored right: the best disparity of a small patch, its cost, and a large patch's."""
+    small, (low, count) = _small_costs(left, right, search), search
+    # Two steps move a match by one cell, and the better of them stands for both.
+    even, odd = small.reshape(count // 2, 2, -1).swapaxes(0, 1)
+    steps = (odd < even).view(np.uint8)
+    steps += np.arange(0, count, 2, dtype=np.uint8)[:, None]
+    # With the step in the low byte, one minimum gives both the cost and where it lies.
+    packed = cv2.merge([steps, cv2.min(even, odd)]).view("<u2").reshape(-1, *CELLS[::-1])
+    found = []
+    for least, wide in zip(_least(packed, search), _least(_large_costs(small), search), strict=True):
+        disparity = np.minimum(least & 255, count).astype(np.float32) + low
+        found.append((cv2.merge([disparity] * 2).reshape(STRIP[::-1]), (least >> 8).astype(np.uint8), wide))
+    return found
 
-    One volume of colour differences, taken on a chessboard's black squares, serves both eyes.
+
+def _small_costs(left: np.ndarray, right: np.ndarray, search: Search) -> np.ndarray:
+    """The colour differences of small patches, with the cells of each step below those of the last.
+
+    They are taken on a chessboard's black squares, and serve both eyes.
     """
     (width, height), (low, count) = CELLS, search
     own = _sheared_planes(left)[:, ::2].copy()
@@ -164,20 +185,13 @@ def best_patches(
         start, phase = divmod(count - step, 2)
         cv2.absdiff(own, phases[phase][:, start : start + width], gaps)
         cv2.add(cv2.add(red, green, red), blue, layer)
-    small = cv2.blur(volume, (3, 3))
+    return cv2.blur(volume, (3, 3))
+
+
+def _large_costs(small: np.ndarray) -> np.ndarray:
+    """The same for two by two cells, as a layer for the best of each four steps."""
     large = cv2.blur(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), (3, 3))
-    # Two steps move a match by a column of `small`, and four by a column of `large`. The best of them stands for all.
-    even, odd = small.reshape(count // 2, 2, -1).swapaxes(0, 1)
-    steps = (odd < even).view(np.uint8)
-    steps += np.arange(0, count, 2).astype(np.uint8)[:, None]
-    # With the step in the low byte, one minimum gives both the cost and where it lies.
-    packed = cv2.merge([steps, cv2.min(even, odd)]).view("<u2").reshape(-1, height, width)
-    large = large.reshape(-1, 4, height // 2, width // 2).min(1)
-    found = []
-    for least, wide in zip(_least(packed, search), _least(large, search), strict=True):
-        disparity = np.minimum(least & 255, count).astype(np.float32) + low
-        found.append((cv2.merge([disparity] * 2).reshape(STRIP[::-1]), (least >> 8).astype(np.uint8), wide))
-    return found
+    return large.reshape(-1, 4, CELLS[1] // 2, CELLS[0] // 2).min(1)
 
 
 def _sheared_planes(strip: np.ndarray) -> np.ndarray:

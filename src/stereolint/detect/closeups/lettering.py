@@ -34,6 +34,8 @@ _PLAINLY_SAME = 0.93
 """A word that matches this well at the working size is not read again in a larger picture."""
 _MOST_ZOOM = 3
 _MARGIN_PX = 1
+_UNREAD_ROWS = int((0.5 - PERIPHERY) * HEIGHT - HEIGHTS_PX[1] / 2) - 3
+"""No word that is read comes near these rows at the top and the bottom."""
 _SLANTS = [(stretch, shear) for stretch in (1, 0.94, 1.06, 0.88, 1.13) for shear in (0, -0.12, 0.12)]
 """How a near panel that is turned away stretches and shears a word between the eyes."""
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -72,13 +74,15 @@ def _lost_words(geometry: Geometry, side: int) -> list[_Word]:
 
 def _islands(picture: np.ndarray) -> list[list[int]]:
     """The corners of the clusters of sharp edges that have a word's shape and touch no other edges."""
-    edges = cv2.compare(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, _SQUARE), STROKE_LEVELS, cv2.CMP_GE)
+    rows = picture[_UNREAD_ROWS:-_UNREAD_ROWS]
+    edges = cv2.compare(cv2.morphologyEx(rows, cv2.MORPH_GRADIENT, _SQUARE), STROKE_LEVELS, cv2.CMP_GE)
     # At half the width, a word's letters run together.
     stats = cv2.connectedComponentsWithStats(cv2.resize(edges, None, fx=0.5, fy=1), ltype=cv2.CV_16U)[2][1:]
     left, top, width, height, area = (stats * (2, 1, 2, 1, 2)).T
+    top = top + _UNREAD_ROWS
     shaped = (height >= HEIGHTS_PX[0]) & (height <= HEIGHTS_PX[1]) & (width >= 1.3 * height)
     shaped &= area > width * height / 2
-    corners = np.c_[left - _MARGIN_PX, top - _MARGIN_PX, left + width + _MARGIN_PX, top + height + _MARGIN_PX]
+    corners = np.stack([left, top, left + width, top + height], 1) + np.multiply(_MARGIN_PX, (-1, -1, 1, 1))
     inside = (corners >= 0).all(1) & (corners[:, 2:] <= picture.shape[::-1]).all(1)
     central = np.hypot((left + width / 2) / WIDTH - 0.5, (top + height / 2) / HEIGHT - 0.5) < PERIPHERY
     return corners[shaped & inside & central].tolist()

@@ -169,11 +169,12 @@ def fit_alignment(points: Points, aspect: float, valid: Points, start: Terms | N
         Terms(roll=abs(values[1]), tilt=abs(values[1]) / 2, stretch=abs(values[2]), yaw=abs(values[3]) / 2)
     )
     nudges = np.vstack([np.zeros(len(values)), np.eye(len(values)) * 1e-5])
+    radii_squared = np.abs((left + right) / 2) ** 2
     for scale_px in (2, 1, 0.7, 0.7) if start else (12, 8, 5, 3, 2, 1.5, 1, 0.7, 0.7, 0.7):
         terms = Terms(*(values + nudges).T[..., None])
         # Measured against the local scale, or shrinking both eyes would pass for a better fit.
         gaps = (terms.straighten(right, 1) - terms.straighten(left, 0)).imag * WIDTH
-        gaps *= np.maximum(1 - terms.barrel * np.abs((left + right) / 2) ** 2, 0.2)
+        gaps *= np.maximum(1 - terms.barrel * radii_squared, 0.2)
         slopes = (gaps[1:] - gaps[0]) / 1e-5
         weights = 1 / (1 + (gaps[0] / scale_px) ** 2) ** 2 / scale_px**2
         curvature = slopes * weights @ slopes.T + np.diag(spread**-2)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from stereolint.geometry.alignment.model import Alignment, Terms, fit_alignment
-from stereolint.geometry.row_matching import STRIP, best_patches, from_other, search_range, strip_of
+from stereolint.geometry.row_matching import STRIP, from_other, search_range, strip_of, wide_cost
 from stereolint.geometry.sparse_matching import Points, quick_matches, thorough_matches
 from stereolint.geometry.threads import once
 from stereolint.geometry.working_size import detail, grey
@@ -105,5 +105,5 @@ class Aligner:
         shared = valid[0] & from_other(cv2.flip(valid[1], 1), search.low + search.steps / 2)
         if not shared.any():
             return math.inf
-        cost = cv2.mean(best_patches(left, right, search)[0][2], shared[::2, ::4].copy())[0]
+        cost = cv2.mean(wide_cost(left, right, search), shared[::2, ::4].copy())[0]
         return cost / (sum(cv2.mean(detail(left, 3), shared)) + 1)
