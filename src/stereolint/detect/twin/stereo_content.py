@@ -30,6 +30,8 @@ SHIFT_SPREAD = 0.15
 """That shift may vary by this share, since a thing's far side moves less."""
 MOVED_OUTLINE = 0.4
 """Its outline has moved if this share of its rows end at an edge that only one eye has."""
+OUTLINE_REACH = 1 / 256
+"""How far to each side of a patch's end that edge is looked for, as a share of an eye's width."""
 LEAST_SIDE = 0.04
 """A picture is at least this share of an eye wide and high. Anything smaller matches by chance."""
 NEARBY = 0.08
@@ -152,9 +154,9 @@ class StereoContent:
         """The share of a patch's rows that end where one eye has an edge and the other goes on as before."""
         rows, width = np.flatnonzero(patch.mask.any(axis=1)), patch.mask.shape[1]
         first, last = patch.mask[rows].argmax(axis=1), width - 1 - patch.mask[rows, ::-1].argmax(axis=1)
-        one_sided = []
+        one_sided, reach_px = [], max(1, round(OUTLINE_REACH * width))
         for end, inward in ((first, 1), (last, -1)):
-            inside, outside = (np.clip(end + by_px * inward, 0, width - 1) for by_px in (1, -1))
+            inside, outside = (np.clip(end + by_px * inward, 0, width - 1) for by_px in (reach_px, -reach_px))
             eyes = self.overlay.left, self.overlay.right
             steps = [np.abs(eye[rows, inside].astype(int) - eye[rows, outside]).max(axis=1) for eye in eyes]
             weaker, stronger = np.sort(steps, axis=0)
