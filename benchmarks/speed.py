@@ -32,6 +32,7 @@ from stereolint.batch.pool import available_cores
 from stereolint.detect.network import MAIN, SHIPPED
 from stereolint.report.jsonfile import write_results
 from stereolint.report.page import write_page
+from stereolint.triage.bugs import Bugs
 
 DISPLAY = ("--display", "quest2")
 IMPORT_PEERS = f"import sys; sys.path.append({str(Path(__file__).parent)!r}); from peers import *"
@@ -131,10 +132,14 @@ def depth(inputs: Inputs, scratch: Path) -> Iterator[Row]:
 
 
 def report(inputs: Inputs, scratch: Path) -> Iterator[Row]:
+    def group_and_write(run: list) -> None:
+        bugs = Bugs(run)
+        write_page(scratch / "page", bugs.labelled(run), bugs.entries)
+
     results = [[stereolint.check(path, report=scratch / "page") for path in inputs.sample(10)] * 1000]
-    page = time_calls(lambda run: write_page(scratch / "page", run), results, warm=False)
+    page = time_calls(group_and_write, results, warm=False)
     as_json = time_calls(lambda run: write_results(scratch / "out.json", run), results, warm=False)
-    yield Row("The report's page for 10,000 results", page, "writing them as JSON", as_json)
+    yield Row("Grouping 10,000 results, and their page", page, "writing them as JSON", as_json)
 
 
 def papers(inputs: Inputs, scratch: Path) -> Iterator[Row]:

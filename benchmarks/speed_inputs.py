@@ -8,6 +8,7 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from stereolint import media, synth
 from stereolint.core.categories import CATEGORIES
@@ -73,7 +74,7 @@ def _render(index: int, **options) -> synth.Sample:
 
 
 def _save(path: Path, sample: synth.Sample) -> None:
-    media.save_picture(path, np.hstack(sample.pair.eyes), quality=90)
+    Image.fromarray(np.hstack(sample.pair.eyes)).save(path, quality=90, subsampling=0)
 
 
 def _make_folder(folder: Path) -> None:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from stereolint import synth
 from stereolint.core.categories import CATEGORIES, FAMILIES
-from stereolint.media import save_picture
 from stereolint.report.page import usual_causes
 from stereolint.synth.samples import Sample
 
@@ -77,18 +77,18 @@ def plain_case(take, category):
 
 def write_pictures():
     room = synth.render(500016, rig=RIG, world="room")
-    save_picture(ROOT / "examples/screenshots/clean.jpg", np.hstack(room.pair.eyes), quality=90)
+    Image.fromarray(np.hstack(room.pair.eyes)).save(ROOT / "examples/screenshots/clean.jpg", quality=90, subsampling=0)
     landscape = synth.render(500035, rig=RIG, world="landscape").take
     for category in CATEGORIES:
         sample = plain_case(landscape, category)
         picture = np.hstack(sample.pair.eyes)
         if category in EXAMPLES:
-            save_picture(ROOT / f"examples/screenshots/{category}.jpg", picture, quality=88)
+            Image.fromarray(picture).save(ROOT / f"examples/screenshots/{category}.jpg", quality=88, subsampling=0)
         x, y, width, height = cv2.boundingRect(sample.mask.view(np.uint8))
         if width * height < 0.4 * sample.mask.size:
             cv2.rectangle(picture, (512 + x - 6, y - 6), (512 + x + width + 6, y + height + 6), (255, 230, 0), 3)
         small = cv2.resize(picture, (448, 252), interpolation=cv2.INTER_AREA)
-        save_picture(ROOT / f"docs/images/faults/{category}.jpg", small, quality=82)
+        Image.fromarray(small).save(ROOT / f"docs/images/faults/{category}.jpg", quality=82, subsampling=0)
 
 
 if __name__ == "__main__":
