@@ -10,6 +10,7 @@ from stand_ins.judge import install, screenshot, stereolint
 from stereolint.core.files import write_text
 from stereolint.media import Source, save_picture
 from stereolint.media.destinations import Mirror
+from stereolint.report.folder import RESULTS
 
 
 @pytest.fixture(autouse=True)
@@ -60,3 +61,10 @@ def test_a_file_that_is_held_for_a_moment_is_still_replaced(monkeypatch):
     monkeypatch.setattr(Path, "replace", refuse_once)
     write_text("out.json", ["new"])
     assert [path.read_text() for path in Path().iterdir()] == ["new"]
+
+
+def test_the_results_in_a_report_are_not_replaced_while_they_are_read(capsys):
+    Path("report").mkdir()
+    Path("report", RESULTS).write_text("")
+    assert stereolint("check", "a.png", "--config", Path("report", RESULTS), "--report", "report") == 2
+    assert "is an input" in capsys.readouterr().err

@@ -15,6 +15,7 @@ from stereolint.core.files import is_stream
 from stereolint.media.layouts import LAYOUT_HELP, parse_layout
 from stereolint.media.sources import Source, discover
 from stereolint.methods import Method
+from stereolint.report.folder import RESULTS
 from stereolint.triage.settings import Settings, load_settings
 
 
@@ -102,6 +103,11 @@ class Outputs:
         """The outputs that are files on a disk."""
 
         return [file for file in (self.json_file, self.junit) if file and not is_stream(file)]
+
+    @property
+    def replaced(self) -> list[Path]:
+        """All that must not also be an input: those files, and the results that the report keeps."""
+        return [*self.files, *([self.report / RESULTS] if self.report else [])]
 
 
 @dataclass

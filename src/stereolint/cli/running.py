@@ -18,7 +18,7 @@ from stereolint.core.result import Result
 from stereolint.core.stamps import stamp
 from stereolint.core.text import counted
 from stereolint.media.sources import Source
-from stereolint.report.folder import PICTURES, RESULTS, pictures_of
+from stereolint.report.folder import PICTURES, pictures_of
 from stereolint.report.spool import open_spool
 from stereolint.triage.accepted import Accepted
 
@@ -145,7 +145,7 @@ def _products(report: Path | None, result: Result) -> list[str]:
 
 def _survey(inputs: Inputs, outputs: Outputs, also_read: Sequence[Path]) -> int:
     """Count the inputs, and make sure that no output would replace one, or anything else that the run reads."""
-    guard = overwrite_guard([*outputs.files, *([outputs.report / RESULTS] if outputs.report else [])])
+    guard = overwrite_guard(outputs.replaced)
     guard(filter(None, [inputs.settings.file, inputs.settings.accepted, *also_read]))
     guard_pictures = overwrite_guard([outputs.report / PICTURES] if outputs.report else [])  # they are cleared away
     total = 0

@@ -37,7 +37,7 @@ def run_driven(
         earlier = read_replay(exploring.replay, source, setup)
         if any(picture.resolve().parent == recording.output.resolve() for picture in earlier.pictures.values()):
             raise UsageError(f"{recording.output} holds the pictures to replay; save the new ones in another folder")
-        for file in outputs.files:
+        for file in outputs.replaced:
             refuse_overwrite(file, [*exploring.replay, *earlier.pictures.values()])
         frames = recording.frames or len(earlier.pictures)
         shots = replay(earlier, agent)
