@@ -168,7 +168,7 @@ def test_an_earlier_log_is_replaced_but_no_other_file(tmp_path):
     ("command", "name"),
     [
         (["env", "A=1", "godot", "--path", "games/yard", "--", "--bug=sky"], "yard"),
-        (["env", "UnrealEditor", "/work/Hall.uproject", "-game"], "Hall"),
+        (["env", "UnrealEditor", "projects/Hall.uproject", "-game"], "Hall"),
         (["nice", "-n", "5", sys.executable, "test"], Path(sys.executable).stem),
         (["Build/Game.exe"], "Game"),
     ],
