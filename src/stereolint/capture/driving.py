@@ -9,8 +9,8 @@ import numpy as np
 
 from stereolint.capture.steps import Step
 from stereolint.core.captured import Named, Trouble
-from stereolint.core.displays import HEADSETS, Headset
-from stereolint.core.errors import InputError
+from stereolint.core.displays import HEADSETS, Headset, find_display
+from stereolint.core.errors import InputError, UsageError
 from stereolint.core.result import Culprit
 from stereolint.geometry.cameras import TURN_DEG, Cameras, EyeCamera, Pose, cameras_of
 
@@ -25,6 +25,7 @@ __all__ = [
     "Setup",
     "Trouble",
     "cameras_of",
+    "headset_to_wear",
 ]
 
 
@@ -46,6 +47,16 @@ class Setup:
     @property
     def eye_size(self) -> tuple[int, int]:
         return self.headset.eye_size(self.eye_width_px)
+
+
+def headset_to_wear(asked: str | Headset | None, configured: str | None, *, option: str) -> Headset:
+    """A screen in the settings is meant for other commands and gives the default headset. Asking for one is refused."""
+    display = find_display(asked or configured or Setup.headset)
+    if isinstance(display, Headset):
+        return display
+    if asked:
+        raise UsageError(f"a VR app needs a headset as its {option}: {', '.join(HEADSETS)}")
+    return Setup.headset
 
 
 @dataclass(frozen=True)

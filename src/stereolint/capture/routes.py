@@ -13,13 +13,13 @@ import numpy as np
 
 from stereolint.api import check
 from stereolint.capture.agent import START, Agent, hanging_hand
-from stereolint.capture.driving import AppSource, Setup
+from stereolint.capture.driving import AppSource, Setup, headset_to_wear
 from stereolint.capture.exploring import explore_from
 from stereolint.capture.recording import Album, Shot, earlier_capture
 from stereolint.capture.steps import BUTTONS, Hand, Step
 from stereolint.capture.visit import Visit
 from stereolint.core.boxes import EYES, Eye
-from stereolint.core.displays import HEADSETS, Headset, find_display
+from stereolint.core.displays import Headset
 from stereolint.core.errors import UsageError
 from stereolint.core.files import PathLike
 from stereolint.core.result import Result
@@ -51,10 +51,7 @@ def drive(
     `InputError` if the app fails or hangs.
     """
     settings = settings if isinstance(settings, Settings) else load_settings(settings)
-    headset = find_display(display or settings.display or Setup.headset)
-    if display and not isinstance(headset, Headset):
-        raise UsageError(f"a VR app needs a headset as its display: {', '.join(HEADSETS)}")
-    setup = Setup(headset if isinstance(headset, Headset) else Setup.headset, eye_width, seed, timeout_s, twin)
+    setup = Setup(headset_to_wear(display, settings.display, option="display"), eye_width, seed, timeout_s, twin)
     folder = Path(tempfile.mkdtemp(prefix="stereolint-") if output is None else output)
     album = Album(folder, earlier_capture(folder, overwrite=overwrite))
     with app.start(setup) as driven:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from stereolint.cli.commands.capture.options import Exploring, Recording
 from stereolint.cli.options import Judging, Outputs
-from stereolint.core.displays import HEADSETS, Headset, find_display
 from stereolint.core.errors import InputError, OutputError, UsageError
 from stereolint.core.files import refuse_overwrite
 from stereolint.core.result import Result
@@ -24,13 +23,11 @@ def run_driven(
 ) -> int:
     """Explore an app, or replay an earlier run in it, and give the exit status."""
     from stereolint.capture.agent import Agent
-    from stereolint.capture.driving import Setup
+    from stereolint.capture.driving import Setup, headset_to_wear
     from stereolint.capture.exploring import explore, replay
     from stereolint.capture.trail import read_replay
 
-    headset = chosen_headset(judging) or Setup.headset
-    if not isinstance(find_display(judging.display or headset), Headset):
-        raise UsageError(f"a VR app needs a headset as its --display: {', '.join(HEADSETS)}")
+    headset = headset_to_wear(judging.display, judging.settings.display, option="--display")
     setup = Setup(headset, exploring.eye_width, exploring.seed, exploring.timeout, exploring.twin, exploring.sparse)
     agent = Agent(exploring.seed, roam_m=exploring.roam, buttons=exploring.buttons)
     if exploring.replay:
@@ -46,12 +43,6 @@ def run_driven(
         shots = explore(source, setup, agent, frames)
     judging.display = None  # Each picture holds the headset that drew it.
     return run_capture(source.name, shots, replace(recording, frames=frames), outputs, judging)
-
-
-def chosen_headset(judging: Judging) -> Headset | None:
-    name = judging.display or judging.settings.display
-    display = find_display(name) if name else None
-    return display if isinstance(display, Headset) else None
 
 
 def run_capture(name: str, shots: "Shots", recording: Recording, outputs: Outputs, judging: Judging) -> int:

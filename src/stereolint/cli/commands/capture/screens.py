@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import BadParameter, Option
 
 from stereolint.cli.commands.capture.options import Recording, Timeout
-from stereolint.cli.commands.capture.running import chosen_headset, run_capture
+from stereolint.cli.commands.capture.running import run_capture
 from stereolint.cli.options import Crop, Judging, Outputs, Reading
+from stereolint.core.displays import Headset, find_display
 from stereolint.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -78,4 +79,10 @@ def quest(
 def _as_shots(pictures: "Iterable[np.ndarray]", judging: Judging, reading: Reading) -> "Shots":
     from stereolint.capture.recording import screenshots
 
-    return screenshots(pictures, chosen_headset(judging), reading.layout, reading.crop)
+    return screenshots(pictures, _chosen_headset(judging), reading.layout, reading.crop)
+
+
+def _chosen_headset(judging: Judging) -> Headset | None:
+    name = judging.display or judging.settings.display
+    display = find_display(name) if name else None
+    return display if isinstance(display, Headset) else None
