@@ -75,7 +75,7 @@ def test_json_on_standard_output_stands_alone(capfd):
 def test_resume_repeats_nothing_and_loses_nothing(interrupt):
     names = make_inputs("wait for gate", *["ok", "fault"] * 5, "wait for gate", "ok")
     process = subprocess.Popen([*LAUNCH, "in", "--json", "out.json", "-j", "2"], stderr=subprocess.PIPE)
-    wait_until(lambda: "011" in calls())  # ten results are finished, and all wait behind the first input
+    wait_until(lambda: {"000", "011"} <= set(calls()))  # ten results are finished, and all wait behind the first input
     wait_until(lambda: any(names[10].encode() in path.read_bytes() for path in Path().glob(".out.json.resume*")))
     process.send_signal(signal.SIGINT) if interrupt else process.kill()
     assert process.wait() == 130 or not interrupt
