@@ -184,8 +184,9 @@ def test_video_comfort_and_adjust_have_their_views(show):
     assert (span["x"] - bar["x"], span["width"]) == pytest.approx((bar["width"] / 4, bar["width"] / 4), abs=1)
     assert page.locator(".scale span").all_inner_texts() == ["0", "10", "20", "30"]
     page.keyboard.press("b")
-    page.wait_for_selector("text=Frame 19, within the finding")
-    page.wait_for_selector("text=Frame 20, outside the finding")
+    # Each caption shows only briefly. wait_for_function looks at every frame, and wait_for_selector twice a second.
+    for caption in ("Frame 19, within the finding", "Frame 20, outside the finding"):
+        page.wait_for_function("text => document.body.innerText.includes(text)", arg=caption)
     page.click("#row-2")
     assert page.locator(".gallery figcaption").all_inner_texts() == ["Before", "After"]
 
