@@ -22,7 +22,19 @@ def thumbnail(rgb: np.ndarray) -> np.ndarray:
 
 def is_cut(before: np.ndarray, after: np.ndarray) -> bool:
     """Whether two thumbnails belong to different shots. A fade is no cut."""
-    return Motion(before, after).is_cut
+    # Most frames resemble the last one as they stand, and then its motion need not be followed.
+    return _are_unlike(before, after) and Motion(before, after).is_cut
+
+
+def _are_unlike(expected: np.ndarray, actual: np.ndarray) -> bool:
+    """Whether two thumbnails differ in their detail."""
+    smalls = (resize(grey(picture), GRID).astype(np.float32) for picture in (expected, actual))
+    details = [small - cv2.blur(small, (7, 7)) for small in smalls]
+    spreads = [cv2.meanStdDev(each)[1].item() for each in details]
+    if min(spreads) < 1:  # to or from a blank screen
+        return max(spreads) > 4
+    first, second = (np.tanh(each / spread).ravel() for each, spread in zip(details, spreads, strict=True))
+    return bool(np.corrcoef(first, second)[0, 1] < SAME_SHOT)
 
 
 def _detail(picture: np.ndarray) -> np.ndarray:
@@ -79,14 +91,7 @@ class Motion:
 
     @once
     def is_cut(self) -> bool:
-        details = []
-        for picture in (grey(self._expected), grey(self.after)):
-            small = resize(picture, GRID).astype(np.float32)
-            details.append((small - cv2.blur(small, (7, 7))).ravel())
-        expected, actual = details
-        if min(expected.std(), actual.std()) < 1:  # to or from a blank screen
-            return bool(max(expected.std(), actual.std()) > 4)
-        return bool(np.corrcoef(np.tanh(expected / expected.std()), np.tanh(actual / actual.std()))[0, 1] < SAME_SHOT)
+        return _are_unlike(self._expected, self.after)
 
     def velocities(self, points: np.ndarray) -> np.ndarray:
         """How far points of `after` have moved, to a fraction of a pixel."""
