@@ -90,10 +90,7 @@ def _comments(metadata: Metadata) -> list[bytes]:
 
 
 def _png(pixels: np.ndarray, metadata: Metadata) -> bytes:
-    """OpenCV is twice as fast as Pillow, and writes 16 bits."""
-    if pixels.ndim == 3:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
-    return png_chunks.with_chunks(cv2.imencode(".png", pixels)[1].tobytes(), _chunks(metadata))
+    return png_chunks.with_chunks(png_chunks.from_pixels(pixels), _chunks(metadata))
 
 
 def _chunks(metadata: Metadata) -> Iterator[png_chunks.Chunk]:
