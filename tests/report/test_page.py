@@ -12,7 +12,7 @@ from stand_ins.judge import EYE_HEIGHT, GREEN, RED, install, screenshot
 from stereolint import check
 from stereolint.core.captured import Captured
 from stereolint.core.comfort import Adjusted
-from stereolint.core.result import Result
+from stereolint.core.result import Culprit, Result
 from stereolint.report.page import write_page
 from stereolint.report.pictures import saving
 from stereolint.triage.bugs import Bugs
@@ -63,6 +63,29 @@ def found(name, *patches):
 
 def titles(page):
     return page.locator("#list b").all_inner_texts()
+
+
+def with_culprit(name):
+    result = found("my `first` try.png", (RED, (10, 10, 30, 30)))
+    culprit = Culprit(name, how=f"`{name}` is drawn only for the left eye")
+    return replace(result, findings=[replace(result.findings[0], category="monocular_blindness", culprit=culprit)])
+
+
+def test_a_culprits_name_is_set_as_code_and_users_backticks_stay(show):
+    page = show([with_culprit("<b>Globe")])
+    assert page.locator("#list code").all_inner_texts() == page.locator("main code").all_inner_texts() == ["<b>Globe"]
+    assert "Culprit: <b>Globe is drawn" in page.inner_text("main")
+    assert "my `first` try.png" in page.inner_text("main")
+    assert "<code>&lt;b&gt;Globe</code>" in Path("report/index.html").read_text(encoding="utf-8")
+    assert "`a`b` is drawn" in show([with_culprit("a`b")]).inner_text("main")
+
+
+@pytest.mark.parametrize("width_px", [700, 1110])
+def test_the_list_shows_the_whole_of_a_bugs_id(show, width_px):
+    page = show([with_culprit("Globe")] * 12)
+    page.set_viewport_size({"width": width_px, "height": 600})
+    label, room = (page.locator(each).first.bounding_box() for each in ("#list b + span", "#list li > div"))
+    assert label["x"] + label["width"] <= room["x"] + room["width"] + 0.5
 
 
 def mixed_run():

@@ -17,7 +17,7 @@ from stereolint import __version__
 from stereolint.core.comfort import EDGE_OF_COMFORT
 from stereolint.core.files import PathLike, write_text
 from stereolint.core.records import plain
-from stereolint.core.result import Result
+from stereolint.core.result import Culprit, Result
 from stereolint.core.text import printable
 from stereolint.report import describe
 from stereolint.report.folder import PAGE, RESULTS, SIGNATURE, clear_all_but, pictures_of, store
@@ -86,7 +86,7 @@ def _shown_bug(bug: Bug, folder: Path) -> dict[str, Any]:
         "category": bug.worst.finding.category,
         "message": bug.worst.finding.message,
         "reason": bug.reason and printable(bug.reason),
-        "lines": [printable(line) for line in describe.describe_bug(bug)],
+        "lines": [_spans(line, bug.worst.finding.culprit) for line in describe.describe_bug(bug)],
         "pictures": plain(bug.worst.finding.pictures),
         "accept": None if bug.state == "ignored" else _command(["stereolint", "accept", results, *words]),
         "replay": bug.worst.replay and _command(bug.worst.replay),
@@ -100,7 +100,8 @@ def _shown_result(result: Result, folder: Path) -> dict[str, Any]:
             "harm": round(harm(sighting), 3),
             "whole": sighting.finding.is_of_whole_view,
             "where": describe.describe_place(sighting.finding),
-            "clues": [printable(line) for line in describe.clues(sighting.finding)],
+            "clues": [_spans(line, sighting.finding.culprit) for line in describe.clues(sighting.finding)],
+            "how": (culprit := sighting.finding.culprit) and culprit.how and _spans(culprit.how, culprit),
         }
         for sighting in sightings_of(result)
     ]
@@ -126,6 +127,12 @@ def _shown_result(result: Result, folder: Path) -> dict[str, Any]:
         "replay": captured and captured.replay and _command(captured.replay),
     }
     return shown | {"state": _state(result)} | {key: value for key, value in optional.items() if value}
+
+
+def _spans(line: str, culprit: Culprit | None) -> list[str]:
+    """A line as prose and code in turn. Only a culprit's sentence marks code; any other backtick is a user's text."""
+    has_code = culprit and culprit.how and line.endswith(culprit.how) and "`" not in culprit.name
+    return printable(line).split("`") if has_code else [printable(line)]
 
 
 def _state(result: Result) -> str | None:

@@ -20,7 +20,9 @@ function make(tag, attributes, ...children) {
 }
 
 const section = (title, ...content) => make("section", {}, make("h3", {}, title), ...content);
-const bullets = (lines) => make("ul", {}, lines.map((line) => make("li", {}, line)));
+// A line is a string, or a list of prose and code in turn.
+const prose = (line) => [line].flat().map((span, at) => (at % 2 ? make("code", {}, span) : span));
+const bullets = (lines) => make("ul", {}, lines.map((line) => make("li", {}, prose(line))));
 const figure = (title, file) =>
   make("figure", {}, make("figcaption", {}, title),
     make("a", { href: file, target: "_blank" }, make("img", { src: file, alt: title })));

@@ -6,7 +6,7 @@ const STATE_LABELS = {
 };
 const data = (id) => JSON.parse(byId(id).textContent);
 const results = data("results");
-const searchable = (...texts) => texts.flat().filter(Boolean).join("\n").toLowerCase().replaceAll("_", " ");
+const searchable = (...texts) => texts.flat(2).filter(Boolean).join("\n").toLowerCase().replaceAll("_", " ");
 
 function buildEntries() {
   const bugs = new Map(data("bugs").map((bug) => [bug.id, {
