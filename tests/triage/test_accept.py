@@ -31,6 +31,17 @@ def states():
     return [bug["state"] for bug in json.loads(Path("out.json").read_text())["bugs"]]
 
 
+def test_accepting_many_bugs_builds_the_record_a_fixed_number_of_times(monkeypatch):
+    (finding,) = checked(COUNTER).findings
+    run = [Result(f"{at}.png", "fault", 1.0, [replace(finding, bug=f"{at:06}")]) for at in range(300)]
+    write_results("out.json", run)
+    built, build = [], Accepted.__init__
+    monkeypatch.setattr(Accepted, "__init__", lambda *arguments: built.append(build(*arguments)))
+    assert stereolint("accept", "out.json") == 0
+    assert len(built) < 10
+    assert [bug.id for bug in Accepted.load(Path("stereolint-accepted.json")).bugs] == [f"{at:06}" for at in range(300)]
+
+
 def test_only_new_findings_fail_after_accept(monkeypatch):
     checked(COUNTER)
     assert stereolint("accept", "out.json") == 0

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -73,16 +73,13 @@ class Accepted:
         return min(matches, key=lambda match: match[1], default=None)
 
     def with_bug(self, bug_id: str, sightings: list[Sighting], reason: str | None) -> "Accepted":
-        """The record with a run's sightings of one bug. They replace earlier ones only in the same files."""
-        stored = [self._as_stored(sighting) for sighting in sightings]
-        files = {sighting.file for sighting in stored}
-        if earlier := next((bug for bug in self.bugs if bug.id == bug_id), None):
-            stored += [old for old in earlier.sightings if old.app or old.file not in files]
-            reason = reason or earlier.reason
-        if stored[0].app:
-            stored = _spread_out(stored)
-        others = self.without([bug_id]).bugs
-        return Accepted(self.path, (*others, AcceptedBug(bug_id, reason, stored)))
+        return self.with_bugs({bug_id: sightings}, reason)
+
+    def with_bugs(self, found: Mapping[str, list[Sighting]], reason: str | None) -> "Accepted":
+        """The record with a run's sightings of these bugs. They replace earlier ones only in the same files."""
+        earlier = {bug.id: bug for bug in self.bugs}
+        taken = (self._updated(earlier.get(each) or AcceptedBug(each, None, []), found[each], reason) for each in found)
+        return Accepted(self.path, (*self.without(found).bugs, *taken))
 
     def without(self, bug_ids: Container[str]) -> "Accepted":
         return Accepted(self.path, tuple(bug for bug in self.bugs if bug.id not in bug_ids))
@@ -107,6 +104,12 @@ class Accepted:
             return Path(os.path.relpath(file, os.path.realpath(self.path.parent))).as_posix()
         except ValueError:  # on another Windows drive
             return file.as_posix()
+
+    def _updated(self, bug: AcceptedBug, sightings: list[Sighting], reason: str | None) -> AcceptedBug:
+        stored = [self._as_stored(sighting) for sighting in sightings]
+        files = {sighting.file for sighting in stored}
+        stored += [old for old in bug.sightings if old.app or old.file not in files]
+        return AcceptedBug(bug.id, reason or bug.reason, _spread_out(stored) if stored[0].app else stored)
 
     def _as_stored(self, sighting: Sighting) -> Sighting:
         fields = sighting.finding.to_json().items()

@@ -42,16 +42,16 @@ def accept(
     run = _with_bugs(_as_named_here(_read_checked(results), terminal))
     before, found = Accepted.load(path), _sightings_by_bug(run)
     _require_among(bug, found, f"{results} has no bug")
-    _require_among(drop, [known.id for known in before.bugs], f"{path} accepts no bug")
+    _require_among(drop, dict.fromkeys(known.id for known in before.bugs), f"{path} accepts no bug")
 
     takes_all = not (bug or drop)
     failing = [each for each, seen in found.items() if any(one.finding.reason is None for one in seen)]
-    record = before.without_fixed(run) if takes_all else before.without(drop or ())
+    taken = {each: found[each] for each in (failing if takes_all else bug or ())}
+    record = (before.without_fixed(run) if takes_all else before.without(set(drop or ()))).with_bugs(taken, reason)
     lines = []
-    for each in failing if takes_all else dict.fromkeys(bug or ()):
-        record = record.with_bug(each, found[each], reason)
-        worst = max(found[each], key=harm)
-        lines.append(f"accepted {each}  {describe_sighting(worst)} ({counted(len(found[each]), 'sighting')})")
+    for each, sightings in taken.items():
+        worst = max(sightings, key=harm)
+        lines.append(f"accepted {each}  {describe_sighting(worst)} ({counted(len(sightings), 'sighting')})")
         if worst.finding.unjudged:
             lines.append(f"  The run will still not pass, since behind it this goes unjudged: {worst.finding.unjudged}")
     for dropped in before.without({kept.id for kept in record.bugs}).bugs:
