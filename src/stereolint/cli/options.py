@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
 from stereolint.api import Checker
+from stereolint.core.boxes import Box
 from stereolint.core.displays import DISPLAYS
 from stereolint.core.errors import UsageError
 from stereolint.core.files import is_stream
@@ -18,21 +19,24 @@ from stereolint.methods import Method
 from stereolint.report.folder import RESULTS
 from stereolint.triage.settings import Settings, load_settings
 
-
-class Crop(NamedTuple):
-    x: int
-    y: int
-    width: int
-    height: int
+ParsedBox = Any
+"""A `Box` or None. Typer would read a tuple's annotation as four arguments."""
 
 
-def _parse_crop(text: str) -> Crop:
+def parse_box(text: str) -> Box:
     try:
-        crop = Crop(*map(int, text.split(",")))
-    except (TypeError, ValueError):
+        x, y, width, height = map(int, text.split(","))
+    except ValueError:
         raise BadParameter("give four whole numbers, such as 0,30,1920,1050") from None
-    if min(crop.x, crop.y) < 0 or min(crop.width, crop.height) < 1:
-        raise BadParameter("x and y cannot be negative, and width and height must be positive")
+    if min(width, height) < 1:
+        raise BadParameter("width and height must be positive")
+    return x, y, width, height
+
+
+def _parse_crop(text: str) -> Box:
+    crop = parse_box(text)
+    if min(crop[:2]) < 0:
+        raise BadParameter("x and y cannot be negative")
     return crop
 
 
@@ -47,7 +51,6 @@ class Configured:
 
     @cached_property
     def settings(self) -> Settings:
-
         return load_settings(self.config)
 
 
@@ -57,7 +60,7 @@ class Reading(Configured):
 
     layout: Annotated[str, Option(metavar="NAME", show_default="auto", help=LAYOUT_HELP)] = ""
     crop: Annotated[
-        Crop | None, Option(parser=_parse_crop, metavar="X,Y,W,H", help="Use only this part of each picture.")
+        ParsedBox, Option(parser=_parse_crop, metavar="X,Y,W,H", help="Use only this part of each picture.")
     ] = None
 
     def __post_init__(self) -> None:
@@ -74,7 +77,6 @@ class Inputs(Reading):
     right: Annotated[str | None, Option(metavar="FILE", help="The right eye, in a file of its own.")] = None
 
     def sources(self) -> Iterator[Source]:
-
         if not self.paths and self.left is None and self.right is None:
             raise UsageError("give a picture, a video or a folder, or --left and --right")
         return discover(self.paths or [], self.left, self.right)
@@ -101,7 +103,6 @@ class Outputs:
     @property
     def files(self) -> list[Path]:
         """The outputs that are files on a disk."""
-
         return [file for file in (self.json_file, self.junit) if file and not is_stream(file)]
 
     @property
@@ -149,7 +150,6 @@ class Judging(Configured):
 
     def checker(self, reading: Reading | None = None, report: Path | None = None) -> Checker:
         """The job that these options describe. It draws its pictures under `report`, if that is given."""
-
         method = Method("check", self.method, self.model, self.depth_model, self.device)
         checker = Checker.create(
             method,

@@ -60,8 +60,9 @@ class Viewing(Displaying):
         if (self.saliency or self.disparity) and len(list(islice(inputs.sources(), 2))) > 1:
             raise UsageError("--saliency and --disparity describe one picture, so give only one")
         choice = self.choice(inputs.settings.display)
-        crop = inputs.crop and (inputs.crop.x, inputs.crop.y, inputs.crop.width, inputs.crop.height)
-        return SceneReader(choice, inputs.layout, crop, self.model, self.saliency, self.disparity, outputs.report)
+        return SceneReader(
+            choice, inputs.layout, inputs.crop, self.model, self.saliency, self.disparity, outputs.report
+        )
 
 
 def comfort(

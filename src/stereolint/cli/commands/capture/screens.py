@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
-from typer import BadParameter, Option
+from typer import Option
 
 from stereolint.cli.commands.capture.options import Recording, Timeout
 from stereolint.cli.commands.capture.running import run_capture
-from stereolint.cli.options import Crop, Judging, Outputs, Reading
+from stereolint.cli.options import Judging, Outputs, ParsedBox, Reading, parse_box
 from stereolint.core.displays import Headset, find_display
 from stereolint.core.errors import UsageError
 
@@ -19,26 +19,13 @@ if TYPE_CHECKING:
 Interval = Annotated[float, Option(min=0, max=86400, metavar="SECONDS", help="The time from one picture to the next.")]
 
 
-def _parse_region(text: str) -> Crop:
-    """Unlike a crop, a region may start at a negative place: on a screen left of the main one, or above it."""
-    try:
-        region = Crop(*map(int, text.split(",")))
-    except (TypeError, ValueError):
-        region = None
-    if region is None or min(region.width, region.height) < 1:
-        raise BadParameter("give a corner and a size in whole pixels, such as 0,30,1920,1050")
-    return region
-
-
 def window(
     recording: Recording,
     outputs: Outputs,
     judging: Judging,
     reading: Reading,
     title: Annotated[str | None, Option(metavar="TEXT", help="The window with this in its title.")] = None,
-    region: Annotated[
-        Crop | None, Option(parser=_parse_region, metavar="X,Y,W,H", help="This part of the screen.")
-    ] = None,
+    region: Annotated[ParsedBox, Option(parser=parse_box, metavar="X,Y,W,H", help="This part of the screen.")] = None,
     whole_screen: Annotated[
         bool, Option("--whole-screen", help="The whole main screen, with whatever else is open on it.")
     ] = False,
