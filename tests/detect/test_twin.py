@@ -1,14 +1,17 @@
 """Faults planted in a driven app, and found again from its twin."""
 
+import cv2
 import numpy as np
 import pytest
+from planted import texture
 from stand_ins.app import CRATE_M, SIGN_M, Panels
 
 import stereolint
 from stereolint.capture import drive
 from stereolint.core.displays import HEADSETS
-from stereolint.detect.twin.comparing import differing
+from stereolint.detect.twin.comparing import Overlay, differing, shift
 from stereolint.detect.twin.frames import twin_cameras
+from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.triage.settings import Settings
 
 WIDTH_PX = 192
@@ -96,6 +99,20 @@ def test_a_fault_of_a_whole_eye_is_measured(take):
 @pytest.mark.parametrize("switches", ["edge", "skewed named"])
 def test_a_thing_at_the_edge_of_the_overlap_is_taken_for_no_stereo_photo_and_no_effect(take, switches):
     assert [finding.category for finding in take(switches).findings] == ["object_omission"]
+
+
+@pytest.mark.parametrize(("width_px", "left_edge"), [(256, 0.5), (512, 0.5), (512, 0.85)])
+def test_a_moved_thing_with_a_soft_outline_is_no_stereo_photo_even_half_in_view(width_px, left_edge):
+    paint, wall = (cv2.resize(texture(256, 256, seed), (1024, 1024)) for seed in (1, 2))
+
+    def eye(moved_px):
+        cover = np.zeros((1024, 1024), np.float32)
+        cover[400:650, round(1024 * left_edge) + moved_px :][:, :200] = 1
+        cover = cv2.blur(cover, (31, 31))[..., None]
+        scene = cover * np.roll(paint // 2, moved_px, axis=1) + (1 - cover) * (wall // 4 + 90)
+        return cv2.resize(np.uint8(scene), (width_px, width_px), interpolation=cv2.INTER_AREA)
+
+    assert len(StereoContent(Overlay((eye(0), eye(24)), shift(0))).faults()) == 1
 
 
 def test_behind_a_black_eye_nothing_was_judged(take):

@@ -14,7 +14,7 @@ import numpy as np
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin.comparing import Overlay, Patch, differing, gap, grown, patches_of, pulled, shift
 from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting
-from stereolint.geometry.working_size import grey
+from stereolint.geometry.working_size import grey, remap
 
 SHIFTED = 0.5
 """A patch shows the same things in other places if shifting it leaves at most this share of its difference."""
@@ -28,10 +28,10 @@ ONE_SHIFT = 0.8
 """A patch has moved as one if a single shift matches this share of the pixels that any shift matches."""
 SHIFT_SPREAD = 0.15
 """That shift may vary by this share, since a thing's far side moves less."""
-MOVED_OUTLINE = 0.4
+MOVED_OUTLINE = 0.5
 """Its outline has moved if this share of its rows end at an edge that only one eye has."""
-OUTLINE_REACH = 1 / 256
-"""How far to each side of a patch's end that edge is looked for, as a share of an eye's width."""
+OUTLINE_REACH = 1 / 128
+"""How far to each side of a patch's end that edge is looked for, as a share of an eye's width. Shade blurs it."""
 LEAST_SIDE = 0.04
 """A picture is at least this share of an eye wide and high. Anything smaller matches by chance."""
 NEARBY = 0.08
@@ -123,9 +123,8 @@ class StereoContent:
         return finder.calc(grey(self.overlay.left), grey(self.overlay.right), None)
 
     def _shifted(self, picture: np.ndarray) -> np.ndarray:
-        height, width = self._flow.shape[:2]
-        places = self._flow + np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
-        return cv2.remap(picture, places, None, cv2.INTER_LINEAR)
+        rows, columns = np.indices(picture.shape[:2], np.float32, sparse=True)
+        return remap(picture, self._flow[..., 0] + columns, self._flow[..., 1] + rows, cv2.INTER_LINEAR)
 
     @cached_property
     def _has_match(self) -> np.ndarray:
@@ -160,13 +159,10 @@ class StereoContent:
             eyes = self.overlay.left, self.overlay.right
             steps = [np.abs(eye[rows, inside].astype(int) - eye[rows, outside]).max(axis=1) for eye in eyes]
             weaker, stronger = np.sort(steps, axis=0)
-            one_sided.append(
-                self.overlay.shared[rows, outside]
-                & (outside != end)
-                & (stronger > EDGE_LEVELS)
-                & (stronger > 2 * weaker)
-            )
-        return float(np.mean(one_sided))
+            # Where the patch runs out of the overlap, its end cannot be seen and says nothing.
+            is_seen = self.overlay.shared[rows, outside] & (outside != end)
+            one_sided += list(((stronger > EDGE_LEVELS) & (stronger > 2 * weaker))[is_seen])
+        return float(np.mean(one_sided or 0))
 
     def _unmatched(self, inside: np.ndarray) -> list[Patch]:
         side_px = round(UNMATCHED_SIDE * inside.shape[1])
