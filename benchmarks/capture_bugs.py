@@ -13,15 +13,10 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
-import time
-import timeit
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-
-import cv2
-import numpy as np
 
 import stereolint
 from stereolint.capture import WebXR
@@ -41,8 +36,6 @@ BUGS = {
     "aframe": ("sky", "toon", "particles", "mirror", "visor"),
 }
 BUG_FRAMES = 100
-TIMED = 7
-SCREENSHOT = EXAMPLES.parent / "screenshots" / "clean.jpg"
 
 
 def fetch_libraries() -> None:
@@ -97,19 +90,9 @@ def hunt(correct: str, bug: str, setup: Setup, folder: Path) -> str:
     return "not found | | "
 
 
-def cpu_ms(target: str, folder: Path) -> str:
-    """Our CPU for a pair of the default size, from the browser's pixels to the result, and for a screenshot."""
-    cv2.setNumThreads(1)
-    shots = explore(WebXR(target), Setup(timeout_s=120), Agent(0), TIMED + 2)
-    results = record(shots, folder, TIMED + 2, stereolint.check, replacing=earlier_capture(folder, overwrite=True))
-    pair_s = np.diff([time.process_time() for _ in results])[1:]
-    screenshot_s = timeit.repeat(lambda: stereolint.check(SCREENSHOT), timer=time.process_time, repeat=TIMED, number=1)
-    return f"{1000 * np.median(pair_s):.0f} ms of CPU a pair, and {1000 * np.median(screenshot_s):.0f} a screenshot"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="only these apps (as they should be), bugs, or cpu")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="only these apps (as they should be) or bugs")
     parser.add_argument("--app", action="append", default=[], metavar="NAME=TARGET", help="another correct app")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the pictures here")
     parser.add_argument("--frames", type=int, default=40, help="pairs of each correct app")
@@ -131,8 +114,6 @@ def main() -> None:
             for bug in bugs:
                 if bug in (args.names or [bug]):
                     print(f"| `{bug}` | {app} | {hunt(apps[app], bug, setup, root / f'{app}-{bug}')} |", flush=True)
-        if "cpu" in (args.names or ["cpu"]):
-            print(f"\n{cpu_ms(apps['aframe'], root / 'cpu')}")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import platform
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -24,11 +25,18 @@ from measure import STEREOLINT, USERS_ENVIRONMENT, time_calls, time_command, wat
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"))
 
 import av
+import numpy as np
 import peers
+from capture_bugs import EXAMPLES, fetch_libraries
 from speed_inputs import Inputs
 
 import stereolint
 from stereolint.batch.pool import available_cores
+from stereolint.capture import WebXR
+from stereolint.capture.agent import Agent
+from stereolint.capture.driving import Setup
+from stereolint.capture.exploring import explore
+from stereolint.capture.recording import record
 from stereolint.detect.network import MAIN, SHIPPED
 from stereolint.report.jsonfile import write_results
 from stereolint.report.page import write_page
@@ -90,6 +98,26 @@ def pair(inputs: Inputs, scratch: Path) -> Iterator[Row]:
     worker_mb = watch_command(*STEREOLINT, "check", *inputs.large, "--timeout", 60, "--jobs", 1).worker_mb
     task = f"`check()`, a full headset frame (a worker peaks at {worker_mb:.0f} MB)"
     yield Row(task, large, "its decoding and four screenshots", decoding + 4 * small, decoding)
+
+
+def driven(inputs: Inputs, scratch: Path) -> Iterator[Row]:
+    """This process's CPU from the browser's pixels to the result: steering, the further frames, saving and judging.
+
+    The CPU of Chromium and of Playwright's driver is left out. It needs Chromium, and npm for the examples' engines.
+    """
+
+    def median_cpu_s(results: Iterator) -> float:
+        """The first result, which loads and starts things, is left out."""
+        return float(np.median(np.diff([time.process_time() for _ in results])))
+
+    fetch_libraries()
+    screenshot_s = median_cpu_s(map(stereolint.check, inputs.sample(13)))
+    for task, page, frames in (("a correct pair", "aframe.html", 8), ("a faulty pair", "three.html?bug=words", 3)):
+        shots = explore(WebXR(str(EXAMPLES / page)), Setup(timeout_s=120), Agent(0), frames)
+        pair_s = median_cpu_s(record(shots, Path(tempfile.mkdtemp(dir=scratch)), frames, stereolint.check))
+        yield Row(
+            f"`capture webxr --check`, our CPU for {task}", pair_s, "`check()` of two screenshots", 2 * screenshot_s
+        )
 
 
 def video(inputs: Inputs, scratch: Path) -> Iterator[Row]:
@@ -158,7 +186,7 @@ def papers(inputs: Inputs, scratch: Path) -> Iterator[Row]:
     yield Row("`check --method stereoid`, one screenshot from cold", cold[0], "our default method", cold[1])
 
 
-GROUPS = {group.__name__: group for group in (start, folder, pair, video, depth, report, papers)}
+GROUPS = {group.__name__: group for group in (start, folder, pair, driven, video, depth, report, papers)}
 
 
 def main() -> None:

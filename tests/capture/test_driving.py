@@ -57,6 +57,27 @@ def test_a_later_check_of_the_folder_says_the_same():
     assert later[0].captured.replay[-3:] == ["--replay", later[0].source, "missing named font depth"]
 
 
+@pytest.mark.parametrize(
+    "switches", ["spinning", "culling spinning", "moved depth", "exchanged words", "own-eyes darker"]
+)
+def test_judging_from_memory_gives_what_the_saved_files_give(switches):
+    (fresh,) = run(switches, 1)
+    assert replace(check(fresh.source), assumed=[]).to_json() == fresh.to_json()
+
+
+def test_an_earlier_runs_screenshot_goes_only_once_there_is_a_pair(monkeypatch):
+    monkeypatch.setattr("stereolint.capture.webxr.source.WebXR.start", lambda _, setup: Panels().start(setup))
+    screenshot = Path("out/did-not-enter-vr.png")
+    screenshot.parent.mkdir()
+    screenshot.touch()
+    command = "capture", "webxr", "http://localhost", "-o", "out", "--frames", 1, "--eye-width", 128
+    for refused in (("--display", "tv"), ("--replay", "missing.png"), ("--check", "--sensitivity", 7)):
+        assert stereolint(*command, *refused) == 2
+        assert screenshot.exists()
+    assert stereolint(*command) == 0
+    assert not screenshot.exists()
+
+
 def test_depth_and_hands_can_be_read_back():
     run("depth", 1, judge=None)
     pair = media.read_pair("out/frame_00000.png")

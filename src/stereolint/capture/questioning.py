@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stereolint.capture.driving import Drawn, DrivenApp, Setup
-from stereolint.detect.twin.comparing import Overlay, patches_of, shift
+from stereolint.detect.twin.comparing import patches_of
 from stereolint.detect.twin.frames import (
     AGAIN,
     ONE_FRUSTUM,
@@ -15,11 +15,10 @@ from stereolint.detect.twin.frames import (
     twin_cameras,
 )
 from stereolint.detect.twin.screen_space import ScreenSpace
-from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.detect.twin.whole_eye import undo_whole_eye
 from stereolint.geometry.cameras import Pose
 from stereolint.geometry.working_size import grey
-from stereolint.media.formats.capture_twin import About, Behind, Blame, Eyes
+from stereolint.media.formats.capture_twin import About, Behind, Blame, Eyes, Kept
 
 SETTLING_FRAMES = (1, 3, 8, 16)
 """An app that blends its frames, as temporal anti-aliasing does, is given these in turn while its eyes converge."""
@@ -38,39 +37,43 @@ class Questioning:
 
     def ask(self, pair: Drawn) -> Behind:
         frames = Frames((pair.left, pair.right), self._headset, self._head, self._cameras, {})
+        frames, differs, wait = self._with_settled_twin(frames)
         drawn = frames.drawn
-        drawn[TWIN], differs, wait = self._settled_twin(frames.offset_px)
         blames = self._blames(frames) if differs else []
         drawn |= {name: self._read(name, wait) for name in ONE_FRUSTUM}
-        if is_swayed := any(patches_of(swayed) for swayed in ScreenSpace(frames).swayed):
+        screen = ScreenSpace(frames)
+        if screen.is_swayed:
             drawn[AGAIN] = self._read(AGAIN, wait)
         drawn[STEPPED] = self._read(STEPPED, wait)
-        if not (differs or is_swayed):  # Saving frames takes longer than all the judging.
-            drawn = {TWIN: drawn[TWIN], STEPPED: (grey(drawn[STEPPED][0]),)}
-        return Behind(About(self._cameras, stepped_head(self._head), blames), drawn)
+        kept = drawn if differs or screen.may_be_culled else _for_parallax(drawn)
+        return Behind(About(self._cameras, stepped_head(self._head), blames), kept, compared=frames.compared)
 
     def repeat(self, redraws: tuple[str, ...]) -> None:
         """Draw as many frames as an earlier run did at this step, so that the app goes on as it did then."""
         for name in redraws[len(self.redraws) :]:
             self._draw(name, read=False)
 
-    def _settled_twin(self, offset_px: int) -> tuple[Eyes, bool, int]:
+    def _with_settled_twin(self, frames: Frames) -> tuple[Frames, bool, int]:
         """The twin, whether its eyes differ, and how many frames the app needs to get over a change of camera."""
-        overlay, waited = Overlay(self._read(TWIN), shift(-offset_px)), 0
+
+        def with_twin(wait: int) -> Frames:
+            return replace(frames, drawn={TWIN: self._read(TWIN, wait)}, compared={})
+
+        latest, waited = with_twin(0), 0
         for count in SETTLING_FRAMES:
-            if not patches_of(overlay.differs):
-                return overlay.eyes, False, waited
-            before, overlay = overlay, replace(overlay, eyes=self._read(TWIN, count - 1))
-            if overlay.mean_gap > CONVERGING * before.mean_gap:
+            if not patches_of(latest.overlay.differs):
+                return latest, False, waited
+            before, latest = latest, with_twin(count - 1)
+            if latest.overlay.mean_gap > CONVERGING * before.overlay.mean_gap:
                 break
             waited += count
-        return overlay.eyes, True, waited
+        return latest, True, waited
 
     def _blames(self, frames: Frames) -> list[Blame]:
         undone = undo_whole_eye(frames, may_be_panorama=True)
-        if not (undone.overlay and (patches := StereoContent(undone.overlay).faults())):
+        if not (undone.content and (patches := undone.content.faults())):
             return []
-        masks = [undone.overlay.masks(patch) for patch in patches]
+        masks = [undone.content.overlay.masks(patch) for patch in patches]
         culprits = self._app.blame(masks if undone.frames is frames else [each[::-1] for each in masks])
         self.redraws += [TWIN] * (self._app.held_frames - len(self.redraws))
         return [Blame(patch.box, culprit) for patch, culprit in zip(patches, culprits, strict=True) if culprit]
@@ -86,3 +89,10 @@ class Questioning:
         self.redraws.append(name)
         head = stepped_head(self._head) if name == STEPPED else None
         return self._app.redraw(cameras_for(name, self._cameras), read=read, head=head)
+
+
+def _for_parallax(drawn: dict[str, Kept]) -> dict[str, Kept]:
+    """If the eyes agree and nothing is culled, only their parallax is left to judge, and that needs less saved."""
+    if AGAIN in drawn:
+        return {TWIN: drawn[TWIN], STEPPED: drawn[STEPPED], AGAIN: (grey(drawn[AGAIN][0]),)}
+    return {TWIN: drawn[TWIN], STEPPED: (grey(drawn[STEPPED][0]),)}

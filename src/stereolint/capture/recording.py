@@ -18,9 +18,10 @@ from stereolint.core.captured import Trouble
 from stereolint.core.displays import Headset
 from stereolint.core.errors import InputError, UsageError
 from stereolint.core.files import ensure_writable, writing
+from stereolint.core.pair import Placement, StereoPair
 from stereolint.core.result import Result
 from stereolint.media.formats.capture_record import RIG_KEY, CaptureRecord, captured_from
-from stereolint.media.formats.capture_twin import Behind, behind_path, write_behind
+from stereolint.media.formats.capture_twin import Behind, FreshPair, behind_path, write_behind
 from stereolint.media.pictures import decoding, open_image
 
 TRAIL_NAME = "trail.jsonl"
@@ -53,6 +54,22 @@ class Shot:
         """The shot, marked so that judging it gives an error, now and later."""
         earlier = self.behind.about.troubles if self.behind else []
         return self.with_about(troubles=[*earlier, Trouble(why, spoils_run=True)])
+
+    def as_saved(self, path: Path) -> Path | StereoPair:
+        """What to judge. A driven app's eyes need not be looked for, so they need not be read back either."""
+        if self.behind is None:
+            return path
+        left, right = np.hsplit(self.rgb, 2)
+        return FreshPair(
+            left,
+            right,
+            source=media.Source.of(path).name,
+            layout=self.layout,
+            placements=(Placement(), Placement(x=left.shape[1])),
+            display=self.headset,
+            notes=json.loads(json.dumps(self.notes)),
+            behind=self.behind,
+        )
 
     def describe(self, result: Result) -> Result:
         """Its result, with what only the run knows. Even one that could not be judged says where it was taken."""
@@ -107,7 +124,7 @@ def record(
     shots: Shots,
     folder: Path,
     frames: int | None,
-    judge: Callable[[Path], Result] | None = None,
+    judge: Callable[[Path | StereoPair], Result] | None = None,
     *,
     replacing: Sequence[Path] = (),
 ) -> Generator[Result | None, None, None]:
@@ -118,7 +135,7 @@ def record(
             shot, path = shots.send(result), album.next_path
             try:
                 album.add(shot)
-                result = judge and shot.describe(judge(path))
+                result = judge and shot.describe(judge(shot.as_saved(path)))
             except KeyboardInterrupt:
                 if path.exists() and not album.replacing:  # No saved picture goes unreported.
                     yield judge and shot.describe(judge(path))

@@ -133,7 +133,7 @@ class Player:
                 assert_stereo_ok(result.source, settings=self._settings)
 
     def _judge(self, shot: Shot) -> Result:
-        return shot.describe(check(self._album.add(shot), settings=self._settings))
+        return shot.describe(check(shot.as_saved(self._album.add(shot)), settings=self._settings))
 
     def _use(self, hand: Eye, steps: int, **controls: Any) -> None:
         step = self._step()

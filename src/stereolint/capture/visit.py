@@ -13,7 +13,7 @@ from stereolint.capture.recording import Shot
 from stereolint.capture.sight import Sight
 from stereolint.capture.steps import Step
 from stereolint.capture.trail import HEADER, Taken
-from stereolint.media.formats.capture_twin import Behind
+from stereolint.media.formats.capture_twin import Behind, as_stored
 
 T = TypeVar("T")
 
@@ -64,6 +64,7 @@ class Visit:
         troubles = [trouble for trouble in self._app.troubles() if trouble not in self._troubles]
         self._troubles += troubles
         about = replace(behind.about, near=list(drawn.near), troubles=troubles)
+        behind = replace(behind, about=about, depth_m=drawn.depth_m and as_stored(drawn.depth_m))
         notes = {
             "step": self._count - 1,
             "pose": asdict(step),
@@ -74,7 +75,7 @@ class Visit:
         notes |= {"source": source.kind, "app": source.name, "arguments": source.arguments()}
         trail = self._header + [taken.to_json() for taken in self._unsaved]
         self._header, self._unsaved = [], []
-        rgb, behind = np.hstack([drawn.left, drawn.right]), Behind(about, behind.frames, drawn.depth_m)
+        rgb = np.hstack([drawn.left, drawn.right])
         return Shot(rgb, setup.headset, notes=notes, behind=behind, links=links, trail=trail)
 
     def _log(self, taken: Taken) -> None:

@@ -16,6 +16,8 @@ Layer = dict[str, Any]
 """As page/layers.js describes one."""
 Places = tuple[np.ndarray, np.ndarray]
 """Where each ray meets a layer's picture: across and down, from 0 to 1. Anything else, or NaN, is a miss."""
+_OPAQUE = 0xFF000000
+"""Full alpha in the four bytes of a pixel, which are quicker to set than every fourth byte."""
 
 
 class Compositor:
@@ -67,7 +69,7 @@ class Compositor:
 def _upright(picture: np.ndarray, is_blended: bool) -> np.ndarray:
     upright = cv2.flip(picture, 0)
     if not is_blended:
-        upright[..., 3] = 255
+        upright.view("<u4")[:] |= _OPAQUE
     return upright
 
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from stereolint.core.boxes import Box
-from stereolint.geometry.working_size import brightest
+from stereolint.geometry.working_size import brightest, resize
 
 # Raising any of these gives fewer false alarms and more misses.
 PIXEL_LEVELS = 8
@@ -32,6 +32,7 @@ JOIN = 0.03
 MOST_PATCHES = 12
 _AROUND, _WIDELY = (5, 5), (15, 15)
 _SQUARE = np.ones(_AROUND, np.uint8)
+_SAME_HOMOGRAPHY = 1e-6
 _SLACK = 512
 """An eye gets a pixel of slack for each this many of its width, since the twin's eyes are a millimetre apart."""
 
@@ -74,6 +75,11 @@ def area_limit_px(picture: np.ndarray) -> float:
     return max(AREA_LIMIT * picture.shape[0] * picture.shape[1], LEAST_AREA_LIMIT_PX)
 
 
+def least_patch_px(picture: np.ndarray) -> float:
+    """Anything smaller matters at no sensitivity."""
+    return area_limit_px(picture) / 2
+
+
 def gap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """How far apart two RGB pictures are at each pixel, in its most different channel."""
     return brightest(cv2.absdiff(first, second))
@@ -104,11 +110,10 @@ def differing(first: np.ndarray, second: np.ndarray, *, resampled: bool = False)
     counts &= (gap(*around) > aliasing) | (widely > cv2.max(aliasing // 3, AREA_LEVELS))
     if not counts.any():
         return counts
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(counts.view(np.uint8))
-    kept = stats[:, cv2.CC_STAT_AREA] >= SPECK_PX
-    kept[0] = False
+    labels = cv2.connectedComponents(counts.view(np.uint8))[1][counts]
+    counts[counts.copy()] = np.bincount(labels)[labels] >= SPECK_PX
     # The slack hides a thing's rim, which is given back here.
-    return (cv2.dilate(kept[labels].view(np.uint8), slack) > 0) & (plain > AREA_LEVELS)
+    return (cv2.dilate(counts.view(np.uint8), slack) > 0) & (plain > AREA_LEVELS)
 
 
 def unexplained(first: np.ndarray, second: np.ndarray, slack: np.ndarray) -> np.ndarray:
@@ -121,8 +126,8 @@ def unexplained(first: np.ndarray, second: np.ndarray, slack: np.ndarray) -> np.
 
 
 def patches_of(differs: np.ndarray, join: float = JOIN) -> list[Patch]:
-    """The patches of a boolean map that are large enough to matter at any sensitivity, the largest first."""
-    least_px = area_limit_px(differs) / 2
+    """The patches of a boolean map that are large enough to matter, the largest first."""
+    least_px = least_patch_px(differs)
     if np.count_nonzero(differs) < least_px:
         return []
     labels = cv2.connectedComponents(grown(differs, join / 2).view(np.uint8))[1] * differs
@@ -151,12 +156,18 @@ def rescaled(homography: np.ndarray, scale: float) -> np.ndarray:
     return scaling @ homography @ np.linalg.inv(scaling)
 
 
+def reduced(picture: np.ndarray, scale: float) -> np.ndarray:
+    """A picture at a smaller scale. It may lose its last row, since OpenCV is far quicker at a whole factor."""
+    width, height = round(picture.shape[1] * scale), int(picture.shape[0] * scale)
+    return resize(picture[: round(height / scale)], (width, height))
+
+
 def pulled(picture: np.ndarray, homography: np.ndarray) -> np.ndarray:
     """A picture whose every pixel is fetched from where the homography takes it. Black where that is outside."""
     if picture.dtype == bool:
         return pulled(picture * np.uint8(255), homography) > 127
     by_px, width = round(homography[0, 2]), picture.shape[1]
-    if not np.allclose(homography, shift(by_px), atol=1e-6) or abs(by_px) >= width:
+    if np.abs(homography - shift(by_px)).max() > _SAME_HOMOGRAPHY or abs(by_px) >= width:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpPerspective(picture, homography, picture.shape[1::-1], flags=flags)
     moved = np.zeros(picture.shape, picture.dtype)

@@ -64,7 +64,7 @@ def _place(pair: StereoPair, behind: Behind | None, finding: Finding) -> dict:
         return {}
     cameras = cameras_of(pair.display)
     if behind and behind.depth_m:
-        depth_m = float(np.median(behind.depth_m[0][y : y + height, x : x + width]))
+        depth_m = float(np.median(behind.depth_m[0][y : y + height, x : x + width].astype(np.float32)))
     else:
         rays = (camera.rays(box[:2] + box[2:] / 2, pair.size) for camera, box in zip(cameras, boxes, strict=True))
         left_slope, right_slope = (ray[0] / -ray[2] for ray in rays)

@@ -8,13 +8,18 @@
 | `stepped` | the twin's cameras, with the head moved and turned | how far away things really are |
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from stereolint.core.displays import Headset
+from stereolint.detect.twin.comparing import Overlay, differing, shift
 from stereolint.geometry.cameras import Cameras, Pose, cameras_of
 from stereolint.media.formats.capture_twin import Eyes, Kept
+
+T = TypeVar("T")
 
 TWIN, AGAIN, STEPPED = "twin", "again", "stepped"
 ONE_FRUSTUM = ("as_left", "as_right")
@@ -64,6 +69,8 @@ class Frames:
     drawn: dict[str, Kept]
     stepped_head: Pose | None = None
     depth_m: Eyes | None = None
+    compared: dict[str, Any] = field(default_factory=dict)
+    """What `once` has worked out. Capturing hands it on to judging."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -83,10 +90,25 @@ class Frames:
         left, right = self.drawn[TWIN]
         return left, right
 
+    @property
+    def overlay(self) -> Overlay:
+        """The twin's eyes, as they should lie on each other."""
+        return self.once("overlay", lambda: Overlay(self.twin, shift(-self.offset_px)))
+
+    def changed_in(self, frame: str, side: int) -> np.ndarray:
+        """Where an eye of a frame differs from that eye of the twin."""
+        return self.once(f"{frame} {side}", lambda: differing(self.twin[side], self.drawn[frame][side]))
+
+    def once(self, name: str, work: Callable[[], T]) -> T:
+        if name not in self.compared:
+            self.compared[name] = work()
+        return self.compared[name]
+
     def exchanged(self) -> "Frames":
         """With each frame's two pictures the other way round."""
         drawn = {name: eyes[::-1] for name, eyes in self.drawn.items()}
-        return replace(self, pair=self.pair[::-1], drawn=drawn, depth_m=self.depth_m and self.depth_m[::-1])
+        depth_m = self.depth_m and self.depth_m[::-1]
+        return replace(self, pair=self.pair[::-1], drawn=drawn, depth_m=depth_m, compared={})
 
     def twin_to_pair(self, side: int) -> np.ndarray:
         """The homography from an eye of the twin to that eye of the pair, for what is far away."""

@@ -14,11 +14,11 @@ import numpy as np
 
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import pulled, rescaled, shift
+from stereolint.detect.twin.comparing import pulled, reduced, rescaled, shift
 from stereolint.detect.twin.frames import AGAIN, STEPPED, Frames
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.geometry.cameras import TURN_DEG, Pose
-from stereolint.geometry.working_size import grey, resize
+from stereolint.geometry.working_size import grey
 
 WIDEST_PX = 256
 """Larger eyes are measured at this width. The limits in pixels below are at the measured size."""
@@ -62,16 +62,12 @@ class Parallax:
         return min(1.0, WIDEST_PX / self.frames.size[0])
 
     @cached_property
-    def _size(self) -> tuple[int, int]:
-        return round(self.frames.size[0] * self._scale), round(self.frames.size[1] * self._scale)
-
-    @cached_property
     def _cell_px(self) -> int:
-        return self._size[0] // CELLS_ACROSS
+        return min(WIDEST_PX, self.frames.size[0]) // CELLS_ACROSS
 
     def _view(self, eye: np.ndarray, homography: np.ndarray) -> np.ndarray:
         """An eye in grey, as the twin's left camera would see it."""
-        view = resize(grey(eye) if eye.ndim == 3 else eye, self._size)
+        view = reduced(grey(eye) if eye.ndim == 3 else eye, self._scale)
         return cv2.GaussianBlur(pulled(view, rescaled(homography, self._scale)), (3, 3), 0)
 
     @cached_property

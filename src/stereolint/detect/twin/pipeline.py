@@ -11,14 +11,13 @@ from stereolint.core.displays import Headset
 from stereolint.core.judgement import Evidence, Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
-from stereolint.detect.twin.comparing import Overlay, Patch, pulled, shift
+from stereolint.detect.twin.comparing import Patch, pulled, shift
 from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.local import local_faults
 from stereolint.detect.twin.parallax import Parallax
 from stereolint.detect.twin.placing import place_in_twin
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.sighting import Sighting
-from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.detect.twin.trust import why_untrusted
 from stereolint.detect.twin.whole_eye import undo_whole_eye
 from stereolint.media.formats.capture_twin import Behind, head_of
@@ -35,13 +34,14 @@ def judge_twin(pair: StereoPair, behind: Behind, *, sensitivity: float) -> Judge
     about, head = behind.about, head_of(pair)
     if not (about.cameras and head and isinstance(pair.display, Headset)):
         return Untrusted("none was drawn")
-    frames = Frames(pair.eyes, pair.display, head, about.cameras, behind.frames, about.stepped_head, behind.depth_m)
+    frames = Frames(
+        pair.eyes, pair.display, head, about.cameras, behind.frames, about.stepped_head, behind.depth_m, behind.compared
+    )
     parallax = Parallax(frames)
     undone = undo_whole_eye(frames, may_be_panorama=parallax.is_mostly_far)
     if undone.frames is not frames:
         parallax = Parallax(undone.frames)
-    screen = ScreenSpace(undone.frames)
-    content = StereoContent(undone.overlay) if undone.overlay else None
+    screen, content = ScreenSpace(undone.frames), undone.content
     if why := why_untrusted(undone.frames, parallax, screen, content):
         return Untrusted(why)
 
@@ -92,7 +92,7 @@ def _boxes(masks: list[np.ndarray]) -> list[Box]:
 
 def _evidence(frames: Frames, sightings: list[Sighting]) -> Evidence:
     """The blink is between the twin's eyes as the app drew them, so a fault of a whole eye shows in it too."""
-    overlay = Overlay(frames.twin, shift(-frames.offset_px))
+    overlay = frames.overlay
     heat = np.zeros((2, *frames.size[::-1]), np.float32)
     for sighting in sightings:
         if sighting.masks:

@@ -44,7 +44,8 @@ def _given_depth_m(frames: Frames, side: int, mask: np.ndarray) -> float | None:
     if frames.depth_m is None:
         return None
     rows, columns = np.indices(mask.shape)[:, ::2, ::2].reshape(2, -1)
-    depths_m = np.nan_to_num(frames.depth_m[side][rows, columns], nan=FAR_M).clip(NEAREST_M / 4, FAR_M)
+    given_m = frames.depth_m[side][rows, columns].astype(np.float32)
+    depths_m = np.nan_to_num(given_m, nan=FAR_M).clip(NEAREST_M / 4, FAR_M)
     points_m = cameras_of(frames.headset)[side].points(np.column_stack([columns, rows]), depths_m, frames.size)
     inside = _sample(mask.view(np.uint8), frames.cameras[side].project(points_m, frames.size)[None])[0] > 0
     return float(np.quantile(-points_m[inside, 2], NEARER_SHARE)) if inside.any() else None

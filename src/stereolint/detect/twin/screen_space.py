@@ -23,11 +23,12 @@ from stereolint.detect.twin.comparing import (
     differing,
     gap,
     grown,
+    least_patch_px,
     patches_of,
     pulled,
     shift,
 )
-from stereolint.detect.twin.frames import AGAIN, ONE_FRUSTUM, TWIN, Frames
+from stereolint.detect.twin.frames import AGAIN, ONE_FRUSTUM, Frames
 from stereolint.detect.twin.naming import holder_of
 from stereolint.detect.twin.sighting import Sighting, correlation, fine_detail
 from stereolint.geometry.mask import valid_cells
@@ -76,20 +77,33 @@ class ScreenSpace:
             gap(others[side], twin[1 - side]).mean() < gap(others[side], twin[side]).mean() / 4 for side in (0, 1)
         )
 
-    @cached_property
-    def swayed(self) -> list[np.ndarray]:
-        """For each eye, where it changed with the other eye's camera. What moves by itself is left out."""
-        drawn, swayed = self.frames.drawn, []
-        for side, name in enumerate(ONE_FRUSTUM):
-            changed = differing(drawn[TWIN][side], drawn[name][side])
-            if AGAIN in drawn and changed.any():
-                moving = differing(drawn[TWIN][side], drawn[AGAIN][side])
-                # On its way between the two twins, a thing passed over all that lies between its places in them.
-                for patch in patches_of(moving):
-                    moving |= patch.hull
-                changed &= ~moving
-            swayed.append(changed)
-        return swayed
+    def swayed(self, side: int) -> np.ndarray:
+        """Where an eye changed with the other eye's camera. What moves by itself is left out."""
+        changed = self.frames.changed_in(ONE_FRUSTUM[side], side)
+        if AGAIN not in self.frames.drawn or not changed.any():
+            return changed
+        return changed & ~self.frames.once(f"swept {side}", lambda: _swept(self.frames.changed_in(AGAIN, side)))
+
+    @property
+    def is_swayed(self) -> bool:
+        return any(patches_of(self.swayed(side)) for side in (0, 1))
+
+    @property
+    def may_be_culled(self) -> bool:
+        return any(self._outer_patches(side) for side in (0, 1))
+
+    def _outer_band(self, side: int) -> np.ndarray:
+        """What only this eye sees."""
+        band, offset_px = np.zeros(self.frames.size[::-1], bool), self.frames.offset_px
+        band[(np.s_[:, :offset_px], np.s_[:, -offset_px:])[side]] = True
+        return band
+
+    def _outer_patches(self, side: int) -> list[Patch]:
+        """The swayed patches in that band."""
+        band, changed = self._outer_band(side), self.frames.changed_in(ONE_FRUSTUM[side], side)
+        if np.count_nonzero(changed & band) < IN_BAND * least_patch_px(band):
+            return []
+        return [patch for patch in patches_of(self.swayed(side)) if patch.share_in(band) > IN_BAND]
 
     @cached_property
     def _unequal(self) -> list[np.ndarray]:
@@ -112,7 +126,7 @@ class ScreenSpace:
         if not self.is_known:
             return Dependence.EYE
         unequal = [patch.share_in(each) > CONFIRMED for each in self._unequal]
-        swayed = np.logical_or(*self._in_left_eye(self.swayed))
+        swayed = np.logical_or(*self._in_left_eye([self.swayed(0), self.swayed(1)]))
         # Exposure may rightly follow both eyes' views, but then it also changes where the eyes agree.
         agreeing = overlay.shared & ~overlay.differs
         elsewhere = np.count_nonzero(swayed & agreeing) / overlay.shared_px
@@ -155,19 +169,15 @@ class ScreenSpace:
         """Things in the band that only one eye sees, which it draws only if the other eye looks there too."""
         if not self.is_known:
             return
-        offset_px, drawn = self.frames.offset_px, self.frames.drawn
-        for side, band in enumerate((np.s_[:, :offset_px], np.s_[:, -offset_px:])):
-            outer = np.zeros_like(self.swayed[side])
-            outer[band] = True
-            lacking, whole = drawn[TWIN][side], drawn[ONE_FRUSTUM[side]][side]
+        for side, name in enumerate(ONE_FRUSTUM):
+            outer, lacking, whole = self._outer_band(side), self.frames.twin[side], self.frames.drawn[name][side]
             culled = [
                 patch
-                for patch in patches_of(self.swayed[side])
-                if patch.share_in(outer) > IN_BAND > patch.share_in(self._tunnel[side])
-                and holder_of(lacking, whole, patch) == 1
+                for patch in self._outer_patches(side)
+                if patch.share_in(self._tunnel[side]) < IN_BAND and holder_of(lacking, whole, patch) == 1
             ]
             # Shadows and exposure may rightly follow both frusta together, but then they change all over the view.
-            if sum(patch.area_px for patch in culled) <= np.count_nonzero(self.swayed[side] & ~outer):
+            if not culled or sum(patch.area_px for patch in culled) <= np.count_nonzero(self.swayed(side) & ~outer):
                 continue
             for patch in culled:
                 message = f"At its outer edge, the {EYES[side]} eye lacks a thing that only it can see."
@@ -176,6 +186,11 @@ class ScreenSpace:
                 fields = {"culprit": CULLING, "look": look_of(looks[0], looks[1], patch.mask)}
                 confidence = beyond(patch.area_px, 2 * area_limit_px(lacking))
                 yield Sighting("object_omission", confidence, message, (masks[0], masks[1]), None, fields)
+
+
+def _swept(moving: np.ndarray) -> np.ndarray:
+    """On its way between two frames, a thing passed over all that lies between its places in them."""
+    return np.any([moving, *(patch.hull for patch in patches_of(moving))], axis=0)
 
 
 def is_soft(overlay: Overlay, patch: Patch) -> bool:

@@ -3,12 +3,11 @@
 import cv2
 import numpy as np
 
-from stereolint.detect.twin.comparing import pulled, rescaled, shift, unexplained
+from stereolint.detect.twin.comparing import pulled, reduced, rescaled, shift, unexplained
 from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.parallax import Parallax
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.stereo_content import StereoContent
-from stereolint.geometry.working_size import resize
 
 COARSE_PX = 128
 """The width at which each eye of the pair is compared with that eye of the twin."""
@@ -39,12 +38,11 @@ def why_untrusted(frames: Frames, parallax: Parallax, screen: ScreenSpace, conte
 def _unlike_share(frames: Frames, side: int) -> float:
     """How much of what both eyes see is, in this eye of the pair, unlike anything near there in the twin."""
     scale = COARSE_PX / frames.size[0]
-    size = COARSE_PX, round(frames.size[1] * scale)
     to_pair = rescaled(frames.twin_to_pair(side), scale)
-    in_pair, in_twin = pulled(resize(frames.pair[side], size), to_pair), resize(frames.twin[side], size)
+    in_pair, in_twin = pulled(reduced(frames.pair[side], scale), to_pair), reduced(frames.twin[side], scale)
     reach_px = round(frames.focal_px * scale * frames.headset.ipd_m / 2 / NEAREST_M)
     slack = np.ones((3, 1 + 2 * reach_px), np.uint8)
-    whole = np.full(size[::-1], 255, np.uint8)
+    whole = np.full(in_twin.shape[:2], 255, np.uint8)
     shared = pulled(whole, to_pair) & pulled(whole, shift(frames.offset_px * scale * (2 * side - 1)))
     unlike = (unexplained(in_pair, in_twin, slack) > UNLIKE_LEVELS) & (cv2.erode(shared, slack, borderValue=0) == 255)
     return float(cv2.morphologyEx(unlike.view(np.uint8), cv2.MORPH_OPEN, _GLINT).mean())

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from stereolint.detect.subject import beyond
 from stereolint.detect.twin.comparing import AREA_LEVELS, Overlay, gap, shift
 from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting, edge_strength
-from stereolint.detect.twin.stereo_content import is_disparity
+from stereolint.detect.twin.stereo_content import StereoContent, is_disparity
 from stereolint.geometry.sparse_matching import match_points
 
 WIDESPREAD = 0.5
@@ -41,10 +42,15 @@ class Undone:
     """None if the eyes cannot be compared."""
     sightings: list[Sighting] = field(default_factory=list)
 
+    @cached_property
+    def content(self) -> StereoContent | None:
+        if self.overlay is self.frames.overlay:
+            return self.frames.once("content", lambda: StereoContent(self.frames.overlay))
+        return self.overlay and StereoContent(self.overlay)
+
 
 def undo_whole_eye(frames: Frames, *, may_be_panorama: bool) -> Undone:
-    eyes = frames.twin
-    overlay = Overlay(eyes, shift(-frames.offset_px))
+    eyes, overlay = frames.twin, frames.overlay
     if not _is_widespread(overlay):
         return Undone(frames, overlay)
     if blank := _blank(eyes):

@@ -11,10 +11,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import cv2
 import msgspec
 import numpy as np
+from isal import isal_zlib
 
 from stereolint.core.boxes import EYES, Box
 from stereolint.core.captured import Named, Trouble
@@ -23,6 +25,7 @@ from stereolint.core.files import PathLike, atomic
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Culprit
 from stereolint.geometry.cameras import Cameras, Pose
+from stereolint.media.formats import png_chunks
 
 VERSION = 1
 _ABOUT = "about.json"
@@ -63,7 +66,23 @@ class Behind:
     frames: dict[str, Kept] = field(default_factory=dict)
     """By their names in `detect.twin.frames`."""
     depth_m: Eyes | None = None
-    """Of the pair itself."""
+    """Of the pair itself. It may be float16."""
+    compared: dict[str, Any] = field(default_factory=dict)
+    """What capturing has worked out from the frames, so that judging need not do so again. It is not stored."""
+
+
+@dataclass(frozen=True, eq=False)
+class FreshPair(StereoPair):
+    """A pair that has just been saved, with what stands behind it, so that neither is read back."""
+
+    behind: Behind | None = None
+
+
+def as_stored(depth_m: Eyes) -> Eyes:
+    """Depth at half precision, and infinite beyond 65 km."""
+    with np.errstate(over="ignore"):
+        left, right = (depth.astype(np.float16, copy=False) for depth in depth_m)
+    return left, right
 
 
 def behind_path(picture: PathLike) -> Path:
@@ -74,21 +93,20 @@ def write_behind(picture: PathLike, rgb: np.ndarray, behind: Behind) -> None:
     """Store what stands behind the side-by-side picture `rgb`."""
     frames = dict(behind.frames)
     if behind.depth_m:
-        with np.errstate(over="ignore"):  # Beyond 65 km is as good as infinite.
-            left, right = (depth.astype(np.float16).view(np.uint16) for depth in behind.depth_m)
-        frames[_DEPTH] = left, right
+        frames[_DEPTH] = tuple(depth.view(np.uint16) for depth in as_stored(behind.depth_m))
     left, right = np.hsplit(rgb, 2)
     about = {"version": VERSION, "pair": _checksum((left, right)), "frames": list(behind.frames)}
     with atomic(behind_path(picture)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(_ABOUT, json.dumps(about | msgspec.to_builtins(behind.about)))
         for name, eyes in frames.items():
             for eye, pixels in zip(EYES, eyes, strict=False):
-                bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
-                archive.writestr(f"{name}_{eye}.png", cv2.imencode(".png", bgr)[1].tobytes())
+                archive.writestr(f"{name}_{eye}.png", png_chunks.from_pixels(pixels))
 
 
 def read_behind(pair: StereoPair) -> Behind | None:
     """What was stored with a pair. None if there is nothing, or if it belongs to other pixels than the pair's."""
+    if isinstance(pair, FreshPair):
+        return pair.behind
     with _opened(pair) as opened:
         if opened is None:
             return None
@@ -165,4 +183,4 @@ def _read_eyes(archive: zipfile.ZipFile, name: str, pair: StereoPair) -> Kept:
 
 def _checksum(eyes: Eyes) -> int:
     left, right = (np.ascontiguousarray(eye).data for eye in eyes)
-    return zlib.crc32(right, zlib.crc32(left))
+    return isal_zlib.crc32(right, isal_zlib.crc32(left))

@@ -1,25 +1,36 @@
 """A capture from end to end: from any source's shots to the folder and the outputs."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stereolint.api import Checker
+from stereolint.batch.jobs import attempt
 from stereolint.cli.commands.capture.options import Exploring, Recording
 from stereolint.cli.options import Judging, Outputs
 from stereolint.core.errors import InputError, OutputError, UsageError
 from stereolint.core.files import refuse_overwrite
 from stereolint.core.result import Result
+from stereolint.media.sources import Source
 
 if TYPE_CHECKING:
     from stereolint.capture.driving import AppSource
     from stereolint.capture.recording import Shots
+    from stereolint.core.pair import StereoPair
 
 EXPLORED_FRAMES = 100
 
 
 def run_driven(
-    source: "AppSource", recording: Recording, exploring: Exploring, outputs: Outputs, judging: Judging
+    source: "AppSource",
+    recording: Recording,
+    exploring: Exploring,
+    outputs: Outputs,
+    judging: Judging,
+    stale: Sequence[Path] = (),
 ) -> int:
     """Explore an app, or replay an earlier run in it, and give the exit status."""
     from stereolint.capture.agent import Agent
@@ -42,24 +53,29 @@ def run_driven(
         frames = recording.frames or EXPLORED_FRAMES
         shots = explore(source, setup, agent, frames)
     judging.display = None  # Each picture holds the headset that drew it.
-    return run_capture(source.name, shots, replace(recording, frames=frames), outputs, judging)
+    return run_capture(source.name, shots, replace(recording, frames=frames), outputs, judging, stale)
 
 
-def run_capture(name: str, shots: "Shots", recording: Recording, outputs: Outputs, judging: Judging) -> int:
-    from stereolint.batch.jobs import attempt
+def run_capture(
+    name: str, shots: "Shots", recording: Recording, outputs: Outputs, judging: Judging, stale: Sequence[Path] = ()
+) -> int:
+    """`stale` files go with an earlier capture: only once the first new pair is in."""
     from stereolint.capture.recording import earlier_capture, record
     from stereolint.cli.running import publish, sigterm_as_ctrl_c
-    from stereolint.media import Source
 
     folder, frames = recording.output, recording.frames
     checker = judging.checker(report=outputs.report) if recording.check or outputs != Outputs() else None
-    earlier = earlier_capture(folder, overwrite=recording.overwrite)
+    earlier = [*earlier_capture(folder, overwrite=recording.overwrite), *stale]
     with sigterm_as_ctrl_c():  # The app must end with a cancelled job.
         if checker is None:
             return _count(record(shots, folder, frames, replacing=earlier), recording)
-        results = record(shots, folder, frames, lambda path: attempt(checker, Source.of(path)), replacing=earlier)
+        results = record(shots, folder, frames, partial(_judged, checker), replacing=earlier)
         with closing(results):
             return publish(_with_failure(name, results), outputs, total=frames, known=checker.known)
+
+
+def _judged(checker: Checker, saved: "Path | StereoPair") -> Result:
+    return attempt(lambda _: checker(saved), Source.of(saved if isinstance(saved, Path) else saved.source))
 
 
 def _with_failure(name: str, results: Iterable[Result | None]) -> Iterator[Result]:

@@ -32,9 +32,7 @@ def webxr(
     """
     from stereolint.capture.webxr.source import WebXR
 
-    # That of an earlier run would be out of date, and `check` would take it for a pair.
     screenshot = recording.output / SCREENSHOT_NAME
-    if screenshot.is_file():
-        screenshot.unlink()
     source = WebXR(target, tuple(enter or ()), browser or judging.settings.browser, gpu, hands, screenshot)
-    return run_driven(source, recording, exploring, outputs, judging)
+    # An earlier run's screenshot would be out of date, and `check` would take it for a pair.
+    return run_driven(source, recording, exploring, outputs, judging, stale=[screenshot])
