@@ -72,6 +72,14 @@ def test_a_ball_near_a_pole_is_a_fault_only_if_one_eye_lacks_it(span_deg, fade, 
     assert 0 < (90 - ball[1]) * 384 / 180 - y < height
 
 
+def test_half_a_turn_that_was_cut_from_a_full_one_is_no_fault():
+    """Its eyes turn with the view, so near things differ along other lines than they do between fixed cameras."""
+    cut = [eye[:, 256:768].copy() for eye in room(360)]
+    for both, fixed in ((cut, False), (room(180), True)):
+        assert level_views(StereoPair(*both), Panorama(-90, 90))[0].has_fixed_cameras == fixed
+    assert check(*cut, layout="180").ok
+
+
 def test_the_tags_may_put_half_a_turn_anywhere():
     left, right = sphere(180), sphere(180)
     right[120:140, 220:240] = 0

@@ -14,7 +14,7 @@ from stereolint.core.judgement import Evidence, Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
 from stereolint.media.panorama import calibrated
-from stereolint.media.panorama_views import View, cap_views, level_views
+from stereolint.media.panorama_views import View, all_views
 
 _NOT_IN_CAPS = (*FAMILIES["view"], *FAMILIES["depth"], UNCLASSIFIED)
 """Towards the poles, a sound panorama fades its parallax out or twists it. The level views show such faults."""
@@ -26,8 +26,9 @@ def judge_views(pair: StereoPair, judge: Callable[[StereoPair], Judgement]) -> J
     """Judge a pair, a panorama through its perspective views. Boxes and evidence refer to the pair itself."""
     if pair.projection is None:
         return judge(calibrated(pair))
-    judged = [(view, judge(view.look(pair))) for view in level_views(pair, pair.projection)]
-    judged += [(view, _in_cap(judge(view.look(pair)))) for view in cap_views(pair, pair.projection)]
+    level, caps = all_views(pair, pair.projection)
+    judged = [(view, judge(view.look(pair))) for view in level]
+    judged += [(view, _in_cap(judge(view.look(pair)))) for view in caps]
     groups: list[list[Finding]] = []
     for view, judgement in judged:
         for finding in (_on_panorama(finding, view, pair) for finding in judgement.findings):

@@ -10,6 +10,7 @@ import numpy as np
 from stereolint.core.boxes import Box
 from stereolint.core.errors import InputError
 from stereolint.core.pair import Panorama, StereoPair
+from stereolint.geometry.sparse_matching import match_points
 
 FOV_DEG = 90.0
 """The width of a level view."""
@@ -23,6 +24,10 @@ MIN_VIEW_PX, MAX_VIEW_PX = 64, 768
 """Bounds on a view's width. Its height may be half the least and twice the most. Larger is slower."""
 MIN_TANGENT = 0.05
 """A view that is narrower or lower than this holds nothing to judge."""
+ON_ROW_DEG = 0.2
+"""How far apart across the lines along which the eyes should differ a match may lie, and still bear them out."""
+FEW_MATCHES = 5
+"""So many matches may do that by chance."""
 HEAT_PX = 256
 """The side of the grid on which a view's heat is carried over to the panorama."""
 
@@ -32,7 +37,7 @@ class View:
     """A camera at the centre of a panorama.
 
     Its rows are bent onto the lines along which the eyes differ, or near things would seem to differ in height:
-    circles of latitude for a full turn, and great circles through the baseline for a pair of fixed cameras.
+    circles of latitude where the eyes turn with the view, and great circles through the baseline for fixed cameras.
     """
 
     panorama: Panorama
@@ -43,6 +48,7 @@ class View:
     bottom: float
     """`half_width`, `top` and `bottom` are tangents of the angles to the view's edges."""
     size: tuple[int, int]
+    has_fixed_cameras: bool = False
     pitch_rad: float = 0
     mercator: bool = False
     """Whether the three are longitude and height on Mercator's map instead, which keeps shapes near a pole."""
@@ -53,7 +59,7 @@ class View:
         up = self.top + (self.bottom - self.top) * y / self.size[1]
         turn = math.radians(self.yaw_deg) + (across if self.mercator else np.arctan(across))
         rise = self.pitch_rad + np.arctan(np.sinh(up) if self.mercator else up)
-        if self.panorama.span_deg == 180:
+        if self.has_fixed_cameras:
             turn, rise = np.arctan2(np.tan(turn), np.cos(rise)), np.arcsin(np.cos(turn) * np.sin(rise))
         (west, east, south, north), (width, height) = self.panorama, self.eye_size
         return (np.degrees(turn) - west) / (east - west) * width, (north - np.degrees(rise)) / (north - south) * height
@@ -94,6 +100,12 @@ def _maps(view: View) -> tuple[np.ndarray, np.ndarray]:
     return cv2.convertMaps(x - 0.5, y - 0.5, cv2.CV_16SC2)
 
 
+def all_views(pair: StereoPair, panorama: Panorama) -> tuple[list[View], list[View]]:
+    """The level views, and those of what lies above and below them."""
+    level = level_views(pair, panorama)
+    return level, _cap_views(pair, level[0].panorama, level[0].has_fixed_cameras)
+
+
 def level_views(pair: StereoPair, panorama: Panorama) -> list[View]:
     """Views all round the horizon."""
     _, _, south, north = panorama = _centred(panorama)
@@ -102,18 +114,29 @@ def level_views(pair: StereoPair, panorama: Panorama) -> list[View]:
     if min(half_width, top - bottom) < MIN_TANGENT:
         raise InputError("the panorama's tags leave nothing between its edges and the poles to judge")
     size = _size(pair, panorama, half_width, top - bottom)
-    return [View(panorama, pair.size, yaw, half_width, top, bottom, size) for yaw in yaws]
+    fixed = _has_fixed_cameras(pair, panorama)
+    return [View(panorama, pair.size, yaw, half_width, top, bottom, size, fixed) for yaw in yaws]
 
 
-def cap_views(pair: StereoPair, panorama: Panorama) -> list[View]:
-    """Views of what lies above and below the level ones."""
-    panorama = _centred(panorama)
+def _has_fixed_cameras(pair: StereoPair, panorama: Panorama) -> bool:
+    """Half a turn is usually shot by two fixed cameras, but may be cut from a full turn. The matches tell which."""
+    if panorama.span_deg == 360:
+        return False
+    west, east, south, north = np.radians(panorama)
+    points = np.array(match_points(*pair.eyes)) / pair.size
+    longitude, latitude = west + points[..., 0] * (east - west), north - points[..., 1] * (north - south)
+    about_baseline = np.arctan2(np.sin(latitude), np.cos(latitude) * np.cos(longitude))
+    turning, fixed = (np.abs(left - right) < math.radians(ON_ROW_DEG) for left, right in (latitude, about_baseline))
+    return bool(np.sum(turning & ~fixed) <= 2 * np.sum(fixed & ~turning) + FEW_MATCHES)
+
+
+def _cap_views(pair: StereoPair, panorama: Panorama, fixed: bool) -> list[View]:
     views: list[View] = []
     for sign, edge_deg in ((1, panorama.north_deg), (-1, -panorama.south_deg)):
         if edge_deg <= REACH_DEG:
             continue
         bottom, top = np.sort(sign * np.radians([CAP_DEG[0], min(CAP_DEG[1], edge_deg)])).tolist()
-        if panorama.span_deg == 360:
+        if not fixed:
             yaws, fov_deg = _yaws(panorama, 2 * FOV_DEG)
             half_width, top, bottom = math.radians(fov_deg / 2), math.asinh(math.tan(top)), math.asinh(math.tan(bottom))
             size = _size(pair, panorama, half_width, top - bottom, scale=0.5)
@@ -122,7 +145,8 @@ def cap_views(pair: StereoPair, panorama: Panorama) -> list[View]:
             _, fov_deg = _yaws(panorama, FOV_DEG)
             half_width, half_height = math.tan(math.radians(fov_deg / 2)), math.tan((top - bottom) / 2)
             size = _size(pair, panorama, half_width, 2 * half_height)
-            views.append(View(panorama, pair.size, 0, half_width, half_height, -half_height, size, (top + bottom) / 2))
+            pitch_rad = (top + bottom) / 2
+            views.append(View(panorama, pair.size, 0, half_width, half_height, -half_height, size, fixed, pitch_rad))
     return views
 
 
