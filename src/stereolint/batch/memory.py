@@ -1,8 +1,15 @@
-"""Keeping freed memory for the next pair."""
+"""Spending less time on memory: keeping what was freed for the next pair, and searching less for garbage."""
 
+import gc
 from functools import cache
 
 LARGEST_KEPT_BYTES = 30 << 20
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def collect_seldom() -> None:
+    """For a process of our own. Imports make many objects and no garbage, and searching them slows a short run."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
 @cache

@@ -18,6 +18,7 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 from stereolint.batch.jobs import Job, attempt
+from stereolint.batch.memory import collect_seldom
 from stereolint.core import files, progress
 from stereolint.core.result import Result
 from stereolint.media.sources import Source
@@ -120,6 +121,7 @@ class Worker:
 
 def serve() -> None:
     """The worker's own side: take a job, then answer each source with a result until the parent goes."""
+    collect_seldom()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
     last_beat = 0.0

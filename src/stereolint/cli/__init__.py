@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from stereolint.batch.memory import collect_seldom
 from stereolint.cli.statuses import INTERRUPTED_STATUS
 
 
@@ -13,9 +14,8 @@ def main(args: Sequence[str] | None = None) -> None:
     """Run the command line, and exit."""
     # Nothing here gains from BLAS threads, and starting them slows numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage. Searching them, then and at exit, takes a tenth of a short run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
+    atexit.register(gc.freeze)  # and not at all on the way out
     # Under pythonw, as in a scheduled task on Windows, there are no standard streams.
     sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: PTH123, SIM115
     try:
