@@ -159,7 +159,7 @@ class Checker:
             method,
             replace(settings, layout=layout or settings.layout, sensitivity=sensitivity),
             None if display is None else find_display(display),
-            crop and (crop[0], crop[1], crop[2], crop[3]),  # a plain tuple, whatever class the caller used
+            crop,
             _path(report),
             Accepted.load(settings.accepted) if settings.accepted else None,
         )
@@ -220,7 +220,8 @@ class Rater:
 
     def rate(self, source: media.PairLike, right: media.PictureLike | None = None) -> viewing.Rating:
         keep_freed_memory()
-        return viewing.rate(self.reader.read(source, right), self.method.name, self.method.load())
+        opened = self.reader.read(source, right)  # first, so that Numba starts while a video is being opened
+        return viewing.rate(opened, self.method.name, self.method.load())
 
     def disparity_files(self, source: media.Source) -> list[Path]:
         if self.disparities is None or source.is_video:
@@ -260,7 +261,8 @@ class Adjuster:
     def adjust(self, source: media.PairLike, right: media.PictureLike | None = None) -> retarget.Adjustment:
         keep_freed_memory()
         inputs = media.files_behind(source, right)
-        return retarget.adjust(self.reader.read(source, right), self.goal, self.method.load(), inputs)
+        opened = self.reader.read(source, right)  # first, as in `Rater.rate`
+        return retarget.adjust(opened, self.goal, self.method.load(), inputs)
 
     def output_path(self, source: media.Source) -> Path:
         if isinstance(self.output, Path):
