@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from stereolint.geometry.dense.loops import compiled, helper
+from stereolint.geometry.warp import pixels
 from stereolint.geometry.warp.rows import NOTHING, sample_rows
 
 _SAME_SURFACE_SHARE = 0.04
@@ -85,25 +86,25 @@ def _blend(
     height, width = depth.shape
     wide_left, wide_right, mixed = room[0], room[1], room[2]
     nothing, whole = np.float32(0), np.float32(1)
-    black = nothing, nothing, nothing, nothing
+    black = pixels.black()
     nearer_share = np.float32(right_share > 0.5)
     for y in range(height):
         _widen(left[y], wide_left)
         _widen(right[y], wide_right)
+        tones = tone[y // _TONE_STRIDE]
         for x in range(width):
             lead = right_depth[y, x] - left_depth[y, x]
             share = whole if lead > most_lead else nothing if lead < least_lead else right_share
             depth[y, x] = right_depth[y, x] if lead > most_lead or share == whole else left_depth[y, x]
             own = _cubic(wide_left, left_source[y, x], cubic) if share < whole else black
             other = _cubic(wide_right, right_source[y, x], cubic) if share else black
-            brighter = _pixel(tone[y // _TONE_STRIDE], x // _TONE_STRIDE)
-            change = _add(_add(other, brighter, whole), own, -whole)
-            if nothing < share < whole and abs(lead) < whole and abs(_sum(change)) > ghost:
+            brighter = pixels.load(tones, x // _TONE_STRIDE)
+            change = pixels.add(pixels.add(other, brighter, whole), own, -whole)
+            if nothing < share < whole and abs(lead) < whole and abs(pixels.brightness(change)) > ghost:
                 # Along any outline the eyes differ by a fraction of a pixel, and that is no ghost.
                 lacking = _lack(own, wide_right, right_source[y, x]), _lack(other, wide_left, left_source[y, x])
                 share = nearer_share if max(lacking) > ghost else share
-            colour = _add(_add(own, change, share), brighter, -right_share)
-            mixed[4 * x], mixed[4 * x + 1], mixed[4 * x + 2], mixed[4 * x + 3] = colour
+            pixels.store(mixed, x, pixels.add(pixels.add(own, change, share), brighter, -right_share))
         for index in range(4 * width):
             picture[y, index] = min(max(mixed[index] + np.float32(0.5), nothing), white)
 
@@ -122,10 +123,9 @@ def _widen(row: np.ndarray, wide: np.ndarray) -> None:
 def _cubic(wide: np.ndarray, column: float, cubic: np.ndarray) -> Any:
     """The colour at a column of a widened row."""
     place = min(max(int(column * np.float32(_PHASES) + np.float32(0.5)), 0), (len(wide) // 4 - 4) * _PHASES)
-    nothing = np.float32(0)
-    colour = nothing, nothing, nothing, nothing
+    colour = pixels.black()
     for tap in range(4):
-        colour = _add(colour, _pixel(wide, place // _PHASES + tap), cubic[np.uint64(place % _PHASES), tap])
+        colour = pixels.add(colour, pixels.load(wide, place // _PHASES + tap), cubic[np.uint64(place % _PHASES), tap])
     return colour
 
 
@@ -133,24 +133,8 @@ def _cubic(wide: np.ndarray, column: float, cubic: np.ndarray) -> Any:
 def _lack(colour: Any, wide: np.ndarray, column: float) -> Any:
     """How far a colour's brightness lies outside that of the four pixels around a column of a widened row."""
     first = min(max(int(column), 0), len(wide) // 4 - 4)
-    darkest = brightest = _sum(_pixel(wide, first))
+    darkest = brightest = pixels.brightness(pixels.load(wide, first))
     for tap in range(1, 4):
-        value = _sum(_pixel(wide, first + tap))
+        value = pixels.brightness(pixels.load(wide, first + tap))
         darkest, brightest = min(darkest, value), max(brightest, value)
-    return max(darkest - _sum(colour), _sum(colour) - brightest)
-
-
-@helper
-def _sum(colour: Any) -> Any:
-    return colour[0] + colour[1] + colour[2]
-
-
-@helper
-def _pixel(row: np.ndarray, x: int) -> Any:
-    first = np.uint64(4 * x)
-    return row[first], row[first + np.uint64(1)], row[first + np.uint64(2)], row[first + np.uint64(3)]
-
-
-@helper
-def _add(a: Any, b: Any, weight: Any) -> Any:
-    return a[0] + weight * b[0], a[1] + weight * b[1], a[2] + weight * b[2], a[3] + weight * b[3]
+    return max(darkest - pixels.brightness(colour), pixels.brightness(colour) - brightest)
