@@ -112,7 +112,7 @@ def _certain_terms(alignment: Alignment, geometry: Geometry) -> Terms:
 
 def _with_colour(mend: Mend, pair: StereoPair) -> Mend:
     """Give the eye with less contrast the tones that the other has at the same points of the scene."""
-    match = match_reduced(*pair.eyes, budget=_COLOUR_BUDGET)
+    match = match_reduced(*pair.eyes, budget=_COLOUR_BUDGET).finished()
     left, right = (cv2.resize(eye, match.size, interpolation=cv2.INTER_AREA) for eye in pair.eyes)
     right = sample_rows(right, partner_columns(match.disparity[0]))
     tones = [np.quantile(eye[match.matched[0]], _TONES, axis=0).T for eye in (left, right)]

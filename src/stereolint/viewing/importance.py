@@ -23,18 +23,18 @@ def saliency(image: np.ndarray, valid: np.ndarray | None = None) -> np.ndarray:
     height, width = image.shape[:2]
     zoom = math.sqrt(_SALIENCY_PIXELS / (width * height))
     size = max(8, round(width * zoom)), max(8, round(height * zoom))
-    lab = _lab(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    lab = cv2.split(_lab(cv2.resize(image, size, interpolation=cv2.INTER_AREA)))
     shown = np.ones(size[::-1], np.float32)
     if valid is not None:
         shown = cv2.erode(cv2.resize(valid.astype(np.float32), size, interpolation=cv2.INTER_AREA), np.ones((3, 3)))
 
-    def around(values: np.ndarray, sigma: float) -> np.ndarray:
-        """A blur that takes nothing from a mask, whose edge would otherwise be the most striking thing in view."""
-        return cv2.GaussianBlur(values * shown[..., None], (0, 0), sigma) / (
-            cv2.GaussianBlur(shown, (0, 0), sigma)[..., None] + 1e-4
-        )
+    def unlike_surroundings(sigma: float) -> np.ndarray:
+        """Its blur takes nothing from a mask, whose edge would otherwise be the most striking thing in view."""
+        weight = cv2.GaussianBlur(shown, (0, 0), sigma) + 1e-4
+        differences = (channel - cv2.GaussianBlur(channel * shown, (0, 0), sigma) / weight for channel in lab)
+        return np.sqrt(sum(difference**2 for difference in differences))
 
-    contrast = sum(np.linalg.norm(lab - around(lab, sigma), axis=2) for sigma in (1.5, 4, 12))
+    contrast = sum(map(unlike_surroundings, (1.5, 4, 12)))
     y, x = np.ogrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j]
     striking = cv2.GaussianBlur(contrast * shown, (0, 0), 2) * (0.4 + 0.6 * np.exp(-(x * x + y * y)))
     scaled = (striking / (quantiles(striking, 0.99) + 1e-3)).clip(0, 1).astype(np.float32)

@@ -16,7 +16,7 @@ from stereolint.core.errors import InputError, UsageError
 from stereolint.core.pair import StereoPair
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.dense.both_eyes import Both
-from stereolint.geometry.dense.matching import FINE, Budget, DenseMatch, match_reduced, refine, require_size
+from stereolint.geometry.dense.matching import FINE, Budget, DenseMatch, RawMatch, match_reduced, refine, require_size
 from stereolint.geometry.dense.survey import ANY_RANGE, Infinity
 from stereolint.geometry.threads import once
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
@@ -89,6 +89,10 @@ class Scene:
         """The match that scores come from, at whatever size the budget allows."""
         if self.disparity is not None:
             return DenseMatch.from_left(self.disparity)
+        return self._raw.finished()
+
+    @once
+    def _raw(self) -> RawMatch:
         within, panorama = ANY_RANGE, self.pair.projection
         if panorama:
             within = _PANORAMA_RANGE_DEG[0] / panorama.span_deg, _PANORAMA_RANGE_DEG[1] / panorama.span_deg
@@ -141,10 +145,19 @@ class Scene:
             raise InputError("the eyes cannot be matched in any direction of the panorama")
         return worst
 
-    @once
+    @property
     def picture(self) -> np.ndarray:
         """The right eye at the size of `reduced`."""
-        return resize(self.eyes[1], self.reduced.size)
+        return self._matched_sight.picture
+
+    @once
+    def _matched_sight(self) -> Sight:
+        """The right eye's part of `reduced`, for which the left eye's need not be finished."""
+        if self.disparity is None:
+            (disparity, matched), valid = self._raw.finished_eye(1), self._raw.valid[1]
+        else:
+            disparity, matched, valid = self.reduced.disparity[1], self.reduced.matched[1], self.reduced.valid[1]
+        return Sight(resize(self.eyes[1], valid.shape[::-1]), disparity, valid, matched)
 
     @once
     def right_saliency(self) -> np.ndarray | None:
@@ -158,12 +171,11 @@ class Scene:
         """What is scored: the match, with what a driven app knows better."""
         display = self._required_display()
         try:
-            match = self.reduced
+            sight = self._matched_sight
         except InputError:
             if (known := with_true_depth(self.pair, None)) is None:
                 raise
             return without_hands(known, self.pair, display)
-        sight = Sight(self.picture, match.disparity[1], match.valid[1], match.matched[1])
         if self.disparity is None:
             sight = with_true_depth(self.pair, sight) or sight
         return without_hands(sight, self.pair, display)

@@ -5,7 +5,7 @@ size that a budget allows, and its result is enlarged and refined to full size w
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import cv2
@@ -18,6 +18,7 @@ from stereolint.geometry.dense.refine import enlarge, enlarge_finely, resize_mas
 from stereolint.geometry.dense.search import LANES, MAX_COUNT
 from stereolint.geometry.dense.surfaces import without_strays
 from stereolint.geometry.dense.survey import ANY_RANGE, Infinity, survey
+from stereolint.geometry.threads import for_both_eyes
 from stereolint.geometry.warp.rows import NOTHING, fill_rows, partner_columns, project
 
 MIN_SIDE_PX, MAX_SIDE_PX = 32, 8192
@@ -61,9 +62,43 @@ class DenseMatch:
         return self.valid[0].shape[1], self.valid[0].shape[0]
 
 
+@dataclass(frozen=True, eq=False)
+class RawMatch:
+    """What the search found, before its gaps are filled. A score needs that done for only one eye."""
+
+    eyes: Both
+    valid: Both
+    found: Both
+    matched: Both
+    costs: Both
+    surveyed: Both
+    """The survey's disparity, as shares of the width."""
+    _finished: dict[int, Both] = field(default_factory=dict)
+
+    def finished(self) -> DenseMatch:
+        (left_map, left_known), (right_map, right_known) = for_both_eyes(self.finished_eye)
+        return DenseMatch((left_map, right_map), (left_known, right_known), self.valid)
+
+    def finished_eye(self, eye: int) -> Both:
+        """One eye's `disparity` and `matched`, as in `DenseMatch`."""
+        if eye not in self._finished:
+            self._finished[eye] = self._finish(View(eye))
+        return self._finished[eye]
+
+    def _finish(self, view: View) -> Both:
+        picture, other = view.own(self.eyes), view.other(self.eyes)
+        height, width = picture.shape[:2]
+        rough = cv2.resize(view.own(self.surveyed) * width, (width, height))
+        disparity, known = complete(
+            view.own(self.found), view.own(self.costs), view.own(self.matched), picture, view.other(self.found), rough
+        )
+        disparity, known = without_strays(disparity, known, picture, other)
+        return view.turn(sharpen(disparity, known, picture, other)), view.turn(known)
+
+
 def match_dense(left: np.ndarray, right: np.ndarray, *, valid: Both | None = None) -> DenseMatch:
     """The disparity of two uint8 RGB pictures, at their own size."""
-    return refine(match_reduced(left, right, valid=valid), left, right, valid=valid)
+    return refine(match_reduced(left, right, valid=valid).finished(), left, right, valid=valid)
 
 
 def match_reduced(
@@ -74,7 +109,7 @@ def match_reduced(
     budget: Budget = FINE,
     within: tuple[float, float] = ANY_RANGE,
     infinity: Infinity | None = None,
-) -> DenseMatch:
+) -> RawMatch:
     """The disparity at the largest size that `budget` allows, which is enough to measure depth but not to render.
 
     `within` bounds it, as shares of the width. Raises InputError if the pair cannot be matched.
@@ -90,20 +125,7 @@ def match_reduced(
     low, high, colours, coarse = survey(eyes, valid, budget.cells, within, infinity)
     eyes, valid = reduced(eyes, valid, _zoom(width, height, high - low, budget))
     eyes = eyes[0], cv2.transform(eyes[1], colours)
-    found, matched, costs = search_both(eyes, valid, low, high)
-    size = eyes[0].shape[1], len(eyes[0])
-
-    def finish(view: View) -> Both:
-        picture, other = view.own(eyes), view.other(eyes)
-        rough = cv2.resize(view.own(coarse) * size[0], size)
-        disparity, known = complete(
-            view.own(found), view.own(costs), view.own(matched), picture, view.other(found), rough
-        )
-        disparity, known = without_strays(disparity, known, picture, other)
-        return view.turn(sharpen(disparity, known, picture, other)), view.turn(known)
-
-    (left_map, left_known), (right_map, right_known) = for_both(finish)
-    return DenseMatch((left_map, right_map), (left_known, right_known), valid)
+    return RawMatch(eyes, valid, *search_both(eyes, valid, low, high), coarse)
 
 
 def refine(match: DenseMatch, left: np.ndarray, right: np.ndarray, *, valid: Both | None = None) -> DenseMatch:

@@ -95,7 +95,7 @@ def survey(eyes: Both, valid: Both, cells: int, within: tuple[float, float], inf
     best, width = attempt(eyes[1], within), inner.shape[1]
     if best.share < _WELL_MATCHED:
         # The eyes may differ in exposure. But they show not quite the same things, so evening them out can mislead.
-        exposure = _colour_match(eyes[0][valid[0]], eyes[1][valid[1]], least=_OTHER_EXPOSURE_LEVELS)
+        exposure = _colour_match(_some(eyes[0], valid[0]), _some(eyes[1], valid[1]), least=_OTHER_EXPOSURE_LEVELS)
         alike = cv2.transform(eyes[1], exposure)
         best = max(best, attempt(alike, within), key=lambda one: one.share) if (alike != eyes[1]).any() else best
     if infinity:
@@ -115,7 +115,7 @@ def survey(eyes: Both, valid: Both, cells: int, within: tuple[float, float], inf
     low, high = quantiles(found[0][(sure[0] & detailed) | ~np.isnan(left)] / width, (0.001, 0.999)).clip(*within)
     margin = _MARGIN + _MARGIN_PER_RANGE * (high - low)
     partners = sample_rows(eyes[1], partner_columns(found[0]))
-    colours = _colour_match(eyes[0][sure[0]], partners[sure[0]], least=_OTHER_COLOUR_LEVELS)
+    colours = _colour_match(_some(eyes[0], sure[0]), _some(partners, sure[0]), least=_OTHER_COLOUR_LEVELS)
     return Survey(max(low - margin, within[0]), min(high + margin, within[1]), colours, (left, right))
 
 
@@ -130,9 +130,13 @@ def _sure_surfaces(disparity: np.ndarray, sure: np.ndarray, picture: np.ndarray)
     return np.where(usable & is_proven[labels], disparity, np.nan)
 
 
+def _some(picture: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """The colours of one in five of these pixels."""
+    return picture.reshape(-1, 3).take(np.flatnonzero(where)[::5], axis=0).astype(np.float32)
+
+
 def _colour_match(wanted: np.ndarray, colours: np.ndarray, least: float) -> np.ndarray:
     """The 3x4 matrix of gains and offsets that takes `colours` (N, 3) to `wanted`, unless that is under `least`."""
-    wanted, colours = wanted[::5].astype(np.float32), colours[::5].astype(np.float32)
     gain = ((wanted.std(axis=0) + 4) / (colours.std(axis=0) + 4)).clip(0.5, 2)
     offset = wanted.mean(axis=0) - gain * colours.mean(axis=0)
     # Rounding a correction that is not needed would only disturb faint texture.
