@@ -12,8 +12,9 @@ import numpy as np
 from stereolint.core.displays import Display
 from stereolint.core.errors import InputError
 from stereolint.core.pair import StereoPair
+from stereolint.geometry.dense.between import KeyFrame, match_between
 from stereolint.geometry.dense.both_eyes import Both
-from stereolint.geometry.dense.matching import Budget
+from stereolint.geometry.dense.matching import Budget, refine
 from stereolint.geometry.threads import map_ahead
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import grey
@@ -31,6 +32,8 @@ EASE_S = 0.5
 """The standard deviation in time over which the baseline and the screen plane change."""
 _STEP_S = 0.05
 _FRAME_PIXELS, _FRAME_DISPARITIES, _FRAME_CELLS = 256 * 288, 64, 16_000_000
+_KEY_EVERY = 3
+"""One frame in so many is searched. Those between take their disparity from both sides, if it fits them."""
 _STILL_LEVELS = 5
 """A pixel stands still while its grey changes by no more than this. Higher holds disparity through more noise."""
 _MAX_MISSES = 5
@@ -102,6 +105,7 @@ def render_clip(
     """
     steadier = _Steadier()
     takes = map(steadier.compare, _takes(video, display, course, mend))
+    takes = _between_keys(map_ahead(_search_if_key, takes))
     return map_ahead(_render, map(steadier.hold, map_ahead(_match, takes)))
 
 
@@ -115,7 +119,14 @@ class _Take:
     scene: Scene
     changed: list[np.ndarray] = field(default_factory=list)
     """Where each eye differs from when its disparity was last measured. It is empty if that is nowhere."""
+    key: KeyFrame | None = None
+    """Its own, if it is a key frame and could be matched."""
+    keys_around: tuple[KeyFrame, KeyFrame] | None = None
     disparity: Both | None = None
+
+    @property
+    def since_key(self) -> int:
+        return self.frame.index % _KEY_EVERY
 
 
 def _takes(
@@ -135,9 +146,35 @@ def _frame_budget(pair: StereoPair) -> Budget:
     return Budget(pixels, pixels * _FRAME_DISPARITIES)
 
 
+def _search_if_key(take: _Take) -> _Take:
+    if take.changed and not take.since_key:
+        with suppress(InputError):
+            take.key = KeyFrame.of(take.scene.reduced, take.scene.eyes)
+    return take
+
+
+def _between_keys(takes: Iterator[_Take]) -> Iterator[_Take]:
+    """Hold frames back until the next key frame has come, and tell them of the two if both are of their shot."""
+    waiting: list[_Take] = []
+    earlier, earlier_shot = None, -1
+    for take in takes:
+        if take.since_key:
+            waiting.append(take)
+            continue
+        if earlier and take.key and take.shot == earlier_shot:
+            for between in waiting:
+                between.keys_around = earlier, take.key
+        yield from (*waiting, take)
+        waiting, earlier, earlier_shot = [], take.key, take.shot
+    yield from waiting
+
+
 def _match(take: _Take) -> _Take:
-    with suppress(InputError):
-        take.disparity = take.scene.match.disparity if take.changed else None
+    if take.changed:
+        scene, progress = take.scene, take.since_key / _KEY_EVERY
+        between = take.keys_around and match_between(*take.keys_around, scene.eyes, progress)
+        with suppress(InputError):
+            take.disparity = refine(between or scene.reduced, *scene.eyes).disparity
     return take
 
 
@@ -190,7 +227,7 @@ class _Steadier:
                 for eye, sign in enumerate((1, -1)):
                     partners = partner_columns(sign * self._held[eye])
                     stale = take.changed[eye] | sample_rows(take.changed[1 - eye], partners, cv2.INTER_NEAREST)
-                    np.copyto(fresh[eye], self._held[eye], where=stale == 0)
+                    cv2.copyTo(self._held[eye], ~stale, fresh[eye])
             self._held, self._misses = fresh, 0
         elif take.changed or self._misses:
             self._misses += 1
