@@ -87,3 +87,9 @@ def test_check_does_not_import_numba(tmp_path):
     script = "import sys, stereolint; stereolint.check(sys.argv[1], report='page'); sys.exit('numba' in sys.modules)"
     command = [sys.executable, "-c", script, EXAMPLES / "object_omission.jpg"]
     assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 0
+
+
+def test_numba_starts_without_scipy_and_leaves_it_to_whoever_wants_it():
+    pytest.importorskip("scipy")
+    script = "import sys, stereolint.geometry.dense.loops; assert 'scipy' not in sys.modules; import scipy.linalg"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

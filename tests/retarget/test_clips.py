@@ -1,4 +1,5 @@
 import weakref
+from itertools import cycle
 
 import av
 import cv2
@@ -13,6 +14,7 @@ from stereolint.api import Rater
 from stereolint.core.displays import DISPLAYS
 from stereolint.core.errors import InputError
 from stereolint.methods import Method
+from stereolint.retarget import soundness
 from stereolint.retarget.clip import Course, plan_course, render_clip
 from stereolint.retarget.goal import Plan
 from stereolint.viewing.choice import DisplayChoice
@@ -143,3 +145,35 @@ def test_a_shot_keeps_one_set_of_bars_over_what_neither_eye_saw(tmp_path):
     bars_px = {int(eye.any(axis=(0, 2))[::-1].argmax()) for _, eyes, _ in rendered for eye in eyes}
     assert len(bars_px) == 1
     assert bars_px.pop() == pytest.approx(tv_px(1, SIZE[0]), abs=1.5)
+
+
+def test_something_that_shows_between_two_searched_frames_gets_its_own_depth(tmp_path):
+    frames = [np.hstack(scene(*layers, size=SIZE)) for layers in ([4], [4, 20], [4], [4])]
+    source = media.Video(write_clip(tmp_path / "pop.mp4", frames, crf="4"), layout="sbs")
+    _, (left, _), _ = list(render_clip(source, None, Course({}, Plan(0.5), cuts=set())))[1]
+    assert distance(left, scene(2, 10, size=SIZE)[0]) < 3
+
+
+@pytest.mark.parametrize(
+    ("sound_renders", "scale", "softened", "limit"),
+    [
+        ([True], 0.4, False, None),
+        ([False, True], 0.4, True, None),
+        ([False, False, False, True], 0.4**0.5, False, "detector"),
+    ],
+)
+def test_a_shot_whose_render_the_detector_faults_gets_a_gentler_one(
+    tmp_path, monkeypatch, sound_renders, scale, softened, limit
+):
+    answers = cycle(sound_renders)
+    monkeypatch.setattr(soundness, "_is_sound", lambda *_: next(answers))
+    source = write_clip(tmp_path / "in.mp4", [frame(2.5)] * 2)
+    adjustment = stereolint.adjust(source, display="tv", layout="sbs", converge=False)
+    assert adjustment.baseline_scale == pytest.approx(scale, abs=0.03)
+    assert (adjustment.softened, adjustment.limited_by) == (softened, limit)
+
+
+def test_a_swapped_video_is_named_and_not_deepened(clean, tmp_path):
+    source = write_clip(tmp_path / "in.mp4", [np.hstack([clean.right, clean.left])] * 2)
+    adjustment = stereolint.adjust(source, display="phone", layout="sbs", target=1.2)
+    assert (adjustment.baseline_scale, adjustment.limited_by) == (1, "swapped_eyes")

@@ -122,7 +122,7 @@ def test_widening_stops_before_too_much_is_invented():
 )
 def test_a_render_that_the_detector_faults_is_replaced_by_a_gentler_one(monkeypatch, refusals, scale, soft, limit):
     answers = iter([{}] + [{"object_warping": 0.9}] * refusals)
-    monkeypatch.setattr(soundness, "_confidences", lambda _: next(answers, {}))
+    monkeypatch.setattr(soundness, "confidences", lambda _: next(answers, {}))
     eyes = scene(10, 40)
     adjustment = stereolint.adjust(*eyes, display="tv")
     assert adjustment.baseline_scale == pytest.approx(scale, abs=0.02)

@@ -52,13 +52,17 @@ class Course:
     lens: Lens | None = None
     windows: dict[int, Window] = field(default_factory=dict)
     """The bars of the shots that need any."""
+    blur_shares: dict[int, float] = field(default_factory=dict)
+    """For the shots that were checked, as in `Plan`."""
+    is_held_back: bool = False
+    """Whether a baseline had to stay nearer the original, for the render to be sound."""
 
     def at(self, shot: int, time_s: float) -> Plan:
         if shot not in self.shots:
             return self.otherwise
         times_s, scales, shifts = self.shots[shot]
         scale, shift = (float(np.interp(time_s, times_s, values)) for values in (scales, shifts))
-        return Plan(scale, shift, window=self.windows.get(shot))
+        return Plan(scale, shift, window=self.windows.get(shot), blur_share=self.blur_shares.get(shot, 0.0))
 
 
 def plan_course(samples: list[Measurement], target: float, *, converge: bool) -> Course:
@@ -135,11 +139,11 @@ def _takes(
     make_scene = None
     for frame, shot in in_shots(video, course.cuts):
         pair, plan = mend(frame.pair) if mend else frame.pair, course.at(shot, frame.time_s)
-        make_scene = make_scene or SceneMaker(display, _frame_budget(pair), course.lens)
+        make_scene = make_scene or SceneMaker(display, frame_budget(pair), course.lens)
         yield _Take(frame, shot, plan, make_scene(pair, frame.time_s, shot) if plan.moves else Scene(pair))
 
 
-def _frame_budget(pair: StereoPair) -> Budget:
+def frame_budget(pair: StereoPair) -> Budget:
     """A frame is searched at half its size, unless it is small."""
     pixels = max(_FRAME_PIXELS, math.prod(side // 2 + 1 for side in pair.size))
     pixels = min(pixels, _FRAME_CELLS // _FRAME_DISPARITIES)

@@ -1,9 +1,7 @@
 """Adjusting a whole input with any method: a picture or a video."""
 
 from collections.abc import Iterable
-from itertools import islice
 
-from stereolint import media
 from stereolint.core.displays import Display
 from stereolint.core.errors import UsageError
 from stereolint.core.files import PathLike
@@ -36,17 +34,11 @@ def adjust(opened: Scene | Clip, goal: Goal, planner: Planner, inputs: Iterable[
         raise UsageError(f"--method {goal.method} adjusts pictures, not video")
     _require_display(opened.display, opened.first, goal)
     mend = find_common_mend(opened.video.samples(), _is_swapped) if goal.align else None
-    is_swapped = goal.baseline_scale is None and not goal.align and _is_mostly_swapped(opened.video.samples())
-    return adjust_video(opened, goal, mend, is_swapped)
+    return adjust_video(opened, goal, mend)
 
 
 def _is_swapped(geometry: Geometry) -> bool:
     return eye_order.swapped(geometry) > 0.5
-
-
-def _is_mostly_swapped(pairs: Iterable[StereoPair]) -> bool:
-    votes = [_is_swapped(Geometry(view)) for pair in pairs for view in islice(media.perspective_views(pair), 1)]
-    return 2 * sum(votes) > len(votes)
 
 
 def _require_display(display: Display | None, pair: StereoPair, goal: Goal) -> None:

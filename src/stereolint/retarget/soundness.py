@@ -26,6 +26,9 @@ _REPORTED, _MARGIN = 0.5, 0.3
 """The confidence at which `check` reports a finding, and how far a render may raise one below that. The margin
 allows for the compression of the file."""
 
+Confidences = dict[str, float]
+"""For each category, that of its strongest finding."""
+
 
 class Outcome(NamedTuple):
     plan: Plan
@@ -34,21 +37,34 @@ class Outcome(NamedTuple):
 
 
 def sound_outcome(scene: Scene, wanted: Plan, target: float) -> Outcome:
-    """The first of ever gentler plans whose render is sound. The last leaves the picture as it is."""
-    before = _confidences(scene.pair)
-    is_swapped = before.get("swapped_eyes", 0) >= _REPORTED
-    if is_swapped:
+    """What is safe to do of a picture's plan, and its render."""
+    before = confidences(scene.pair)
+    if is_swapped(before):
         wanted = wanted.at_scale(min(wanted.scale, 1))
     elif wanted.scale >= 1:
         wanted = _within(wanted, widest(scene))
-    is_comfortable = scene.profile.score() >= target
+    plan, eyes = first_sound(scene, wanted, before, is_comfortable=scene.profile.score() >= target)
+    return Outcome(plan, eyes, is_swapped(before))
+
+
+def first_sound(
+    scene: Scene, wanted: Plan, before: Confidences, *, is_comfortable: bool = False, disparity: Both | None = None
+) -> tuple[Plan, Both]:
+    """The first of ever gentler plans whose render is sound, and that render. The last leaves the picture as it is.
+
+    `disparity` is as for `render`.
+    """
     for plan in _ever_gentler(wanted, is_comfortable):
         plan = framed(scene, plan)
-        eyes = render_eyes(scene, plan)
+        eyes = render_eyes(scene, plan, disparity)
         if not (plan.moves or plan.window) or _is_sound(scene, eyes, before):
-            return Outcome(plan, eyes, is_swapped)
+            return plan, eyes
     untouched = Plan(1.0, limit="detector")
-    return Outcome(untouched, render_eyes(scene, untouched), is_swapped)
+    return untouched, render_eyes(scene, untouched)
+
+
+def is_swapped(found: Confidences) -> bool:
+    return found.get("swapped_eyes", 0) >= _REPORTED
 
 
 def _within(plan: Plan, most: Widest) -> Plan:
@@ -70,16 +86,16 @@ def _ever_gentler(plan: Plan, is_comfortable: bool) -> Iterator[Plan]:
     yield replace(plan.at_scale(1), shift=0.0) if is_comfortable else plan.at_scale(1)
 
 
-def _is_sound(scene: Scene, eyes: Both, before: dict[str, float]) -> bool:
+def _is_sound(scene: Scene, eyes: Both, before: Confidences) -> bool:
     left, right = (np.ascontiguousarray(to_depth(eye[..., :3], np.uint8)) for eye in eyes)
-    after = _confidences(replace(scene.pair, left=left, right=right, deep=None))
+    after = confidences(replace(scene.pair, left=left, right=right, deep=None))
     return all(
         (had := before.get(category, 0)) >= _REPORTED or confidence < min(had + _MARGIN, _REPORTED)
         for category, confidence in after.items()
     )
 
 
-def _confidences(pair: StereoPair) -> dict[str, float]:
-    """The strongest finding of each category, down to those that are too weak to be reported."""
+def confidences(pair: StereoPair) -> Confidences:
+    """What the detector finds, down to what is too weak to be reported."""
     findings = judge_views(pair, partial(judge, display=pair.display, sensitivity=1 - _MARGIN)).findings
     return {finding.category: finding.confidence for finding in sorted(findings, key=lambda one: one.confidence)}

@@ -14,6 +14,7 @@ from stereolint.retarget.clip import Course, plan_course, render_clip, with_wind
 from stereolint.retarget.goal import Goal, Plan
 from stereolint.retarget.masking import common_window
 from stereolint.retarget.mending import Mend
+from stereolint.retarget.spot_check import are_mostly_swapped, find_probes, restrained
 from stereolint.retarget.widening import widest
 from stereolint.viewing.clip import Survey, survey
 from stereolint.viewing.reader import Clip
@@ -44,7 +45,7 @@ class VideoAdjustment(Adjustment):
         return [Path(path)]
 
 
-def adjust_video(clip: Clip, goal: Goal, mend: Mend | None, is_swapped: bool) -> VideoAdjustment:
+def adjust_video(clip: Clip, goal: Goal, mend: Mend | None) -> VideoAdjustment:
     """Measure the whole video and plan its course. `save` reads it a second time to render."""
     fields: dict[str, Any] = {"goal": goal, "video": clip.video, "display": clip.display, "pair": clip.first}
     fields |= {"mend": mend, "mended": mend.notes if mend else ()}
@@ -55,7 +56,12 @@ def adjust_video(clip: Clip, goal: Goal, mend: Mend | None, is_swapped: bool) ->
             before=None, after=None, baseline_scale=fixed, shift_px=0, course=course, survey=None, **fields
         )
 
+    # A given baseline is kept, whatever the detector says.
+    probes = find_probes(clip.video, mend) if goal.baseline_scale is None else []
+    is_swapped = are_mostly_swapped(probes)
+
     def widest_wanted(scene: Scene) -> Widest:
+        """Measuring this needs the left eye's match too, so it is done only for a frame that is to be widened."""
         if is_swapped:
             return Widest(1, "swapped_eyes")
         is_widened = goal.baseline_scale is None and solve(scene.profile, goal.target, converge=goal.converge)[0] > 1
@@ -69,9 +75,10 @@ def adjust_video(clip: Clip, goal: Goal, mend: Mend | None, is_swapped: bool) ->
     found = survey(clip.video, clip.display, mend, widest_wanted) if mend and mend.notes else original
     assert found.worst
     worst, scene = found.worst
-    if goal.baseline_scale is None:
-        course = with_windows(plan_course(found.samples, goal.target, converge=goal.converge), found.samples, scene)
     course = replace(course, cuts=found.cuts, lens=found.lens)
+    if goal.baseline_scale is None:
+        course = replace(course, shots=plan_course(found.samples, goal.target, converge=goal.converge).shots)
+        course = with_windows(restrained(course, probes, found.samples, clip.display), found.samples, scene)
     plans = [course.at(sample.shot, sample.time_s) for sample in found.samples]
     moved = [
         sample._replace(depth=sample.depth.moved(plan.scale, plan.shift))
@@ -88,8 +95,9 @@ def adjust_video(clip: Clip, goal: Goal, mend: Mend | None, is_swapped: bool) ->
         baseline_scale=median(scales.values()),
         shift_px=median(plan.shift for plan in plans) * clip.first.size[0],
         baseline_range=(min(scales.values()), max(scales.values())),
-        limit="swapped_eyes" if is_swapped else limit_of(profile, goal, held_by),
+        limit="swapped_eyes" if is_swapped else limit_of(profile, goal, "detector" if course.is_held_back else held_by),
         window=common_window(course.windows.values()) if course.windows else None,
+        softened=any(course.blur_shares.values()),
         course=course,
         survey=found,
         **fields,

@@ -120,6 +120,11 @@ class Video:
         """A few frames that show something, spread over the clip."""
         return (self._cut(self._pictures(moment)) for moment in self._sampled)
 
+    @property
+    def sample_times_s(self) -> list[float]:
+        """When each of `samples` is shown, as in `Frame`."""
+        return [moment.time_s - self._first.time_s for moment in self._sampled]
+
     def _moments(self, from_s: float = 0) -> Iterator[Moment]:
         eyes = [track.moments(from_s) for track in self.tracks]
         return eyes[0] if len(eyes) == 1 else paired(eyes[0], eyes[1], 1 / max(track.fps for track in self.tracks))
