@@ -18,7 +18,7 @@ from stereolint.geometry.working_size import grey, resize
 _SAME_SURFACE_PX = 1.5
 """Two carried disparities that differ by less than this are mixed. Otherwise the one that fits better is taken."""
 _MISFIT_WINDOW = 5, 5
-_UNEXPLAINED_LEVELS, _UNEXPLAINED_SHARE = 8, 0.0015
+_UNEXPLAINED_LEVELS, _UNEXPLAINED_SHARE = 4, 0.0015
 """A frame needs its own search if this share of it fits worse than in both other frames, by so many levels of grey.
 Lower searches more frames."""
 _OUTLINE = np.ones((5, 5), np.uint8)
@@ -39,10 +39,12 @@ class _Look(NamedTuple):
 
     def misfit(self, eye: int, disparity: np.ndarray) -> np.ndarray:
         """By how many levels the area around each pixel differs from what the other eye shows at this disparity."""
-        seen = sample_rows(self.greys[1 - eye], partner_columns(-disparity if eye else disparity))
-        difference = cv2.subtract(self.greys[eye], seen, dtype=cv2.CV_32F)
-        # An eye that is brighter all over is no misfit.
-        return cv2.blur(np.abs(difference - cv2.mean(difference)[0]), _MISFIT_WINDOW)
+        partners = partner_columns(-disparity if eye else disparity)
+        in_view = cv2.inRange(partners, 0, partners.shape[1] - 1)
+        difference = cv2.subtract(self.greys[eye], sample_rows(self.greys[1 - eye], partners), dtype=cv2.CV_32F)
+        # Neither an eye that is brighter all over, nor what the other eye cannot see, is a misfit.
+        errors = np.abs(difference - cv2.mean(difference, in_view)[0])
+        return cv2.blur(cv2.copyTo(errors, in_view), _MISFIT_WINDOW)
 
 
 @dataclass(frozen=True, eq=False)
