@@ -202,3 +202,12 @@ def test_bad_calls_write_nothing(tmp_path):
         with pytest.raises(UsageError, match=message):
             copy(clip, target, **options)
     assert list(tmp_path.iterdir()) == [clip]
+
+
+@pytest.mark.parametrize(
+    ("codec", "pix_fmt"), [("libx264", "yuv420p"), ("libx264", "yuvj420p"), ("ffv1", "yuv420p10le"), ("ffv1", "bgr0")]
+)
+def test_a_frames_grey_eye_has_the_brightness_of_its_first_eye(tmp_path, codec, pix_fmt):
+    source = write_clip(tmp_path / "in.mkv", SBS[:2], codec=codec, pix_fmt=pix_fmt)
+    decoded = next(media.Video(source, layout="sbs").decoded())
+    assert np.abs(decoded.grey_eye() - decoded.frame().pair.left @ [0.299, 0.587, 0.114]).mean() < 0.7

@@ -177,3 +177,9 @@ def test_a_swapped_video_is_named_and_not_deepened(clean, tmp_path):
     source = write_clip(tmp_path / "in.mp4", [np.hstack([clean.right, clean.left])] * 2)
     adjustment = stereolint.adjust(source, display="phone", layout="sbs", target=1.2)
     assert (adjustment.baseline_scale, adjustment.limited_by) == (1, "swapped_eyes")
+
+
+def test_frames_that_are_too_large_to_hold_give_the_same_comfort(clip, monkeypatch):
+    held = stereolint.comfort(clip, display="tv")
+    monkeypatch.setattr("stereolint.viewing.clip._MAX_HELD_BYTES", 0)
+    assert stereolint.comfort(clip, display="tv") == held

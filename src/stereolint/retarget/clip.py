@@ -137,7 +137,8 @@ def _takes(
     video: Video, display: Display | None, course: Course, mend: Callable[[StereoPair], StereoPair] | None
 ) -> Iterator[_Take]:
     make_scene = None
-    for frame, shot in in_shots(video, course.cuts):
+    for decoded, shot in in_shots(video, course.cuts):
+        frame = decoded.frame()
         pair, plan = mend(frame.pair) if mend else frame.pair, course.at(shot, frame.time_s)
         make_scene = make_scene or SceneMaker(display, frame_budget(pair), course.lens)
         yield _Take(frame, shot, plan, make_scene(pair, frame.time_s, shot) if plan.moves else Scene(pair))

@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, starmap
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from stereolint.core.comfort import EDGE_OF_COMFORT, TOLERANCE, Comfort, DepthJump, TimelinePoint, WorstMoment
@@ -20,6 +21,7 @@ from stereolint.geometry.dense.survey import NoDetailError
 from stereolint.geometry.motion import is_cut, thumbnail
 from stereolint.geometry.threads import map_ahead
 from stereolint.media import Frame, Video
+from stereolint.media.video.reading import Decoded
 from stereolint.viewing.framing import Framing
 from stereolint.viewing.headset.lens import Lens
 from stereolint.viewing.reasons import explain
@@ -36,6 +38,8 @@ _DIFFERENT_SCORE = 0.5
 """Samples whose scores differ by more than this have the frames between them measured. Lower is slower."""
 _MAX_FRAMES_BETWEEN = 20
 """Bounds the frames that are held between two samples, at a high frame rate."""
+_MAX_HELD_BYTES = 8_000_000
+"""A larger frame is shrunk before it is held, though most are never measured. Higher is quicker, and takes memory."""
 _FRAMING_EVERY_S = 0.5
 _SAMPLE_PIXELS, _SAMPLE_BUDGET = 512 * 576, Budget(256 * 288, 6_000_000)
 _MAX_TIMELINE, _MAX_WORST, _MAX_JUMPS = 1000, 5, 100
@@ -53,14 +57,26 @@ class Measurement(NamedTuple):
 
 _Outcome = tuple[Measurement, Scene] | str | None
 """What was measured in a frame, or why its eyes could not be matched, or None if it shows nothing."""
+_Held = Callable[[], Frame]
+"""Gives a frame at the size at which it is measured."""
 
 
-def in_shots(video: Video, cuts: Container[int] | None = None) -> Iterator[tuple[Frame, int]]:
+class _Stretch(NamedTuple):
+    """The frames since one sample, up to the next."""
+
+    between: list[_Held]
+    last: Frame
+    shot: int
+    scene: Scene
+    """That of `last`."""
+
+
+def in_shots(video: Video, cuts: Container[int] | None = None) -> Iterator[tuple[Decoded, int]]:
     """Each frame with the number of its shot. `cuts` are the frames that begin one, if they are known."""
     shot, before = 0, None
-    for frame in video:
+    for frame in video.decoded():
         if cuts is None:
-            now = thumbnail(frame.pair.right)
+            now = cv2.cvtColor(thumbnail(frame.grey_eye()), cv2.COLOR_GRAY2RGB)
             shot, before = shot + (before is not None and is_cut(before, now)), now
         else:
             shot += frame.index in cuts
@@ -151,20 +167,22 @@ def survey(
     def mended(frame: Frame) -> StereoPair:
         return mend(frame.pair) if mend else frame.pair
 
-    def measure_last(stretch: tuple[list[Frame], int, Scene]) -> tuple[list[Frame], int, Scene, _Outcome]:
-        frames, shot, scene = stretch
-        return *stretch, _measure(frames[-1], shot, scene, widest)
+    def prepare(held: list[_Held], shot: int) -> _Stretch:
+        last = held[-1]()
+        return _Stretch(held[:-1], last, shot, make_scene(mended(last), last.time_s, shot))
 
-    def measure_all(frames: list[Frame], shot: int, like: Scene) -> Iterator[_Outcome]:
-        return map_ahead(lambda frame: _measure(frame, shot, replace(like, pair=mended(frame)), widest), frames)
+    def measure_last(stretch: _Stretch) -> tuple[_Stretch, _Outcome]:
+        return stretch, _measure(stretch.last, stretch.shot, stretch.scene, widest)
 
-    stretches = (
-        (frames, shot, make_scene(mended(frames[-1]), frames[-1].time_s, shot))
-        for frames, shot in _stretches(video, found)
-    )
-    for frames, shot, scene, last in map_ahead(measure_last, stretches):
+    def measure_between(stretch: _Stretch) -> Iterator[_Outcome]:
+        def measure(frame: Frame) -> _Outcome:
+            return _measure(frame, stretch.shot, replace(stretch.scene, pair=mended(frame)), widest)
+
+        return map_ahead(measure, (held() for held in stretch.between))
+
+    for stretch, last in map_ahead(measure_last, starmap(prepare, _stretches(video, found))):
         changed = isinstance(last, tuple) and recent and _differ(recent[-1][0].depth, last[0].depth)
-        for outcome in [*measure_all(frames[:-1] if changed else [], shot, scene), last]:
+        for outcome in [*measure_between(stretch), last] if changed else [last]:
             if isinstance(outcome, tuple):
                 found.samples.append(outcome[0])
                 recent.append(outcome)
@@ -189,16 +207,16 @@ def _measure(frame: Frame, shot: int, scene: Scene, widest: Callable[[Scene], Wi
         return str(error)
 
 
-def _stretches(video: Video, found: Survey) -> Iterator[tuple[list[Frame], int]]:
-    """Runs of shrunken frames, each ending in one to sample: a shot's first and last, and some in between."""
-    waiting: list[Frame] = []
+def _stretches(video: Video, found: Survey) -> Iterator[tuple[list[_Held], int]]:
+    """Runs of frames, each ending in one to sample: a shot's first and last, and some in between."""
+    waiting: list[_Held] = []
     current, sampled_s = -1, -math.inf
     try:
         for frame, shot in in_shots(video):
             if waiting and shot != current:
                 yield waiting, current
                 waiting = []
-            waiting.append(replace(frame, pair=_shrunken(frame.pair)))
+            waiting.append(_held(frame))
             found.frames += 1
             if 0 <= current != shot:
                 found.cuts.add(frame.index)
@@ -212,12 +230,21 @@ def _stretches(video: Video, found: Survey) -> Iterator[tuple[list[Frame], int]]
         yield waiting, current
 
 
-def _shrunken(pair: StereoPair) -> StereoPair:
+def _held(decoded: Decoded) -> _Held:
+    if decoded.size_bytes <= _MAX_HELD_BYTES:
+        return lambda: _shrunken(decoded.frame())
+    frame = _shrunken(decoded.frame())
+    return lambda: frame
+
+
+def _shrunken(frame: Frame) -> Frame:
+    pair = frame.pair
     # A panorama is seen a sixth at a time.
     zoom = min(1, math.sqrt(_SAMPLE_PIXELS * (6 if pair.projection else 1) / math.prod(pair.size)))
     left, right = (shrink(eye, zoom) for eye in pair.eyes)
     first, second = (at._replace(scale_x=at.scale_x / zoom, scale_y=at.scale_y / zoom) for at in pair.placements)
-    return replace(pair, left=left, right=right, placements=(first, second), deep=None, alpha=None, pictures=())
+    small = replace(pair, left=left, right=right, placements=(first, second), deep=None, alpha=None, pictures=())
+    return replace(frame, pair=small)
 
 
 def _score(moment: tuple[Measurement, Scene]) -> float:

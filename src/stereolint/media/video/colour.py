@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
+from stereolint.geometry.working_size import grey
 from stereolint.media.pictures import to_depth
 
 _LUMA_SHARES = {
@@ -35,11 +36,24 @@ class Converter:
 
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
         """RGB as uint8, or as uint16 for a video of more than 8 bits."""
-        is_unchanged = (frame.width, frame.height) == self._size and (bits_of(frame) > 8) == self._is_deep
-        if is_unchanged and _is_plain_yuv(frame):
+        if self._is_plain(frame):
             return _from_yuv(frame)
         form, flags = ("rgb48le", Interpolation.BILINEAR) if self._is_deep else ("rgb24", _EXACT)
         return self._reformatter.reformat(frame, *self._size, format=form, interpolation=flags, threads=1).to_ndarray()
+
+    def grey(self, frame: av.VideoFrame) -> np.ndarray:
+        """The brightness as uint8. Most frames store it, so it takes a fraction of the time."""
+        if not self._is_plain(frame):
+            return grey(to_depth(self(frame), np.uint8))
+        # From luma to green, since a grey pixel has the same level in all three channels.
+        gain, *from_chroma, offset = _matrix_of(frame)[1] / (257 if self._is_deep else 1)
+        offset += sum(from_chroma) * 2 ** (bits_of(frame) - 1)
+        luma = _planes(frame)[0]
+        return cv2.addWeighted(luma, gain, luma, 0, offset, dtype=cv2.CV_8U)
+
+    def _is_plain(self, frame: av.VideoFrame) -> bool:
+        is_unchanged = (frame.width, frame.height) == self._size and (bits_of(frame) > 8) == self._is_deep
+        return is_unchanged and _is_plain_yuv(frame)
 
 
 def to_frame(rgb: np.ndarray, encoder: Any) -> av.VideoFrame:
@@ -54,7 +68,7 @@ def to_frame(rgb: np.ndarray, encoder: Any) -> av.VideoFrame:
     rgb, inverse = to_depth(rgb, luma.dtype), np.linalg.inv(np.vstack([_matrix_of(frame), [0, 0, 0, 1]]))[:3]
     # Averaging rounds halves upward. In RGB that is a shade of grey, where in chroma it would be a tint.
     coarse = cv2.transform(cv2.resize(rgb, chroma[0].shape[::-1], interpolation=cv2.INTER_AREA), inverse)
-    values = cv2.transform(rgb, inverse)[..., 0], coarse[..., 1], coarse[..., 2]
+    values = cv2.extractChannel(cv2.transform(rgb, inverse), 0), *cv2.split(coarse)[1:]
     for plane, levels in zip((luma, *chroma), values, strict=True):
         np.minimum(levels, 2 ** bits_of(frame) - 1, out=plane)
     return frame

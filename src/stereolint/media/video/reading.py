@@ -1,11 +1,13 @@
 """A video as a stream of pairs."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
 from typing import Any
+
+import numpy as np
 
 from stereolint.core import progress
 from stereolint.core.boxes import Box
@@ -13,6 +15,7 @@ from stereolint.core.errors import InputError
 from stereolint.core.files import PathLike
 from stereolint.core.pair import Picture, StereoPair
 from stereolint.media.cutting import Clues, Guard, settle_cutting
+from stereolint.media.eyes.halves import window
 from stereolint.media.layouts import layout_in_name, parse_layout
 from stereolint.media.pictures import from_array
 from stereolint.media.sources import Source
@@ -43,6 +46,19 @@ class Frame:
     """Since the first frame."""
     pair: StereoPair
     duration_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A frame before it is turned into RGB, which takes about as long as decoding and is often not needed."""
+
+    index: int
+    time_s: float
+    size_bytes: int
+    """What it takes to hold."""
+    frame: Callable[[], Frame]
+    grey_eye: Callable[[], np.ndarray]
+    """The brightness of the eye that is stored first."""
 
 
 class Video:
@@ -99,6 +115,10 @@ class Video:
 
     def frames(self, only: Container[int] | None = None) -> Iterator[Frame]:
         """All frames, or `only` those. Raises `InputError` after the last sound one of a damaged or cut-off video."""
+        return (decoded.frame() for decoded in self.decoded(only))
+
+    def decoded(self, only: Container[int] | None = None) -> Iterator[Decoded]:
+        """The same frames, for a caller that needs the pairs of only some."""
         index, unpaired, guard = 0, 0, Guard(self.plan)
         try:
             for moment in self._moments():
@@ -108,9 +128,7 @@ class Video:
                     continue
                 self.side_data_kinds.update(side_data(moment.views[0]))
                 if only is None or index in only:
-                    pictures = self._pictures(moment)
-                    guard.look(pictures[0].rgb)
-                    yield Frame(index, moment.time_s - self._first.time_s, self._cut(pictures), moment.duration_s)
+                    yield self._decoded(index, moment, guard)
                 index += 1
                 progress.advance(index, self.frame_count)
         except InputError as error:
@@ -125,6 +143,27 @@ class Video:
         """When each of `samples` is shown, as in `Frame`."""
         return [moment.time_s - self._first.time_s for moment in self._sampled]
 
+    def _decoded(self, index: int, moment: Moment, guard: Guard) -> Decoded:
+        self._require_views(moment)
+        time_s = moment.time_s - self._first.time_s
+        pictures: tuple[Picture, ...] = ()
+        if self.plan.found:  # the guard must see every frame
+            pictures = self._pictures(moment)
+            guard.look(pictures[0].rgb)
+
+        def frame() -> Frame:
+            return Frame(index, time_s, self._cut(pictures or self._pictures(moment)), moment.duration_s)
+
+        def grey_eye() -> np.ndarray:
+            return self._orientations[0].upright(self._converters[0].grey(moment.views[0]))[window(self.plan.boxes[0])]
+
+        size_bytes = sum(plane.buffer_size for view in moment.views for plane in view.planes)
+        return Decoded(index, time_s, size_bytes + sum(picture.rgb.nbytes for picture in pictures), frame, grey_eye)
+
+    def _require_views(self, moment: Moment) -> None:
+        if len(moment.views) != len(self._converters):
+            raise InputError("the video changes its number of views")
+
     def _moments(self, from_s: float = 0) -> Iterator[Moment]:
         eyes = [track.moments(from_s) for track in self.tracks]
         return eyes[0] if len(eyes) == 1 else paired(eyes[0], eyes[1], 1 / max(track.fps for track in self.tracks))
@@ -133,8 +172,7 @@ class Video:
         return self.plan.cut(pictures, assumed=self.assumed, **self._fields)
 
     def _pictures(self, moment: Moment) -> tuple[Picture, ...]:
-        if len(moment.views) != len(self._converters):
-            raise InputError("the video changes its number of views")
+        self._require_views(moment)
         arrays = (convert(view) for convert, view in zip(self._converters, moment.views, strict=True))
         return tuple(from_array(way.upright(pixels)) for way, pixels in zip(self._orientations, arrays, strict=False))
 
