@@ -109,8 +109,8 @@ def render_clip(
     """
     steadier = _Steadier()
     takes = map(steadier.compare, _takes(video, display, course, mend))
-    takes = _between_keys(map_ahead(_search_if_key, takes))
-    return map_ahead(_render, map(steadier.hold, map_ahead(_match, takes)))
+    matched = map_ahead(_match, _between_keys(map_ahead(_search_if_key, takes)))
+    return map_ahead(_render, map(steadier.hold, matched))
 
 
 @dataclass
