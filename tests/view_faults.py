@@ -63,6 +63,6 @@ def accepting(result, folder):
     """Settings under which all that this result found is accepted."""
     record = Accepted(folder / "accepted.json")
     for number, sighting in enumerate(sightings_of(result)):
-        record = record.with_bug(str(number), [sighting], None)
+        record = record.with_bugs({str(number): [sighting]}, None)
     record.save()
     return Settings(accepted=record.path)

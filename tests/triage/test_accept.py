@@ -100,7 +100,7 @@ def test_accept_refuses_the_results_of_another_command(capsys):
 
 
 def verdict_after_accepting(known, finding):
-    record = Accepted(Path("accepted.json")).with_bug("abc123", [Sighting("a.mp4", known)], None)
+    record = Accepted(Path("accepted.json")).with_bugs({"abc123": [Sighting("a.mp4", known)]}, None)
     return triage(Result("a.mp4", "fault", 1, [finding]), Settings(), record)
 
 

@@ -40,7 +40,7 @@ def ids(results):
 
 def accepting(results, tmp_path):
     sightings = [sighting for result in results for sighting in sightings_of(result)]
-    Accepted(tmp_path / "accepted.json").with_bug("abc123", sightings, "known").save()
+    Accepted(tmp_path / "accepted.json").with_bugs({"abc123": sightings}, "known").save()
     record = Accepted.load(tmp_path / "accepted.json")
     return lambda result: triage(result, Settings(), record)
 

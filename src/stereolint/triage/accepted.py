@@ -72,9 +72,6 @@ class Accepted:
         ]
         return min(matches, key=lambda match: match[1], default=None)
 
-    def with_bug(self, bug_id: str, sightings: list[Sighting], reason: str | None) -> "Accepted":
-        return self.with_bugs({bug_id: sightings}, reason)
-
     def with_bugs(self, found: Mapping[str, list[Sighting]], reason: str | None) -> "Accepted":
         """The record with a run's sightings of these bugs. They replace earlier ones only in the same files."""
         earlier = {bug.id: bug for bug in self.bugs}

@@ -80,7 +80,7 @@ function extendList(count) {
     list.append(make("li", { id: `row-${index}`, role: "option", class: state, onclick: () => go(index, 0) },
       thumbnail(first),
       make("div", {},
-        make("p", { class: "short" }, make("b", {}, title), bug && make("span", { class: "dim" }, ` ${bug.id}, ${STATE_LABELS[state]}`)),
+        make("p", { class: "title" }, make("b", {}, title), bug && make("span", { class: "dim" }, `${bug.id}, ${STATE_LABELS[state]}`)),
         make("p", { class: "dim" }, prose(first?.finding?.how || text)),
         first && shortened(first.result.source)),
       sightings.length > 1 && make("span", { class: "badge" }, `×${number(sightings.length)}`)));
