@@ -12,7 +12,6 @@ from PIL import Image
 
 from stereolint import synth
 from stereolint.core.categories import CATEGORIES, FAMILIES
-from stereolint.report.page import usual_causes
 from stereolint.synth.samples import Sample
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -20,16 +19,14 @@ EXAMPLES = ("object_omission", "shader_absence", "view_misalignment")
 RIG = synth.Rig(supersample=2)
 INTRODUCTION = """# The kinds of fault
 
-<!-- Written by scripts/make_fault_docs.py, from the causes that the report shows. -->
+<!-- Written by scripts/make_fault_docs.py. -->
 
 There are 18 categories in six families. Fifteen are StereoID's; `temporal_lag`, `swapped_eyes` and `no_stereo`
 come from public bug reports. Two pictures often cannot separate the categories within a family, nor tell which eye is
-wrong, so trust the family and the message more than the category. The causes are places to look first, not diagnoses.
-Those for any engine and for WebXR follow from how stereo is drawn. Unity, Unreal and Godot have a line only where the
-manual, the source or a public bug report supports one.
-[accuracy.md](accuracy.md) has how often each is found, the limits for view faults, and what the tool cannot see.
+wrong, so trust the family and the message more than the category. [Accuracy](accuracy.md) says how often each is found.
 
-In each picture the left eye is correct, and a frame marks a small fault.
+The report shows [the usual causes](../src/stereolint/report/assets/causes.toml) of each, in any engine and in Unity, Unreal,
+Godot and WebXR. In these pictures the left eye is correct, and a frame marks a small fault.
 """
 SEEN = {
     "monocular_blindness": "One eye is black or one flat colour.",
@@ -58,9 +55,7 @@ def page():
     for family, categories in FAMILIES.items():
         yield f"## {family.capitalize()}\n"
         for category in categories:
-            yield f"### `{category}`\n\n{SEEN[category]}\n\n![](images/faults/{category}.jpg)\n"
-            rows = "".join(f"| {engine} | {cause} |\n" for engine, cause in usual_causes()[category].items())
-            yield f"| Engine | Usual causes |\n|---|---|\n{rows}"
+            yield f"**`{category}`**: {SEEN[category]}\n\n![](images/faults/{category}.jpg)\n"
 
 
 def plain_case(take, category):
