@@ -25,8 +25,8 @@ There are 18 categories in six families. Fifteen are StereoID's; `temporal_lag`,
 come from public bug reports. Two pictures often cannot separate the categories within a family, nor tell which eye is
 wrong, so trust the family and the message more than the category. [Accuracy](accuracy.md) says how often each is found.
 
-The report shows [the usual causes](../src/stereolint/report/assets/causes.toml) of each, in any engine and in Unity, Unreal,
-Godot and WebXR. In these pictures the left eye is correct, and a frame marks a small fault.
+The report shows [the usual causes](../src/stereolint/report/assets/causes.toml) of each, in any engine and in Unity,
+Unreal, Godot and WebXR. In these pictures the left eye is correct, and a frame marks a small fault.
 """
 SEEN = {
     "monocular_blindness": "One eye is black or one flat colour.",
