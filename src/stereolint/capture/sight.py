@@ -8,9 +8,10 @@ import numpy as np
 
 from stereolint.capture.driving import Drawn
 from stereolint.core.displays import Headset
+from stereolint.detect.twin.sighting import edge_strength
 from stereolint.geometry.cameras import cameras_of
 from stereolint.geometry.sparse_matching import match_points
-from stereolint.geometry.working_size import brightest, resize
+from stereolint.geometry.working_size import resize
 
 EDGE_LEVELS = 12
 EDGE_SHARE = 0.001
@@ -36,8 +37,8 @@ class Sight:
     @cached_property
     def _edges(self) -> list[np.ndarray]:
         """For each eye, 255 where it changes from pixel to pixel."""
-        steps = (cv2.morphologyEx(eye, cv2.MORPH_GRADIENT, None) for eye in (self.drawn.left, self.drawn.right))
-        return [cv2.threshold(brightest(step), EDGE_LEVELS, 255, cv2.THRESH_BINARY)[1] for step in steps]
+        steps = map(edge_strength, (self.drawn.left, self.drawn.right))
+        return [cv2.threshold(step, EDGE_LEVELS, 255, cv2.THRESH_BINARY)[1] for step in steps]
 
     @property
     def _size(self) -> tuple[int, int]:

@@ -22,7 +22,6 @@ def check(
     ] = False,
 ) -> int:
     """Find what one eye shows wrongly, in screenshots and video."""
-
     checker = judging.checker(inputs, outputs.report)
     if outputs.report:
         checker = replace(checker, preview_share=MOST_PREVIEWS / max(inputs.count, 1))

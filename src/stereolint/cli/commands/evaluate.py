@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from stereolint.cli import publishing, running
 from stereolint.cli.options import Judging, Outputs, Reading, Workers
+from stereolint.cli.statuses import ERROR_STATUS
 from stereolint.cli.terminal import Terminal
 from stereolint.core.files import refuse_overwrite
 from stereolint.core.text import counted
@@ -37,7 +38,6 @@ def evaluate(
     ] = None,
 ) -> int:
     """Measure a method on labelled folders."""
-
     labels, outputs, terminal = read_labels(folders), Outputs(json), Terminal(aside=json == "-")
     read = [path for label in labels for path in (*label.source.paths, label.mask_path)]
     for file in filter(None, (outputs.json_file, plot)):
@@ -67,11 +67,10 @@ def evaluate(
     running.forget(outputs, workers)
     if plot:
         plot_precision_recall(plot, groups | {"all folders": outcomes} if len(groups) > 1 else groups)
-    return 2 if any(outcome.error or outcome.mask_error for outcome in outcomes) else 0
+    return ERROR_STATUS if any(outcome.error or outcome.mask_error for outcome in outcomes) else 0
 
 
 def _summary(outcomes: Sequence[Outcome], each: dict[str, Any], overall: dict[str, Any]) -> Iterator[str]:
-
     for outcome in outcomes:
         if error := outcome.error or outcome.mask_error:
             yield f"error  {outcome.label.source.name}: {error}"

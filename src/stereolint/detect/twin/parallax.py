@@ -42,8 +42,12 @@ SKY_SPAN = 0.6
 """A sky spans at least this share of the view's width, and is at about one distance: within `SKY_SPREAD` times."""
 SKY_SPREAD = 2.0
 RISE_LIMIT_PX = 0.7
+LATE_SHARE = 0.5
+"""An eye is late if it lacks more than this share of the head's turn, and giving it the turn leaves less than this."""
 AS_GOOD = 2
 """A place fits about as well as another if its error is at most this many times the other's."""
+_CORNER_MARGIN = np.ones((17, 17), np.uint8)
+"""A corner needs this much of the view around it, to be followed."""
 _TRACKING = {
     "flags": cv2.OPTFLOW_USE_INITIAL_FLOW,
     "winSize": (11, 11),
@@ -93,7 +97,7 @@ class Parallax:
         seen = pulled(np.full(view.shape, 255, np.uint8), rescaled(to_pair, self._scale))
         seen[:, :first_px] = 0
         strength[:, first_px:] = cv2.cornerHarris(view[:, first_px:], 5, 3, NOT_A_LINE)
-        strength[cv2.erode(seen, np.ones((17, 17), np.uint8), borderValue=0) < 255] = 0
+        strength[cv2.erode(seen, _CORNER_MARGIN, borderValue=0) < 255] = 0
         side_px = self._cell_px
         rows, columns = view.shape[0] // side_px, view.shape[1] // side_px
         blocks = strength[: rows * side_px, : columns * side_px].reshape(rows, side_px, columns, side_px)
@@ -127,9 +131,15 @@ class Parallax:
             return None
         before = replace(head, yaw_deg=head.yaw_deg - TURN_DEG[0], pitch_deg=head.pitch_deg - TURN_DEG[1])
         turn_px = self._turned(before) - self._points
+
+        def rise_px(shifts_px: np.ndarray) -> float:
+            return float(np.median(np.abs(shifts_px[known, 1])))
+
+        # Only heights are compared, since depth also moves points sideways.
+        if rise_px(self._apart_px) <= LATE_SHARE * rise_px(turn_px):
+            return None
         for side, added_px in enumerate((turn_px, -turn_px)):
-            rise_px, rest_px = (np.abs(each[known, 1]) for each in (self._apart_px, self._apart_px - added_px))
-            if np.median(rest_px) < MISSING * 2 * np.median(rise_px) > MISSING * np.median(np.abs(turn_px[known, 1])):
+            if rise_px(self._apart_px - added_px) < LATE_SHARE * rise_px(self._apart_px):
                 return side, added_px
         return None
 

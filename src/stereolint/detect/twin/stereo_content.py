@@ -150,7 +150,7 @@ class StereoContent:
         return is_sideways and self._left_over(patch) < MATCHED and not self._has_moved(patch)
 
     def _moved_ends(self, patch: Patch) -> float:
-        """The share of a patch's rows that end where one eye has an edge and the other goes on as before."""
+        """The share of the ends of a patch's rows at which one eye has an edge and the other goes on as before."""
         rows, width = np.flatnonzero(patch.mask.any(axis=1)), patch.mask.shape[1]
         first, last = patch.mask[rows].argmax(axis=1), width - 1 - patch.mask[rows, ::-1].argmax(axis=1)
         one_sided, reach_px = [], max(1, round(OUTLINE_REACH * width))

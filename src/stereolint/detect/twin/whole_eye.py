@@ -31,6 +31,14 @@ TONE_LIMIT = 0.03
 """The same for a ratio of pixel values, as its logarithm."""
 _LUMA = (0.3, 0.59, 0.11)
 _CHANNELS = ("red", "green", "blue")
+_CAMERA_FAULTS = {
+    # By quantity: the category, the format of its size, and the words for a positive and a negative one.
+    "vertical_shift": ("view_misalignment", "{:.1%}", "lower than", "higher than"),
+    "yaw_deg": ("view_misalignment", "{:.1f}°", "left of", "right of"),
+    "roll_deg": ("asymmetric_angle", "turned {:.1f}°", "clockwise from", "anticlockwise from"),
+    "width_change": ("warped_view", "{:.1%}", "wider than", "narrower than"),
+    "height_change": ("warped_view", "{:.1%}", "taller than", "shorter than"),
+}
 
 
 @dataclass(frozen=True)
@@ -121,30 +129,16 @@ def _camera_fault(frames: Frames, aligned: Overlay) -> Sighting:
     roll = math.atan2((east - west)[1], (east - west)[0])
     yaw_deg, roll_deg = math.degrees(math.atan(-across_px / frames.focal_px)), math.degrees(roll)
 
-    def words(size: float, amount: str, more: str, less: str) -> str:
-        return f"{amount.format(abs(size))} {more if size > 0 else less}"
-
-    lower = down_px / height
-    terms = [
-        (down_px, "view_misalignment", "vertical_shift", lower, words(lower, "{:.1%}", "lower than", "higher than")),
-        (across_px, "view_misalignment", "yaw_deg", yaw_deg, words(yaw_deg, "{:.1f}°", "left of", "right of")),
-        (
-            roll * reach_px,
-            "asymmetric_angle",
-            "roll_deg",
-            roll_deg,
-            words(roll_deg, "turned {:.1f}°", "clockwise from", "anticlockwise from"),
-        ),
-        (wider * reach_px, "warped_view", "width_change", wider, words(wider, "{:.1%}", "wider than", "narrower than")),
-        (
-            taller * reach_px,
-            "warped_view",
-            "height_change",
-            taller,
-            words(taller, "{:.1%}", "taller than", "shorter than"),
-        ),
-    ]
-    moved_px, category, quantity, size, how = max(terms, key=lambda term: abs(term[0]))
+    sizes = {  # How far each term moves the picture, and its own size.
+        "vertical_shift": (down_px, down_px / height),
+        "yaw_deg": (across_px, yaw_deg),
+        "roll_deg": (roll * reach_px, roll_deg),
+        "width_change": (wider * reach_px, wider),
+        "height_change": (taller * reach_px, taller),
+    }
+    quantity = max(sizes, key=lambda name: abs(sizes[name][0]))
+    (moved_px, size), (category, amount, more, less) = sizes[quantity], _CAMERA_FAULTS[quantity]
+    how = f"{amount.format(abs(size))} {more if size > 0 else less}"
     message = f"The right eye's picture is {how} what its camera should see, going by the left eye."
     fields = {"quantity": quantity, "size": float(size)}
     return Sighting(category, beyond(abs(moved_px) / width, MOVE_LIMIT), message, fields=fields)
