@@ -9,7 +9,8 @@ from stand_ins.app import CRATE_M, SIGN_M, Panels
 import stereolint
 from stereolint.capture import drive
 from stereolint.core.displays import HEADSETS
-from stereolint.detect.twin.comparing import Overlay, differing, shift
+from stereolint.detect.twin import naming
+from stereolint.detect.twin.comparing import Overlay, Patch, differing, shift
 from stereolint.detect.twin.frames import twin_cameras
 from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.triage.settings import Settings
@@ -113,6 +114,14 @@ def test_a_moved_thing_with_a_soft_outline_is_no_stereo_photo_even_half_in_view(
         return cv2.resize(np.uint8(scene), (width_px, width_px), interpolation=cv2.INTER_AREA)
 
     assert len(StereoContent(Overlay((eye(0), eye(24)), shift(0))).faults()) == 1
+
+
+@pytest.mark.parametrize(("spread_px", "category"), [(0, "object_omission"), (60, "particle_effect")])
+def test_dashes_in_a_row_are_a_line_and_no_particles(spread_px, category):
+    left, right = np.zeros((2, 256, 256, 3), np.uint8)
+    for at in range(12):
+        left[50 + 9 * at :, 50 + 9 * at + spread_px * (at % 2) :][:3, :3] = 255
+    assert naming.name(left, right, Patch(left[..., 0] > 0), holder=0)[0] == category
 
 
 def test_behind_a_black_eye_nothing_was_judged(take):

@@ -17,8 +17,8 @@ ONE_COLOUR_LEVELS = 2
 SAME_HUE = 0.06
 """Light changes all channels by about one factor: to within this, as a logarithm."""
 MANY_PIECES = 6
-PARTICLE_SIDE = 0.03
-"""As a share of an eye's width."""
+PARTICLE_SIDE = 0.06
+"""The most, as a share of an eye's width."""
 
 
 def holder_of(left: np.ndarray, right: np.ndarray, patch: Patch) -> int | None:
@@ -34,6 +34,14 @@ def holder_of(left: np.ndarray, right: np.ndarray, patch: Patch) -> int | None:
     return side if strengths[side] > OUTLINED * strengths[1 - side] else None
 
 
+def _is_specks(mask: np.ndarray, largest_px: float) -> bool:
+    """Whether a mask is many small pieces that are spread out. A thin line is drawn in dashes too, but in a row."""
+    _, _, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    sides_px = np.sqrt(stats[1:, cv2.CC_STAT_AREA])
+    breadth_px = min(cv2.minAreaRect(cv2.findNonZero(mask.view(np.uint8)))[1])
+    return bool(len(sides_px) >= MANY_PIECES and sides_px.max() < largest_px and breadth_px > largest_px / 2)
+
+
 def name(left: np.ndarray, right: np.ndarray, patch: Patch, holder: int | None) -> tuple[str, str]:
     """The category and the message. `holder` is the eye that alone has the thing, if it is known that one does."""
     window = patch.window(margin_px=3)
@@ -47,9 +55,7 @@ def name(left: np.ndarray, right: np.ndarray, patch: Patch, holder: int | None) 
         return category, message.format(more=EYES[more], less=EYES[1 - more])
 
     if holder is not None and not same_pattern:
-        _, _, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-        sides_px = np.sqrt(stats[1:, cv2.CC_STAT_AREA])
-        if len(sides_px) >= MANY_PIECES and sides_px.max() < PARTICLE_SIDE * left.shape[1] * 2:
+        if _is_specks(mask, PARTICLE_SIDE * left.shape[1]):
             return said(
                 "particle_effect", "The {more} eye shows particles or specks that the {less} eye lacks.", holder
             )

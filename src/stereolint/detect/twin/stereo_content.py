@@ -123,8 +123,8 @@ class StereoContent:
         return finder.calc(grey(self.overlay.left), grey(self.overlay.right), None)
 
     def _shifted(self, picture: np.ndarray) -> np.ndarray:
-        rows, columns = np.indices(picture.shape[:2], np.float32, sparse=True)
-        return remap(picture, self._flow[..., 0] + columns, self._flow[..., 1] + rows, cv2.INTER_LINEAR)
+        rows, columns = (np.arange(side, dtype=np.float32) for side in picture.shape[:2])
+        return remap(picture, self._flow[..., 0] + columns, self._flow[..., 1] + rows[:, None], cv2.INTER_LINEAR)
 
     @cached_property
     def _has_match(self) -> np.ndarray:

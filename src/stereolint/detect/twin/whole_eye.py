@@ -54,7 +54,7 @@ class Undone:
     def content(self) -> StereoContent | None:
         if self.overlay is self.frames.overlay:
             return self.frames.once("content", lambda: StereoContent(self.frames.overlay))
-        return self.overlay and StereoContent(self.overlay)
+        return StereoContent(self.overlay) if self.overlay else None
 
 
 def undo_whole_eye(frames: Frames, *, may_be_panorama: bool) -> Undone:
