@@ -1,19 +1,26 @@
 """What happened in one eye between two frames: how it moved, what changed otherwise, and whether it was a cut."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from stereolint.geometry.threads import once
-from stereolint.geometry.working_size import brightest, detail, grey, resize
+from stereolint.geometry.working_size import brightest, detail, grey, remap, resize
 
 SIZE = (256, 288)
 GRID = (64, 72)
 """The size of the maps that are kept."""
+CELL_PX = SIZE[0] // GRID[0]
 SAME_SHOT = 0.5
 """How well a frame's detail must correlate with that of the frame before, moved onto it."""
-_PIXELS = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in SIZE)))
+_FLAT_LEVELS = 0.3
+"""The detail that compression leaves in a flat picture."""
+_ROWS, _COLUMNS = np.indices(SIZE[::-1], np.float32)
+_CELLS = np.dstack([_COLUMNS, _ROWS])[: GRID[1], : GRID[0]]
 
 
 def thumbnail(rgb: np.ndarray) -> np.ndarray:
@@ -22,24 +29,30 @@ def thumbnail(rgb: np.ndarray) -> np.ndarray:
 
 def is_cut(before: np.ndarray, after: np.ndarray) -> bool:
     """Whether two thumbnails belong to different shots. A fade is no cut."""
-    # Most frames resemble the last one as they stand, and then its motion need not be followed.
-    return _are_unlike(before, after) and Motion(before, after).is_cut
+    return Motion(before, after).is_cut
 
 
-def _are_unlike(expected: np.ndarray, actual: np.ndarray) -> bool:
-    """Whether two thumbnails differ in their detail."""
-    smalls = (resize(grey(picture), GRID).astype(np.float32) for picture in (expected, actual))
-    details = [small - cv2.blur(small, (7, 7)) for small in smalls]
-    spreads = [cv2.meanStdDev(each)[1].item() for each in details]
-    if min(spreads) < 1:  # to or from a blank screen
-        return max(spreads) > 4
-    first, second = (np.tanh(each / spread).ravel() for each, spread in zip(details, spreads, strict=True))
-    return bool(np.corrcoef(first, second)[0, 1] < SAME_SHOT)
+def carried(cells: np.ndarray, flow_cells: np.ndarray) -> np.ndarray:
+    """A map of an earlier frame, moved to where its content is now. Both have the size of `GRID`."""
+    return cv2.remap(cells, _CELLS + flow_cells, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _detail(picture: np.ndarray) -> np.ndarray:
-    fine = cv2.convertScaleAbs(detail(grey(picture), 3), alpha=4)
-    return cv2.blur(resize(fine, GRID), (3, 3))
+def drift_px(flow_cells: np.ndarray) -> complex:
+    """The mean of a flow, as x + iy."""
+    return CELL_PX * complex(*cv2.mean(flow_cells[2:-2, 2:-2])[:2])
+
+
+class Change(NamedTuple):
+    """What steady motion does not explain of a thumbnail."""
+
+    levels: np.ndarray
+    """By how much each cell of `GRID` differs from what was expected."""
+    flow_cells: np.ndarray
+    """The steady motion, like `Motion.flow_cells`."""
+    sharpening: float
+    """The logarithm of the factor by which the picture's detail grew."""
+    expected: np.ndarray
+    actual: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,53 +63,97 @@ class Motion:
     after: np.ndarray
 
     @once
-    def _greys(self) -> tuple[np.ndarray, np.ndarray]:
-        """With the darker one brightened to match, so that motion can be followed through a fade."""
-        greys = grey(self.before), grey(self.after)
-        means = [cv2.mean(picture)[0] + 0.1 for picture in greys]
-        before, after = (cv2.convertScaleAbs(g, alpha=max(means) / mean) for g, mean in zip(greys, means, strict=True))
-        return before, after
+    def cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """Both pictures at the size of `GRID`."""
+        return resize(self.before, GRID), resize(self.after, GRID)
+
+    @once
+    def flow_cells(self) -> np.ndarray:
+        """For each cell of `after`, the way back to where it was, in cells."""
+        before, after = _evenly_lit(*self.cells)
+        matcher = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        matcher.setFinestScale(0)
+        return matcher.calc(after, before, None)
 
     @once
     def flow(self) -> np.ndarray:
-        """For each pixel of `after`, the way back to where it was."""
-        before, after = self._greys
-        return cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST).calc(after, before, None)
+        """The same for each pixel, in pixels."""
+        return cv2.resize(self.flow_cells * CELL_PX, SIZE)
 
-    @once
-    def _expected(self) -> np.ndarray:
-        return cv2.remap(self.before, _PIXELS + self.flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    def change(self, neighbours: Sequence[np.ndarray] = ()) -> Change:
+        """`neighbours` are the `flow_cells` of the frames on either side, of which the ends of a clip lack one.
 
-    @once
-    def changes(self) -> np.ndarray:
-        """Maps of how many levels the picture changed by: as it is, and after following its motion.
-
-        Two more show what shimmering detail would drown: the change of colour, and of the amount of detail.
+        The median of the three flows is the steady motion. A thing that jumps in one frame is not followed by it.
         """
-        plain = [resize(grey(cv2.absdiff(self.after, other)), GRID) for other in (self.before, self._expected)]
-        colours = (cv2.GaussianBlur(resize(picture, GRID), (3, 3), 0) for picture in (self.after, self._expected))
-        places = _PIXELS[: GRID[1], : GRID[0]] + resize(self.flow, GRID) * (GRID[0] / SIZE[0])
-        moved = cv2.remap(_detail(self.before), places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return np.stack([*plain, brightest(cv2.absdiff(*colours)), cv2.absdiff(_detail(self.after), moved) // 2])
+        if len(neighbours) == 2:
+            return self._change_by(cv2.max(cv2.min(*neighbours), cv2.min(cv2.max(*neighbours), self.flow_cells)))
+        return min(map(self._change_by, (self.flow_cells, *neighbours)), key=lambda change: change.levels.mean())
+
+    def _change_by(self, flow: np.ndarray) -> Change:
+        across, down = (cv2.resize(part, SIZE) for part in cv2.split(flow * CELL_PX))
+        expected = remap(self.before, across + _COLUMNS, down + _ROWS, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+        levels = brightest(cv2.max(_out_of_range(self.after, expected), _out_of_range(expected, self.after)))
+        return Change(resize(levels.astype(np.float32), GRID), flow, self._sharpening, expected, self.after)
+
+    @once
+    def _sharpening(self) -> float:
+        before, after = (cv2.mean(detail(grey(picture), 3))[0] + _FLAT_LEVELS for picture in (self.before, self.after))
+        return math.log(after / before)
+
+    @once
+    def difference(self) -> np.ndarray:
+        """By how many levels each cell differs, if its motion is not followed."""
+        return resize(grey(cv2.absdiff(self.after, self.before)), GRID)
 
     @once
     def drift_px(self) -> complex:
-        """The mean of the flow, as x + iy."""
-        return complex(*self.flow[8:-8:8, 8:-8:8].mean((0, 1)))
+        return drift_px(self.flow_cells)
+
+    @once
+    def travel_px(self) -> float:
+        """How far a place moves along an axis, on average."""
+        return CELL_PX * cv2.norm(self.flow_cells, cv2.NORM_L1) / self.flow_cells.size
 
     @once
     def is_moving(self) -> bool:
         """Whether more than a small part of the view changed."""
-        return bool((self.changes[0] > 0).mean() > 0.2 and self.changes[0].mean() > 0.6)
+        return bool((self.difference > 0).mean() > 0.2 and self.difference.mean() > 0.6)
 
     @once
     def is_cut(self) -> bool:
-        return _are_unlike(self._expected, self.after)
+        before, after = (grey(picture) for picture in self.cells)
+        # Most frames resemble the last one as they stand, and then its motion need not be followed.
+        return _are_unlike(before, after) and _are_unlike(carried(before, self.flow_cells), after)
 
     def velocities(self, points: np.ndarray) -> np.ndarray:
         """How far points of `after` have moved, to a fraction of a pixel."""
         columns, rows = np.clip(points, 0, np.subtract(SIZE, 1)).astype(int).T
-        before, after = self._greys
+        before, after = _evenly_lit(self.before, self.after)
         start, guess = np.float32(points), np.float32(points + self.flow[rows, columns])
         options = {"winSize": (9, 9), "maxLevel": 1, "flags": cv2.OPTFLOW_USE_INITIAL_FLOW}
         return start - cv2.calcOpticalFlowPyrLK(after, before, start, guess, **options)[0]
+
+
+def _evenly_lit(*pictures: np.ndarray) -> list[np.ndarray]:
+    """In grey, with the darker one brightened to match, so that motion can be followed through a fade."""
+    greys = [grey(picture) for picture in pictures]
+    means = [cv2.mean(picture)[0] + 0.1 for picture in greys]
+    return [cv2.convertScaleAbs(picture, alpha=max(means) / mean) for picture, mean in zip(greys, means, strict=True)]
+
+
+def _out_of_range(picture: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """How far each value lies outside the range of the other picture's pixels around it.
+
+    Aliasing and a slightly wrong flow then count for nothing, as in Birchfield and Tomasi's (1998) dissimilarity.
+    """
+    return cv2.max(cv2.subtract(picture, cv2.dilate(other, None)), cv2.subtract(cv2.erode(other, None), picture))
+
+
+def _are_unlike(expected: np.ndarray, actual: np.ndarray) -> bool:
+    """Whether two grey pictures differ in their detail."""
+    details = [picture - cv2.blur(picture, (7, 7)) for picture in (np.float32(expected), np.float32(actual))]
+    spreads = [cv2.meanStdDev(each)[1].item() for each in details]
+    if min(spreads) < 1:  # to or from a blank screen
+        return max(spreads) > 4
+    first, second = (np.tanh(each / spread) for each, spread in zip(details, spreads, strict=True))
+    return cv2.compareHist(first, second, cv2.HISTCMP_CORREL) < SAME_SHOT

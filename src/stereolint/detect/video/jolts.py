@@ -1,76 +1,83 @@
-"""Faults that no single frame shows, such as a small turn of one eye, but which jolt that eye as they come and go."""
+"""Jolts: the frames at which the whole view pops. They show faults that no single frame does, such as a small turn."""
 
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 
-from stereolint.core.boxes import EYES, Eye
-from stereolint.detect.video.merging import FLICKER_FRAMES
-from stereolint.detect.video.pops import RecentChanges
-from stereolint.geometry.motion import GRID, Motion
+from stereolint.detect.video.blinks import LONGEST_FRAMES
+from stereolint.detect.video.moments import Moment
+from stereolint.detect.video.pops import NOTABLE, Changes
+from stereolint.geometry.motion import Motion, drift_px
 
-JOLT_POP = 4.0
-JOLT_PX = 0.5
-"""How far one eye must jump against the other, in thumbnail pixels, beyond the unsteadiness of their motion."""
-LONGEST_FRAMES = 30
-"""Two jolts further apart than this need not belong together."""
-_SHARED = ((GRID[0] // 4, 0, GRID[0] // 2, GRID[1]),) * 2
-"""The middle of each eye. Near its sides, things come and go that the other eye cannot see."""
+JUMP_PX = 0.5
+"""How far the eyes must jump against each other, in thumbnail pixels, beyond what a jerk of the head would do."""
+SHARPENING = 0.12
+"""By what share one eye's detail must change against the other's. Compression changes it by a few hundredths."""
+GROSS_POP = 10.0
+"""Two such pops of one eye belong together, whether or not that eye jumps."""
+EXCHANGED = 0.5
+"""The eyes are exchanged if each one's last picture leaves less than this share of the change in the other."""
 
 
 class Jolt(NamedTuple):
-    first: int
-    last: int
-    eye: Eye
-
-
-class _Edge(NamedTuple):
     frame: int
-    eye: Eye
+    side: int | None
+    """The eye that pops, or None for both."""
+    is_gross: bool
     jump_px: complex
-    pops: bool
+    """Of the left eye against the right, as x + iy. It is 0 if there is no plain jump."""
+    sharpening: float
+    """Of the left eye against the right, as in `motion.Change`. It is 0 if there is no plain change."""
+    exchanges: bool
+    """Whether each eye goes on from the other's picture."""
 
-    def is_undone_by(self, later: "_Edge") -> bool:
-        return abs(self.jump_px + later.jump_px) < 0.5 * max(abs(self.jump_px), abs(later.jump_px))
+    def is_undone_by(self, later: "Jolt") -> bool:
+        is_reversed = _cancel(self.jump_px, later.jump_px) or _cancel(self.sharpening, later.sharpening)
+        return self.side == later.side and (is_reversed or (self.exchanges and later.exchanges))
 
 
-class Jolts:
-    """Notes the frames at which much of one eye pops, or jumps."""
+def jolt_of(moment: Moment) -> Jolt | None:
+    motions, changes, pops = moment.motions, moment.changes, moment.pops
+    if not (motions and changes and pops) or max(*pops.whole_eyes, pops.both_eyes) < NOTABLE:
+        return None
+    index, strongest = moment.frame.index, max(pops.whole_eyes)
+    if strongest >= NOTABLE:
+        side, sharpening = pops.whole_eyes.index(strongest), changes[0].sharpening - changes[1].sharpening
+        sharpening = sharpening if abs(sharpening) > SHARPENING else 0
+        return Jolt(index, side, strongest >= GROSS_POP, _jump_px(motions, changes), sharpening, False)
+    is_cut = all(motion.is_cut for motion in motions)
+    return Jolt(index, None, False, 0 if is_cut else _jump_px(motions, changes), 0, _exchanges(*motions))
 
-    def __init__(self, changes: RecentChanges) -> None:
-        self._changes = changes
-        self._edges: list[_Edge] = []
-        self._drifts: deque[np.ndarray] = deque([np.zeros(2)], maxlen=3)
 
-    def add(self, motions: tuple[Motion, Motion] | None) -> None:
-        """Take the frame that was last added to the changes. It tells whether the one before was a jolt."""
-        self._drifts.append(np.array([motion.drift_px for motion in motions]) if motions else np.zeros(2))
-        index = self._changes.count - 2
-        if (changes := self._changes.at(index)) is None:
-            return
-        before, now, after = self._drifts
-        jumps = now - (before + after) / 2
-        side, unsteady = int(np.abs(jumps).argmax()), abs(np.subtract(*(after - before)))
-        if abs(jumps[side]) - 2 * abs(jumps[1 - side]) > JOLT_PX + 2 * unsteady:
-            self._edges.append(_Edge(index, EYES[side], complex(jumps[side]), self._pops(index)))
-        elif self._pops(index):
-            self._edges.append(_Edge(index, EYES[int(changes[1].mean() > changes[0].mean())], 0, True))
+def undone(jolts: list[Jolt]) -> list[tuple[Jolt, Jolt]]:
+    """Each jolt with the one that undoes it."""
+    found: list[tuple[Jolt, Jolt]] = []
+    for at, start in enumerate(jolts):
+        if found and start.frame <= found[-1][1].frame:
+            continue
+        soon = [jolt for jolt in jolts[at + 1 : at + 1 + LONGEST_FRAMES] if jolt.frame - start.frame <= LONGEST_FRAMES]
+        surer = [jolt for jolt in soon if start.is_undone_by(jolt)]
+        if ends := surer or [jolt for jolt in soon if start.is_gross and jolt.is_gross and start.side == jolt.side]:
+            found.append((start, ends[0]))
+    return found
 
-    def _pops(self, index: int) -> bool:
-        return self._changes.pop(_SHARED, index) >= JOLT_POP
 
-    def unexplained(self, explained: list[range]) -> list[Jolt]:
-        """The frames between two jolts of one eye, other than the jolts in `explained`."""
-        edges = [edge for edge in self._edges if not any(edge.frame in span for span in explained)]
-        found: list[Jolt] = []
-        while edges:
-            start = edges.pop(0)
-            soon = (edge for edge in edges[:LONGEST_FRAMES] if edge.frame - start.frame <= LONGEST_FRAMES)
-            near = [edge for edge in soon if edge.eye == start.eye]
-            jumps_back = [edge for edge in near if start.is_undone_by(edge)]  # the surer end
-            if ends := jumps_back or [edge for edge in near if start.pops and edge.pops]:
-                del edges[: edges.index(ends[0]) + 1]
-                flickers = found and found[-1].eye == start.eye and start.frame - found[-1].last - 1 <= FLICKER_FRAMES
-                found.append(Jolt(found.pop().first if flickers else start.frame, ends[0].frame - 1, start.eye))
-        return found
+def _cancel(first: complex, second: complex) -> bool:
+    return abs(first + second) < 0.5 * max(abs(first), abs(second))
+
+
+def _jump_px(motions: tuple[Motion, Motion], changes: Changes) -> complex:
+    steady = np.array([drift_px(change.flow_cells) for change in changes])
+    jumps = np.array([motion.drift_px for motion in motions]) - steady
+    # A jerk of the head moves both eyes, one somewhat more. A dropped frame lengthens the step that each was taking.
+    by_chance = abs(jumps.sum()) / 3 + abs(steady[0] - steady[1])
+    against = complex(jumps[0] - jumps[1])
+    return against if abs(against) > JUMP_PX + by_chance else 0
+
+
+def _exchanges(left: Motion, right: Motion) -> bool:
+    crossed = Motion(right.before, left.after), Motion(left.before, right.after)
+    return all(
+        motion.change().levels.mean() < EXCHANGED * own.change().levels.mean()
+        for motion, own in zip(crossed, (left, right), strict=True)
+    )

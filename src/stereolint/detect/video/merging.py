@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from stereolint.detect.video.pops import is_whole, same_place
+from stereolint.detect.video.places import is_whole, same_place
 from stereolint.detect.video.tracks import Episode, Sighting
 
 BRIDGE_FRAMES = 45

@@ -16,6 +16,7 @@ from stereolint.detect.panorama import judge_views
 from stereolint.detect.video.lag.fit import MAX_LAG_FRAMES
 from stereolint.detect.video.lag.undoing import in_step
 from stereolint.detect.video.lag.watch import Lag
+from stereolint.detect.video.moments import watched
 from stereolint.detect.video.sampling import STRIDE_FRAMES, judged
 from stereolint.detect.video.watch import Watch, shows_as_recorded
 from stereolint.geometry.alignment.clip import settle_alignment
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from stereolint.media import Frame, Video
 
 FAINTEST = 0.03
-"""The least confidence of a finding that pops may bear out. Lowering it judges more frames, and finds little more."""
+"""The least confidence of a finding that a blink may bear out. Lowering it finds little more."""
 EVERY_FRAME_FROM = 0.7
 """The sensitivity from which no frame is passed over."""
 
@@ -72,7 +73,7 @@ def _follow(
     """One pass over the frames, and the error that ended it early, if one did."""
     watch = Watch(least)
     try:
-        for moment in judged(frames, judge, stride=stride, threads=threads):
+        for moment in judged(watched(frames, threads), judge, least=least, stride=stride, threads=threads):
             watch.add(moment)
     except InputError as problem:
         if not watch.frame_count:

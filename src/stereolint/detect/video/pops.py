@@ -1,100 +1,97 @@
-"""Pops: the sudden change in one eye by which a fault shows that it has begun or ended."""
+"""Pops: the sudden change in one eye by which a fault shows that it has begun or ended.
 
-from collections import deque
+A pop's strength is the change beyond what is usual at its place, over all that could explain it by chance. Most frames
+have none above 3, and a fault's is seldom below 5.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from stereolint.core.boxes import EYES, overlap
-from stereolint.core.pair import StereoPair
-from stereolint.core.result import Finding
-from stereolint.geometry.motion import GRID
+from stereolint.detect.video.places import DRIFT_CELLS, Cells, is_whole
+from stereolint.geometry.motion import Change, carried
+from stereolint.geometry.threads import once
 
-MEMORY_FRAMES = 20
-"""How far back a pop can be looked for."""
-NOISE_LEVELS = 0.5
-"""The change that compression alone makes. Raising it weakens the pops of faint faults."""
-MOTION_NOISE = 0.02
+NOTABLE = 3.0
+"""A frame with such a pop is judged. Raising it is faster, and misses faint faults."""
+NOISE_LEVELS, MEAN_NOISE_LEVELS = 0.5, 0.1
+"""The change that compression alone makes, at a place and over an eye. Raising them weakens faint faults' pops."""
+MOTION_NOISE = 0.3
 """The share of a place's usual change that may pass for a pop by chance."""
-MOTION_MARGIN = 1.2
-"""A place may change this many times more than a frame earlier or later, and not pop."""
-DRIFT_CELLS = 3
-"""How far a box may move in a frame."""
+ONE_SIDED = 1 / 3
+"""The worth of a change that stands out from one neighbouring frame only, as a flash of one frame does."""
+SHARPENING_LEVELS = 20
+"""A blur over a whole eye hardly changes its levels, so its loss of detail counts too, at this rate."""
+_POOL = (3, 3)
+_COUNTERPARTS = np.ones((3, 45), np.uint8)
+"""The cells in which the other eye may show the same thing."""
+_INSIDE = np.s_[2:-2, DRIFT_CELLS:-DRIFT_CELLS]
+"""Things enter the view at its edges, and one eye sees them first."""
 
-Cells = tuple[tuple[int, int, int, int], ...]
-"""A finding's box in each eye, on `motion.GRID`."""
-
-
-def cells_of(finding: Finding, pair: StereoPair) -> Cells:
-    boxes = []
-    for eye, place in zip(EYES, pair.placements, strict=True):
-        x, y, width, height = finding.boxes[eye]
-        scale = np.divide(GRID, pair.size) / (place.scale_x, place.scale_y)
-        start = np.clip(np.floor((x - place.x, y - place.y) * scale), 0, np.subtract(GRID, 1))
-        size = np.clip(np.ceil((width, height) * scale), 1, GRID - start)
-        boxes.append((int(start[0]), int(start[1]), int(size[0]), int(size[1])))
-    return tuple(boxes)
+Changes = tuple[Change, Change]
 
 
-def is_whole(cells: Cells) -> bool:
-    return max(width * height for _, _, width, height in cells) > 0.5 * GRID[0] * GRID[1]
+@dataclass(frozen=True, eq=False)
+class Pops:
+    """Those of one frame."""
+
+    strengths: np.ndarray
+    """For each eye, a map on `motion.GRID`."""
+    whole_eyes: list[float]
+    """The strength for all of each eye."""
+    both_eyes: float
+    """The same if the other eye may change too, as when the two are swapped."""
+
+    @once
+    def inner(self) -> np.ndarray:
+        """`strengths`, without the edges of the view."""
+        inner = np.zeros_like(self.strengths)
+        inner[:, *_INSIDE] = self.strengths[:, *_INSIDE]
+        return inner
+
+    @once
+    def is_notable(self) -> bool:
+        return bool(max(self.inner.max(), *self.whole_eyes, self.both_eyes) >= NOTABLE)
+
+    def at(self, cells: Cells) -> float:
+        if is_whole(cells):
+            return max(self.whole_eyes)
+        boxes = zip(self.strengths, cells, strict=True)
+        return float(max(eye[y : y + height, x : x + width].max() for eye, (x, y, width, height) in boxes))
 
 
-def same_place(first: Cells, second: Cells, frames_apart: int) -> bool:
-    if is_whole(first) or is_whole(second):
-        return is_whole(first) and is_whole(second)
-    slack = DRIFT_CELLS * min(max(frames_apart, 1), 3)
-    grown = [(x - slack, y - slack, width + 2 * slack, height + 2 * slack) for x, y, width, height in first]
-    return any(overlap(a, b) > 0 for a, b in zip(grown, second, strict=True))
+def find_pops(now: Changes, before: Changes | None, after: Changes | None) -> Pops:
+    """From the changes of a frame and of its neighbours, of which the ends of a clip lack one."""
+    beside = [(changes, way) for changes, way in ((before, 1), (after, -1)) if changes]
+    usual = [[_around(changes[eye], way * now[eye].flow_cells) for eye in (0, 1)] for changes, way in beside]
+    levels = np.array([cv2.blur(eye.levels, _POOL) for eye in now])
+    strengths = np.zeros_like(levels)
+    whole_eyes, both_eyes = np.zeros(2), 0.0
+    means, *usual_means = (_means(changes) for changes in (now, *(changes for changes, _ in beside)))
+    for (worth, base), (_, base_means) in zip(_bases(usual), _bases(usual_means), strict=True):
+        excess = np.maximum(levels - base, 0)
+        in_other_eye = np.array([cv2.dilate(eye, _COUNTERPARTS) for eye in excess[::-1]])
+        strengths = np.maximum(strengths, worth * excess / (NOISE_LEVELS + MOTION_NOISE * base + in_other_eye))
+
+        excess, chance = np.maximum(means - base_means, 0), MEAN_NOISE_LEVELS + MOTION_NOISE * base_means
+        whole_eyes = np.maximum(whole_eyes, worth * excess / (chance + excess[::-1]))
+        both_eyes = max(both_eyes, worth * float((excess / chance).min()))
+    return Pops(strengths, whole_eyes.tolist(), both_eyes)
 
 
-class RecentChanges:
-    """Where each eye changed, over the last few frames."""
-
-    def __init__(self) -> None:
-        self._changes: deque[np.ndarray | None] = deque(maxlen=MEMORY_FRAMES)
-        self.count = 0
-
-    def add(self, changes: np.ndarray | None) -> None:
-        """Take the next frame's `Motion.changes` for both eyes, or None if nothing changed."""
-        self._changes.append(changes)
-        self.count += 1
-
-    def at(self, index: int) -> np.ndarray | None:
-        return self._changes[index - self.count] if self.count - len(self._changes) <= index < self.count else None
-
-    def pop(self, cells: Cells, index: int, *, both_eyes: bool = False) -> float:
-        """How many times more abruptly a place changes at a frame in one eye than in the other.
-
-        Abruptly means beyond what motion does nearby a frame earlier or later. With `both_eyes`, the other eye may
-        change too, as when the two are swapped.
-        """
-        now = self.at(index)
-        beside = [self.at(near) for near in (index - 1, index + 1) if 0 < near < self.count] or [None]
-        if now is None:
-            return 1.0
-        excess, usual = np.zeros((2, len(beside), *now.shape[:2]))
-        for at, other in enumerate(beside):
-            for eye, kind in np.ndindex(now.shape[:2]):
-                x, y, width, height = cells[eye]
-                place = np.s_[y : y + height, x : x + width]
-                moving = np.zeros_like(now[eye, kind]) if other is None else other[eye, kind]
-                allowed = MOTION_MARGIN * cv2.dilate(moving, np.ones((3, 3)))[place]
-                excess[at, eye, kind] = np.maximum(now[eye, kind][place] - allowed, 0).mean()
-                usual[at, eye, kind] = moving[place].mean()
-        abrupt = excess.max(axis=0) + NOISE_LEVELS
-        return float(
-            (abrupt / ((NOISE_LEVELS if both_eyes else abrupt[::-1]) + MOTION_NOISE * usual.min(axis=0))).max()
-        )
+def _around(change: Change, flow_cells: np.ndarray) -> np.ndarray:
+    """A neighbouring frame's change, at and beside each place of this one."""
+    return cv2.dilate(carried(cv2.blur(change.levels, _POOL), flow_cells), None)
 
 
-def strongest_pop(now: np.ndarray, before: np.ndarray | None) -> float:
-    """A quick `RecentChanges.pop` for the row that pops most, from both eyes' changes in a frame and the one before."""
-    eyes = [np.dstack(eye) for eye in now]
-    if before is not None:
-        moving = (cv2.dilate(np.dstack(eye), np.ones((5, 5))) for eye in before)
-        eyes = [cv2.addWeighted(eye, 1, usual, -MOTION_MARGIN, 0) for eye, usual in zip(eyes, moving, strict=True)]
-    # Things enter the view at its sides, and one eye sees them first.
-    rows = [cv2.blur(eye.astype(np.float32), (3, 3))[:, DRIFT_CELLS:-DRIFT_CELLS].max(1) for eye in eyes]
-    near = [cv2.dilate(eye, np.ones((3, 1))) + 4 * NOISE_LEVELS for eye in rows]
-    return float(max((rows[0] / near[1]).max(), (rows[1] / near[0]).max()))
+def _means(changes: Changes) -> np.ndarray:
+    return np.array([cv2.mean(eye.levels[_INSIDE])[0] + SHARPENING_LEVELS * abs(eye.sharpening) for eye in changes])
+
+
+def _bases(neighbours: Sequence) -> list[tuple[float, np.ndarray]]:
+    """What may be taken for the usual change, and what it is worth to exceed it."""
+    if len(neighbours) < 2:  # nor is the steady motion known, then
+        return [(ONE_SIDED**2, np.array(neighbours[0] if neighbours else 0))]
+    return [(1, np.maximum(*neighbours)), (ONE_SIDED, np.minimum(*neighbours))]

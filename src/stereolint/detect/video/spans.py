@@ -26,7 +26,7 @@ def switch_cost(pop: float, seen_inside: bool, seen_outside: bool, shot_frames: 
     """
     paid = POP_WEIGHT * _TRUST[seen_inside, seen_outside] * math.log(max(pop, 1))
     # A faulty thing that moves pops all the while, which is no reason to stop while it is still being found.
-    cost = max(SWITCH_COST - paid, CUT_COST if seen_outside else -SWITCH_COST)
+    cost = max(SWITCH_COST - paid, SWITCH_COST if seen_outside else -SWITCH_COST)
     return cost if math.isinf(shot_frames) or not seen_inside else min(cost, CUT_COST, LOCAL_GAIN * shot_frames / 5)
 
 

@@ -1,25 +1,24 @@
 """Following the findings of single frames through time."""
 
 import math
-from dataclasses import dataclass, field, replace
+from collections import deque
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from stereolint.core.categories import FAMILY
 from stereolint.core.result import WHOLE_VIEW_FAMILIES, Finding
 from stereolint.detect.video import spans
-from stereolint.detect.video.pops import Cells, RecentChanges, is_whole, same_place
+from stereolint.detect.video.places import Cells, is_whole, same_place
+from stereolint.detect.video.pops import NOTABLE, Pops
 
 REACH_FRAMES = 15
 """How long a track waits for its next finding, and how far back its start is looked for."""
 LONGEST_FRAMES = 300
 """A longer track is settled in pieces, to bound its memory."""
-CLEAR_POP = 2.0
 LONE_POP = 5.0
 """What it takes, at both ends, to believe a finding that was made in one frame alone."""
 FAINT_POP = 3.0
-"""The same for a fault of which the method had only faint findings. Lowering it gives false alarms."""
-BORNE_OUT = 0.6
-"""The confidence that such a fault then has."""
+"""The same if it was made faintly in other frames too."""
 
 
 class Sighting(NamedTuple):
@@ -68,15 +67,19 @@ class _Track:
 class Tracker:
     """Takes each frame in turn, and holds no pixels but a few small maps."""
 
-    def __init__(self, changes: RecentChanges, least: float) -> None:
-        self._changes, self._least = changes, least
+    def __init__(self, least: float) -> None:
+        self._least = least
+        self._count = 0
+        self._recent: deque[Pops | None] = deque(maxlen=REACH_FRAMES + 2)
         self._tracks: list[_Track] = []
         self._episodes: list[Episode] = []
         self._cuts = {0}
 
-    def add(self, found: list[tuple[Finding, Cells]], *, is_cut: bool) -> None:
-        """Take the findings, strongest first, of the frame that was last added to the changes."""
-        index = self._changes.count - 1
+    def add(self, found: list[tuple[Finding, Cells]], pops: Pops | None, *, is_cut: bool) -> None:
+        """Take the findings, strongest first, and the pops of the next frame."""
+        index = self._count
+        self._count += 1
+        self._recent.append(pops)
         if is_cut:
             self._cuts.add(index)
         for track in self._tracks:
@@ -92,10 +95,10 @@ class Tracker:
                 track.sightings, track.start, track.goes_on, track.pops = track.sightings[-1:], index, True, {}
 
     def finish(self) -> list[Episode]:
-        self._cuts.add(self._changes.count)
+        self._cuts.add(self._count)
         for track in self._tracks:
-            self._measure(track, self._changes.count - 1)
-            self._settle(track, self._changes.count - 1)
+            self._measure(track, self._count - 1)
+            self._settle(track, self._count - 1)
         return self._episodes
 
     def _follow(self, sighting: Sighting) -> None:
@@ -112,13 +115,14 @@ class Tracker:
     def _measure(self, track: _Track, index: int) -> None:
         """The pop at a frame, at the track's latest places."""
         recent = [one for one in track.sightings[-4:] if one.frame >= track.sightings[-1].frame - 1]
-        places = {(one.cells, one.finding.category == "swapped_eyes" and index not in self._cuts) for one in recent}
-        track.pops[index] = max(self._changes.pop(cells, index, both_eyes=both) for cells, both in places)
+        if pops := self._recent[index - self._count]:
+            in_both_eyes = recent[0].finding.category == "swapped_eyes" and index not in self._cuts
+            track.pops[index] = pops.both_eyes if in_both_eyes else max(pops.at(one.cells) for one in recent)
 
     def _shorter_shot(self, index: int) -> float:
         if index not in self._cuts:
             return math.inf
-        return min((abs(cut - index) for cut in self._cuts if cut != index), default=self._changes.count)
+        return min((abs(cut - index) for cut in self._cuts if cut != index), default=self._count)
 
     def _settle(self, track: _Track, last: int, *, goes_on: bool = False) -> None:
         start, whole = track.start, is_whole(track.sightings[0].cells)
@@ -126,28 +130,20 @@ class Tracker:
         sure = {at for at, confidence in confidences.items() if confidence >= self._least}
         gains = [spans.gain(confidences.get(at), whole=whole, is_faint=at not in sure) for at in range(start, last + 1)]
         shimmer = spans.shimmer([pop for at, pop in track.pops.items() if not {at - 1, at} & confidences.keys()])
-        edges = [
-            (track.pops.get(at, 1) / shimmer, at - 1 in confidences, at in confidences, self._shorter_shot(at))
-            for at in range(start, last + 2)
-        ]
-        on_costs = [spans.switch_cost(pop, after, before, shot) for pop, before, after, shot in edges]
-        off_costs = [spans.switch_cost(pop, before, after, shot) for pop, before, after, shot in edges]
+        edges = [(at, track.pops.get(at, 1) / shimmer, self._shorter_shot(at)) for at in range(start, last + 2)]
+        on_costs = [spans.switch_cost(pop, at in confidences, at - 1 in sure, shot) for at, pop, shot in edges]
+        off_costs = [spans.switch_cost(pop, at - 1 in confidences, at in sure, shot) for at, pop, shot in edges]
         on_costs[0] *= not track.goes_on
         off_costs[-1] *= not goes_on
         for first, final in ((start + a, start + b) for a, b in spans.best_spans(gains, on_costs, off_costs)):
             pops = [track.pops.get(at, 1) for at in (first, final + 1)]
             seen = [one for one in track.sightings if first <= one.frame <= final]
-            pops_in, pops_out = (pop >= CLEAR_POP for pop in pops)
-            if not seen:
+            pops_in, pops_out = (pop >= NOTABLE for pop in pops)
+            if not any(one.frame in sure for one in seen):
                 continue
-            best = max(seen, key=lambda one: one.rank)
+            best = max((one for one in seen if one.finding.confidence >= self._least), key=lambda one: one.rank)
             sure_frames, all_frames = (sum(first - 2 <= at <= final + 2 for at in each) for each in (sure, confidences))
-            if best.frame not in sure:
-                is_believed = min(pops) / shimmer >= FAINT_POP
-                best = best._replace(finding=replace(best.finding, confidence=BORNE_OUT))
-            else:
-                needed_pop = 0 if sure_frames > 1 else FAINT_POP if all_frames > 1 else LONE_POP
-                is_believed = min(pops) >= needed_pop or bool({first, final + 1} & self._cuts)
-            if is_believed:
+            needed_pop = 0 if sure_frames > 1 else FAINT_POP if all_frames > 1 else LONE_POP
+            if min(pops) >= needed_pop or {first, final + 1} & self._cuts:
                 ends, count = (seen[0].cells, seen[-1].cells), len({one.frame for one in seen} & sure)
                 self._episodes.append(Episode(first, final, pops_in, pops_out, *ends, best, count))

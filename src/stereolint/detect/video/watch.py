@@ -4,25 +4,27 @@ from array import array
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
-from stereolint.core.boxes import EYES, Box, Eye
-from stereolint.core.categories import FAMILY, UNCLASSIFIED
+from stereolint.core.boxes import EYES
+from stereolint.core.categories import FAMILY
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
 from stereolint.core.text import counted
 from stereolint.detect.checks.blank import is_empty
-from stereolint.detect.video.jolts import Jolt, Jolts
+from stereolint.detect.video.blinks import Blink, Blinks
+from stereolint.detect.video.jolts import Jolt, jolt_of
 from stereolint.detect.video.lag.fit import MAX_LAG_FRAMES
 from stereolint.detect.video.lag.watch import Lag, LagWatch
 from stereolint.detect.video.merging import merge
-from stereolint.detect.video.pops import RecentChanges, cells_of, is_whole
-from stereolint.detect.video.sampling import UNCHANGED_LEVELS, Moment
+from stereolint.detect.video.moments import UNCHANGED_LEVELS, Moment
+from stereolint.detect.video.places import WHOLE_EYES, boxes_of, cells_of, is_whole
+from stereolint.detect.video.switches import Switch, unexplained
 from stereolint.detect.video.tracks import Episode, Tracker
 from stereolint.geometry.motion import thumbnail
 
-SURE, JOLTED = 0.95, 0.8
-"""The confidences of what is found here and not by the method."""
+SURE = 0.95
+"""The confidence of a lag."""
+FOUND = 0.5
+"""The confidence from which the method itself saw what blinks."""
 
 
 def shows_as_recorded(finding: Finding) -> bool:
@@ -37,9 +39,9 @@ class Watch:
     """The last pair that was judged."""
 
     def __init__(self, least: float) -> None:
-        """A finding with less confidence than `least` is faint, and counts only if pops bear it out."""
-        self._changes = RecentChanges()
-        self._tracker, self._jolts = Tracker(self._changes, least), Jolts(self._changes)
+        """A finding with less confidence than `least` is faint, and counts only if a blink bears it out."""
+        self._tracker, self._blinks = Tracker(least), Blinks()
+        self._jolts: list[Jolt] = []
         self._lag = LagWatch()
         self._times_s = array("d")
         self._quiet_sum = 0.0
@@ -62,12 +64,13 @@ class Watch:
             self.shows_something = self.shows_something or not is_empty(map(thumbnail, frame.pair.eyes))
         if motions:
             self._lag.add(frame.index, motions)
-            self.moves = self.moves or any(motion.changes[0].max() > UNCHANGED_LEVELS for motion in motions)
-        findings = self._judgement.findings
-        self._changes.add(np.stack([motion.changes for motion in motions]) if motions else None)
-        self._jolts.add(motions)
+            self.moves = self.moves or any(motion.difference.max() > UNCHANGED_LEVELS for motion in motions)
+        findings = [(finding, cells_of(finding, self.pair)) for finding in self._judgement.findings]
+        if moment.changes and moment.pops:
+            self._blinks.add(frame.index, moment.changes, moment.pops, findings)
+        self._jolts += filter(None, [jolt_of(moment)])
         is_cut = motions is not None and all(motion.is_cut for motion in motions)
-        self._tracker.add([(finding, cells_of(finding, self.pair)) for finding in findings], is_cut=is_cut)
+        self._tracker.add(findings, moment.pops, is_cut=is_cut)
         self._times_s.append(frame.time_s)
         self.duration_s = frame.time_s + frame.duration_s
         self._quiet_sum += self._judgement.score / (2 if findings else 1)
@@ -98,18 +101,15 @@ class Watch:
         found = [self._timed(fault.best.finding, fault, fault.best.frame) for fault in faults]
         for lag in self.lags:
             found.append(self._timed(self._lag_finding(lag, lag not in left_over), lag, (lag.first + lag.last) // 2))
-        for jolt in judge._jolts.unexplained(_frames_of([*faults, *judge._faults], self.lags, left_over)):
-            length = counted(jolt.last + 1 - jolt.first, "frame")
-            message = f"The {jolt.eye} eye alone changes abruptly, and again {length} later."
-            found.append(self._timed(Finding(UNCLASSIFIED, JOLTED, self._whole_eyes(), message), jolt, jolt.first))
+        explained = _frames_of([*faults, *judge._faults], self.lags, left_over)
+        blinks = [blink for blink in judge._blinks.found if not any(_holds(one, blink) for one in judge._faults)]
+        for switch in unexplained(blinks, judge._jolts, explained, self.pair):
+            found.append(self._timed(switch.finding, switch, switch.first))
         return sorted(found, key=lambda finding: -finding.confidence)
 
-    def _timed(self, finding: Finding, span: Episode | Lag | Jolt, best_frame: int) -> Finding:
+    def _timed(self, finding: Finding, span: Episode | Lag | Switch, best_frame: int) -> Finding:
         times_s = round(self._times_s[span.first], 3), round(self._times_s[span.last], 3)
         return replace(finding, frames=(span.first, span.last), times_s=times_s, best_frame=best_frame)
-
-    def _whole_eyes(self) -> dict[Eye, Box]:
-        return {eye: self.pair.source_box(eye, (0, 0, *self.pair.size)) for eye in EYES}
 
     def _lag_finding(self, lag: Lag, is_undone: bool) -> Finding:
         late, early = EYES[:: -1 if lag.frames > 0 else 1]
@@ -118,7 +118,7 @@ class Watch:
         return Finding(
             "temporal_lag",
             SURE,
-            self._whole_eyes(),
+            boxes_of(WHOLE_EYES, self.pair),
             f"The {late} eye is {amount} behind the {early}.",
             quantity="lag_frames",
             size=size if late == "right" else -size,
@@ -135,6 +135,12 @@ def _frames_of(faults: list[Episode], lags: list[Lag], left_over: list[Lag]) -> 
     at_ends: list[Episode | Lag] = [*lags, *faults]
     ends = [range(at - 1, at + 2) for span in at_ends for at in (span.first, span.last + 1)]
     return [*(range(span.first - 1, span.last + 3) for span in throughout), *ends]
+
+
+def _holds(fault: Episode, blink: Blink) -> bool:
+    """Whether a blink is within a local fault, which pops all the while if it moves."""
+    is_found = blink.finding is not None and blink.finding.confidence >= FOUND
+    return is_found and not fault.best.kind and fault.first <= blink.first <= fault.last
 
 
 def _fills(fault: Episode, lag: Lag) -> bool:

@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 
 from stereolint.detect.video.lag.fit import MAX_LAG_FRAMES
-from stereolint.geometry.motion import GRID, SIZE, Motion
-from stereolint.geometry.working_size import resize
+from stereolint.geometry.motion import SIZE, Motion
 
 REPEAT_RATIO = 0.42
 """A repeat differs from its original by less than this share of the usual change between frames."""
@@ -37,8 +36,8 @@ class LagEvents:
 
     def add(self, index: int, motions: tuple[Motion, Motion]) -> Seen:
         if not self._seen:
-            self._seen.append(Seen(0, [resize(motion.before, GRID) for motion in motions], np.full(2, np.inf)))
-        eyes, before = [resize(motion.after, GRID) for motion in motions], self._seen[-1]
+            self._seen.append(Seen(0, [motion.cells[0] for motion in motions], np.full(2, np.inf)))
+        eyes, before = [motion.cells[1] for motion in motions], self._seen[-1]
         distances = np.array(
             [[_distance(eyes[eye], seen.eyes[eye]) for seen in reversed(self._seen)] for eye in (0, 1)]
         )
@@ -56,7 +55,7 @@ class LagEvents:
         else:
             late = int(before.lag > 0)
             # A fault that appears in the late eye changes it much too, but does not move it.
-            moved_on = motions[late].is_cut or _travel_px(motions[late]) > JUMP_RATIO * _travel_px(motions[1 - late])
+            moved_on = motions[late].is_cut or motions[late].travel_px > JUMP_RATIO * motions[1 - late].travel_px
             if (jumping_eye == late and moved_on) or all(motion.is_cut for motion in motions):
                 now.lag = 0
         self._seen.append(now)
@@ -89,11 +88,7 @@ def has_detail(eye: np.ndarray) -> bool:
 
 
 def _is_stiller(motion: Motion, other: Motion) -> bool:
-    return _travel_px(motion) < REPEAT_RATIO * _travel_px(other) + 0.1
-
-
-def _travel_px(motion: Motion) -> float:
-    return float(np.abs(motion.flow[::8, ::8]).mean())
+    return motion.travel_px < REPEAT_RATIO * other.travel_px + 0.1
 
 
 def _distance(first: np.ndarray, second: np.ndarray) -> float:

@@ -61,12 +61,14 @@ class LagWatch:
         if not all(has_detail(eye) for motion in motions for eye in (motion.before, motion.after)):
             return  # a blank eye repeats itself and jumps, and is not late
         now, is_first = self._events.add(index, motions), not (self._rhythm or self._rhythm_start)
+        late_change = now.changes[int(now.lag > 0)]
+        if now.lag and is_first:
+            self._change_to_confirm = max(late_change / REPEAT_RATIO, now.changes.max() / 2)
+        if now.lag and late_change >= self._change_to_confirm:
+            self._change_to_confirm = 0.0
+        elif self._run and now.lag in self._run.sizes:  # the stall is over, and the eye changes no more than it did
+            now.lag = 0
         if now.lag:
-            late_change = now.changes[int(now.lag > 0)]
-            if is_first:
-                self._change_to_confirm = max(late_change / REPEAT_RATIO, now.changes.max() / 2)
-            if late_change >= self._change_to_confirm:
-                self._change_to_confirm = 0.0
             self._run = self._run or Lag(index, index)
             self._run.sizes[int(np.clip(now.lag, -MAX_LAG_FRAMES - 1, MAX_LAG_FRAMES + 1))] += 1
         else:
@@ -103,7 +105,7 @@ class LagWatch:
     def _sample(self, index: int, motions: tuple[Motion, Motion]) -> None:
         """Slow motion is measured over several frames, since noise in a velocity shortens the fitted lag."""
         frames = 1
-        if self._earlier and self._earlier[0][0] > self._samples_start and np.abs(motions[0].flow[::8, ::8]).mean() < 2:
+        if self._earlier and self._earlier[0][0] > self._samples_start and motions[0].travel_px < 2:
             start, (left, right) = self._earlier[0]
             frames, motions = (
                 index - start + 1,
