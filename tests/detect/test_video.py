@@ -271,7 +271,8 @@ def test_a_cut_off_video_gives_its_findings_with_their_best_frames(tmp_path):
     assert "cut short" in result.error
 
 
-def test_memory_does_not_grow_with_length(tmp_path):
+def test_memory_does_not_grow_with_length(tmp_path, monkeypatch):
+    monkeypatch.setattr("stereolint.detect.video.lag.watch.STRETCH_FRAMES", 30)
     peaks = []
     for count in (70, 140):
         frames = panning(count, 64, 64, speed=1)

@@ -13,10 +13,10 @@ JUMP_PX = 0.5
 """How far the eyes must jump against each other, in thumbnail pixels, beyond what a jerk of the head would do."""
 SHARPENING = 0.12
 """By what share one eye's detail must change against the other's. Compression changes it by a few hundredths."""
-GROSS_POP = 10.0
-"""Two such pops of one eye belong together, whether or not that eye jumps."""
+GROSS_SHARE = 0.15
+"""Two pops over this much of one eye belong together, whether or not that eye jumps."""
 EXCHANGED = 0.5
-"""The eyes are exchanged if each one's last picture leaves less than this share of the change in the other."""
+"""The eyes are exchanged if each is this much nearer to the other's last picture than to its own."""
 
 
 class Jolt(NamedTuple):
@@ -44,7 +44,8 @@ def jolt_of(moment: Moment) -> Jolt | None:
     if strongest >= NOTABLE:
         side, sharpening = pops.whole_eyes.index(strongest), changes[0].sharpening - changes[1].sharpening
         sharpening = sharpening if abs(sharpening) > SHARPENING else 0
-        return Jolt(index, side, strongest >= GROSS_POP, _jump_px(motions, changes), sharpening, False)
+        is_gross = bool((pops.inner[side] >= NOTABLE).mean() >= GROSS_SHARE)
+        return Jolt(index, side, is_gross, _jump_px(motions, changes), sharpening, False)
     is_cut = all(motion.is_cut for motion in motions)
     return Jolt(index, None, False, 0 if is_cut else _jump_px(motions, changes), 0, _exchanges(*motions))
 
@@ -77,7 +78,9 @@ def _jump_px(motions: tuple[Motion, Motion], changes: Changes) -> complex:
 
 def _exchanges(left: Motion, right: Motion) -> bool:
     crossed = Motion(right.before, left.after), Motion(left.before, right.after)
-    return all(
-        motion.change().levels.mean() < EXCHANGED * own.change().levels.mean()
-        for motion, own in zip(crossed, (left, right), strict=True)
-    )
+    return all(_step(motion) < EXCHANGED * _step(own) for motion, own in zip(crossed, (left, right), strict=True))
+
+
+def _step(motion: Motion) -> float:
+    """How far one picture is from the other, with a pixel of motion counting as a level of change."""
+    return motion.travel_px + float(motion.change().levels.mean())

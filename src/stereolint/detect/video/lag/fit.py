@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from stereolint.geometry.motion import SIZE, Motion
-from stereolint.geometry.sparse_matching import match_points
+from stereolint.geometry.sparse_matching import quick_matches
+from stereolint.geometry.working_size import WIDTH, grey
 
 MAX_LAG_FRAMES = 12
 MIN_POINTS = 12
@@ -29,7 +30,8 @@ class MovingPoints:
 
 def sample(left: Motion, right: Motion, frames: int = 1) -> MovingPoints | None:
     """The points at the end of a motion that took so many frames."""
-    in_left, in_right = match_points(left.after, right.after)
+    matches = quick_matches(grey(left.after), grey(right.after))
+    in_left, in_right = ((points + 0.5) * (SIZE[0] / WIDTH) - 0.5 for points in matches)
     if len(in_left) < MIN_POINTS:
         return None
     velocity = (left.velocities(in_left) + right.velocities(in_right)) / (2 * frames)

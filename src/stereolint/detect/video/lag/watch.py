@@ -12,7 +12,7 @@ from stereolint.geometry.motion import Motion
 
 STRETCH_FRAMES = 90
 """How many frames are fitted at once."""
-SAMPLE_EVERY = 4
+SAMPLE_EVERY = 8
 JOIN_FRAMES = 10
 """Lags this close together are one fault, as when the eyes are drawn in turn."""
 
