@@ -87,6 +87,13 @@ def test_the_pixels_give_the_frames_that_the_method_missed(check):
     assert spans(check(patched(panning(24), (4, 19)), scripted({7: 0.7, 8: 0.7, 15: 0.6}))) == [(4, 19)]
 
 
+def test_a_fault_hides_no_blink_elsewhere(check):
+    frames = [(left.copy(), right) for left, right in patched(panning(16, speed=0), (2, 13))]
+    for left, _ in frames[6:10]:
+        left[130:146, 90:106] = 255
+    assert spans(check(frames)) == [(2, 13), (6, 9)]
+
+
 def test_a_passing_alarm_needs_a_sudden_change_and_a_lasting_one_does_not(check):
     passing = check(panning(24), scripted({7: 0.95, 8: 0.7, 15: 0.6}))
     assert (passing.verdict, passing.score < 0.5) == ("ok", True)

@@ -1,5 +1,6 @@
 """What a video's pixels show by themselves, with a method that finds nothing."""
 
+import cv2
 import numpy as np
 import pytest
 from planted import eyes, panning, texture, write_clip
@@ -14,8 +15,8 @@ WIDTH, HEIGHT, DISPARITY = 160, 176, 6
 
 @pytest.fixture
 def findings(tmp_path):
-    def run(frames):
-        clip = write_clip(tmp_path / "clip.mkv", [np.hstack(frame) for frame in frames], crf="20")
+    def run(frames, crf="20"):
+        clip = write_clip(tmp_path / "clip.mkv", [np.hstack(frame) for frame in frames], crf=crf)
         video = Video(Source.of(clip), layout="sbs")
         return examine_video(video, lambda pair, **_: Judgement(0.1, [], None), threads=1).result.findings
 
@@ -63,6 +64,14 @@ def test_a_glint_is_no_fault(findings):
 def test_eyes_that_are_exchanged_for_a_while_are_swapped(findings):
     frames = [frame[:: -1 if 3 <= at <= 6 else 1] for at, frame in enumerate(panning(10, speed=0))]
     assert [(one.category, one.frames) for one in findings(frames)] == [("swapped_eyes", (3, 6))]
+
+
+def test_an_eye_that_blurs_and_sharpens_again(findings):
+    grain = np.random.default_rng(0).integers(0, 20, (HEIGHT, WIDTH + DISPARITY, 1), np.uint8)
+    left, right = (eye + grain[:, start : start + WIDTH] for eye, start in zip(eyes(), (0, DISPARITY), strict=True))
+    frames = [(left, cv2.blur(right, (3, 3)) if 4 <= at <= 8 else right) for at in range(13)]
+    (finding,) = findings(frames, crf="0")  # a lossy encoder would blur other frames too
+    assert (finding.frames, finding.message[:13]) == ((4, 8), "The right eye")
 
 
 @pytest.mark.parametrize("seed", range(2))

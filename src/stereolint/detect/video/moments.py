@@ -38,6 +38,7 @@ class Moment:
     """False if it repeats the frame before."""
     motions: tuple[Motion, Motion] | None
     """What happened in each eye since the last new frame. A repeat has none, nor has the first frame."""
+    is_last: bool = False
     changes: Changes | None = None
     pops: Pops | None = None
     judgement: Judgement | None = None
@@ -66,6 +67,7 @@ def _with_motions(frames: Iterable[Frame]) -> Iterator[Moment]:
 
 def _with_changes(window: _Window) -> Moment:
     before, now, after = window
+    now = replace(now, is_last=after is None)
     if not now.motions:
         return now
     # The later flow comes first, since another thread may be at work on the others.

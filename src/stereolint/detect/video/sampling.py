@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from stereolint.core.errors import InputError
 from stereolint.core.judgement import Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.detect.video.moments import Moment
@@ -38,7 +37,7 @@ def _sampled(moments: Iterable[Moment], stride: int) -> Iterator[_Turn]:
     unjudged = 0
     for moment in moments:
         unjudged += moment.is_new or unjudged > 0
-        is_due = _is_sudden(moment) or unjudged >= stride
+        is_due = _is_sudden(moment) or unjudged >= (1 if moment.is_last else stride)
         unjudged = 0 if is_due else unjudged
         yield moment, is_due
 
@@ -53,24 +52,13 @@ def _around_findings(moments: Iterable[Moment], least: float) -> Iterator[_Turn]
     """Holds back the frames that were passed over, until the next judgement says whether they matter."""
     held: list[Moment] = []
     showed_something = False
-
-    def released(matter: bool) -> list[_Turn]:
-        turns = [(moment, matter and moment.is_new) for moment in held]
-        held.clear()
-        return turns
-
-    try:
-        for moment in moments:
-            if moment.judgement:
-                shows_something = any(finding.confidence >= least for finding in moment.judgement.findings)
-                yield from released(showed_something or shows_something)
-                showed_something = shows_something
-                yield moment, False
-            elif held or moment.is_new:
-                held.append(moment)
-            else:
-                yield moment, False
-    except InputError:  # the frames before the damage still count
-        yield from released(True)
-        raise
-    yield from released(True)
+    for moment in moments:
+        if moment.judgement:
+            shows_something = any(finding.confidence >= least for finding in moment.judgement.findings)
+            yield from ((passed, passed.is_new and (showed_something or shows_something)) for passed in held)
+            held, showed_something = [], shows_something
+            yield moment, False
+        elif held or moment.is_new:
+            held.append(moment)
+        else:
+            yield moment, False

@@ -16,7 +16,7 @@ from stereolint.detect.video.lag.fit import MAX_LAG_FRAMES
 from stereolint.detect.video.lag.watch import Lag, LagWatch
 from stereolint.detect.video.merging import merge
 from stereolint.detect.video.moments import UNCHANGED_LEVELS, Moment
-from stereolint.detect.video.places import WHOLE_EYES, boxes_of, cells_of, is_whole
+from stereolint.detect.video.places import WHOLE_EYES, boxes_of, cells_of, is_whole, same_place
 from stereolint.detect.video.switches import Switch, unexplained
 from stereolint.detect.video.tracks import Episode, Tracker
 from stereolint.geometry.motion import thumbnail
@@ -129,8 +129,12 @@ class Watch:
 
 
 def _frames_of(faults: list[Episode], lags: list[Lag], left_over: list[Lag]) -> list[range]:
-    """The frames at which these may jolt an eye. What lasts, and was undone, must not hide other jolts."""
-    brief = [fault for fault in faults if fault.best.finding.unjudged or (fault.pops_in and fault.pops_out)]
+    """The frames at which these may cause pops. A local fault, or a lasting one that was undone, hides no others."""
+    brief = [
+        fault
+        for fault in faults
+        if fault.best.finding.unjudged or (is_whole(fault.best.cells) and fault.pops_in and fault.pops_out)
+    ]
     throughout: list[Episode | Lag] = [*left_over, *brief]
     at_ends: list[Episode | Lag] = [*lags, *faults]
     ends = [range(at - 1, at + 2) for span in at_ends for at in (span.first, span.last + 1)]
@@ -140,7 +144,9 @@ def _frames_of(faults: list[Episode], lags: list[Lag], left_over: list[Lag]) -> 
 def _holds(fault: Episode, blink: Blink) -> bool:
     """Whether a blink is within a local fault, which pops all the while if it moves."""
     is_found = blink.finding is not None and blink.finding.confidence >= FOUND
-    return is_found and not fault.best.kind and fault.first <= blink.first <= fault.last
+    places = {fault.first: fault.first_cells, fault.best.frame: fault.best.cells, fault.last: fault.last_cells}
+    is_there = any(same_place(cells, blink.cells, abs(blink.first - at)) for at, cells in places.items())
+    return (is_found or is_there) and not fault.best.kind and fault.first <= blink.first <= fault.last
 
 
 def _fills(fault: Episode, lag: Lag) -> bool:

@@ -39,7 +39,7 @@ class Correspondence:
         self._geometry = Geometry(StereoPair(changes[0].actual, changes[1].actual))
 
     def is_shared(self, side: int, box: Box) -> bool:
-        return bool(self._within(np.float32(self._geometry.rows[side].agreed), side, box).mean() >= SHARED)
+        return bool(self._within(self._geometry.rows[side].agreed.astype(np.float32), side, box).mean() >= SHARED)
 
     def in_both_eyes(self, side: int, box: Box) -> Cells:
         disparity = self._geometry.rows[side].disparity
