@@ -64,3 +64,10 @@ def test_a_module_is_imported_beside_the_work_even_if_that_fails(two_threads, mo
         while_importing("colorsys", lambda: 1 / 0)
     assert "colorsys" in sys.modules
     assert sys.getswitchinterval() == pytest.approx(interval_s, abs=1e-5)
+
+
+@pytest.mark.parametrize(("threads", "drawn"), [(1, 1), (2, 7)])
+def test_more_items_are_kept_in_hand_if_asked_and_if_there_is_a_thread_for_them(threads, drawn):
+    items = iter(range(20))
+    assert next(map_ahead(str, items, threads=threads, least_ahead=6)) == "0"
+    assert next(items) == drawn

@@ -62,22 +62,30 @@ def _at_once(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]:
 
 
 def map_ahead(
-    work: Callable[[T], U], items: Iterable[T], *, most: int = _MAX_THREADS, threads: int | None = None
+    work: Callable[[T], U],
+    items: Iterable[T],
+    *,
+    most: int = _MAX_THREADS,
+    threads: int | None = None,
+    least_ahead: int = 0,
 ) -> Iterator[U]:
     """Like `map`, with the next few items already in hand. The items themselves are drawn in the caller's thread.
 
     It takes up to `most` threads as cores become free, or exactly `threads`. If `items` raises, the results of the
-    items before that are handed over first.
+    items before that are handed over first. Where only a few items take long, `least_ahead` keeps so many in hand.
     """
 
     def now() -> int:
         return threads or usable_threads(most)
 
+    def ahead() -> int:
+        return max(_AHEAD_PER_THREAD * (now() - 1), least_ahead) if now() > 1 else 0
+
     begun: deque[Future[U]] = deque()
     with _pool(threads or most) as pool:  # it starts a thread only when the others are busy
         for future in _submitted(lambda item: pool.submit(work, item) if now() > 1 else _done(work(item)), items):
             begun.append(future)
-            while len(begun) > _AHEAD_PER_THREAD * (now() - 1):
+            while len(begun) > ahead():
                 yield begun.popleft().result()
         while begun:
             yield begun.popleft().result()

@@ -10,6 +10,8 @@ from stereolint.geometry.threads import map_ahead
 
 STRIDE_FRAMES = 8
 """While nothing pops and nothing is found, one frame in so many is judged."""
+_AHEAD_FRAMES = 6
+"""So many frames can be watched in the time that it takes to judge one."""
 
 _Turn = tuple[Moment, bool]
 """A moment, and whether it is to be judged now."""
@@ -29,7 +31,7 @@ def judged(
         moment, is_due = turn
         return replace(moment, judgement=judge(moment.frame.pair)) if is_due else moment
 
-    sampled = map_ahead(work, _sampled(moments, stride), threads=threads)
+    sampled = map_ahead(work, _sampled(moments, stride), threads=threads, least_ahead=min(stride, _AHEAD_FRAMES))
     return map_ahead(work, _around_findings(sampled, least), threads=threads)
 
 
