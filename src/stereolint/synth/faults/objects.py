@@ -18,6 +18,8 @@ from stereolint.synth.scenery.textures import Texture, colour, pick_texture
 
 MOVABLE: tuple[Role, ...] = ("object", "object", "held", "held", "held", "hud")
 SOLID: tuple[Role, ...] = ("object", "held", "scenery")
+LARGE_SHARE, LARGE_MODERN_SHARE = 0.06, 0.14
+"""A thing that fills this share of the view is half as likely to be chosen as a small one."""
 
 
 class Target(NamedTuple):
@@ -70,7 +72,7 @@ def changes(
             shares = np.bincount(owner.ravel(), minlength=len(things)) / owner.size
             in_view = shares > np.array([0.0002 if thing.role == "ray" else 0.001 for thing in things])
             odds = np.array([roles.count(thing.role) * only(thing) for thing in things]) * in_view
-            odds = odds / (1 + (shares / 0.06) ** 2)
+            odds = odds / (1 + (shares / (LARGE_MODERN_SHARE if view.scene.passes else LARGE_SHARE)) ** 2)
             if not odds.any():
                 return None
             index = int(rng.choice(len(things), p=odds / odds.sum()))

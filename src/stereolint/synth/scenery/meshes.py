@@ -16,6 +16,8 @@ class Mesh(NamedTuple):
     kind: str
     variant: int = 0
     coarse: bool = False
+    is_whole: bool = True
+    """Only a fault leaves out the last of its triangles."""
 
 
 def pick_mesh(rng: Generator, kind: str) -> Mesh:
@@ -25,7 +27,8 @@ def pick_mesh(rng: Generator, kind: str) -> Mesh:
 def build(mesh: Mesh) -> np.ndarray:
     """The mesh's vertices, float32 of shape (3 * triangles, 11)."""
     rng = np.random.default_rng([list(_KINDS).index(mesh.kind), mesh.variant])
-    return _KINDS[mesh.kind][0](rng, 3 if mesh.coarse else 10).astype(np.float32)
+    vertices = _KINDS[mesh.kind][0](rng, 3 if mesh.coarse else 10).astype(np.float32)
+    return vertices if mesh.is_whole else vertices[: 3 * max(len(vertices) // 6, 1)]
 
 
 def pose(
@@ -129,6 +132,31 @@ def _hand(rng: Generator, sides: int) -> np.ndarray:
     return np.concatenate(parts)
 
 
+def _furniture(rng: Generator, sides: int) -> np.ndarray:
+    """A table or a rack: boards on four legs."""
+    girth = rng.uniform(0.04, 0.14)
+    legs = [pose((x, 0, z), (girth, 1, girth)) for x in (-0.42, 0.42) for z in (-0.42, 0.42)]
+    boards = [pose((0, y, 0), (1, girth, 1)) for y in np.linspace(0.5, -0.25, rng.integers(1, 4))]
+    return np.concatenate([_moved(_BOX, place) for place in rng.permutation(legs + boards)])
+
+
+def _knot(rng: Generator, sides: int) -> np.ndarray:
+    """A smooth tube that winds round a ring, and so shows through and mirrors itself."""
+    (rounds, twists), girth = [(1, 0), (2, 3), (3, 2), (2, 5)][rng.integers(4)], rng.uniform(0.06, 0.13)
+    along, around = np.linspace(0, 2 * np.pi, 8 * sides), np.linspace(0, 2 * np.pi, sides + 1)[:, None]
+    outward = np.stack([np.cos(rounds * along), np.sin(rounds * along), 0 * along], 1)
+    spine = 0.13 * ((2 + np.cos(twists * along))[:, None] * outward + np.outer(np.sin(twists * along), (0, 0, 1)))
+    across = np.cross(np.gradient(spine, axis=0), outward)
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    rings = np.cos(around) * outward[:, None] + np.sin(around) * across[:, None]
+    return _sheet(spine[:, None] + girth * rings, smooth=True)
+
+
+def _line(rng: Generator, sides: int) -> np.ndarray:
+    """A rod along -z that thickens as it recedes, so that it looks as even as a line that OpenGL draws."""
+    return _moved(_lathe(np.array([1.5, 0.3]), np.array([0.5, -0.5]), 4), pose(pitch=-np.pi / 2))
+
+
 def _stairs(rng: Generator, sides: int) -> np.ndarray:
     steps = rng.integers(4, 12)
     rises = (np.arange(steps) + 0.5) / steps - 0.5
@@ -183,4 +211,7 @@ _KINDS: dict[str, tuple[Callable[[Generator, int], np.ndarray], int]] = {
     "plant": (_plant, 4),
     "puffs": (_puffs, 60),
     "sparks": (_sparks, 40),
+    "furniture": (_furniture, 20),
+    "knot": (_knot, 12),
+    "line": (_line, 1),
 }

@@ -20,7 +20,7 @@ def modernise(stage: Stage, scene: Scenery) -> Scenery:
         stage.things = [_physical(stage, thing) for thing in stage.things]
     if passes.reflections:
         stage.things = [_polished(stage, thing) for thing in stage.things]
-    lighting = _hard_light(stage, scene.lighting) if stage.chance(0.4) else scene.lighting
+    lighting = _hard_light(stage, scene.lighting) if stage.chance(0.5) else scene.lighting
     if passes.bloom or passes.reflections or passes.indirect_light:  # leave room for the light that they add
         dimming = rng.uniform(0.35, 0.8)
         lighting = replace(lighting, ambient=lighting.ambient * dimming, sun=lighting.sun * dimming)
@@ -28,14 +28,20 @@ def modernise(stage: Stage, scene: Scenery) -> Scenery:
         lighting = _under_photo_sky(stage, lighting)
     for _ in range(rng.integers(1, 5) * stage.chance(0.85 if passes.bloom or passes.reflections else 0.1)):
         _add_lamp(stage)
-    for _ in range(rng.choice([0, 0, 0, 1, 2])):
+    for _ in range(rng.choice([0, 1, 2, 3])):
+        _add_prop(stage)
+    if stage.chance(0.1):
+        _add_swarm(stage)
+    for _ in range(rng.choice([0, 0, 1, 1, 2])):
         _add_ornament(stage)
     for _ in range(rng.choice([0, 1, 1, 2, 3])):
         _add_text(stage)
-    for _ in range(rng.choice([0, 0, 0, 1, 2])):
+    for _ in range(rng.choice([0, 0, 1, 1, 2])):
         _add_ray(stage)
     if stage.chance(0.15):
         _add_lattice(stage)
+    if stage.chance(0.45):
+        _thin_out(stage)
     # Looking away leaves a nearly empty view, with things that only one eye's edge catches.
     head = pose(yaw=rng.choice([-1, 1]) * rng.uniform(0.9, 1.7)) @ scene.head if stage.chance(0.1) else scene.head
     return replace(scene, things=tuple(stage.things), lighting=lighting, head=head, passes=passes)
@@ -49,7 +55,7 @@ def _passes(stage: Stage) -> Passes:
         indirect_light=rng.uniform(0.2, 0.9) * stage.chance(0.3),
         occlusion=rng.uniform(0.15, 0.6) * stage.chance(0.35),
         bloom=stage.between(0.8, 4) * stage.chance(0.45),
-        bloom_reach=stage.between(0.01, 0.06),
+        bloom_reach=stage.between(0.005, 0.06),
         history=rng.uniform(0.3, 0.6) * stage.chance(0.3),
     )
 
@@ -65,6 +71,12 @@ def _block_out(stage: Stage) -> None:
     for index, thing in enumerate(stage.things):
         if thing.role == "scenery":
             stage.things[index] = replace(thing, texture=Texture("white"), tint=grey * stage.rng.uniform(0.7, 1.1))
+
+
+def _thin_out(stage: Stage) -> None:
+    """Many apps show only a few things, and there a slight difference is telling."""
+    share = stage.rng.uniform(0.25, 0.6)
+    stage.things = [thing for thing in stage.things if thing.role in ("sky", "scenery") or stage.chance(share)]
 
 
 def _physical(stage: Stage, thing: Thing) -> Thing:
@@ -86,7 +98,7 @@ def _hard_light(stage: Stage, lighting: Lighting) -> Lighting:
     direction = lighting.sun_direction * (1, stage.rng.uniform(0.4, 1), 1)
     return replace(
         lighting,
-        ambient=lighting.ambient * stage.between(0.15, 0.9),
+        ambient=lighting.ambient * stage.between(0.1, 0.9),
         sun=lighting.sun / lighting.sun.max() * stage.rng.uniform(0.7, 1.4),
         sun_direction=direction / np.linalg.norm(direction),
         baked=0.0,
@@ -100,11 +112,11 @@ def _under_photo_sky(stage: Stage, lighting: Lighting) -> Lighting:
     return replace(lighting, sky=photo)
 
 
-def _somewhere(stage: Stage, distance_m: float, size: float | np.ndarray) -> np.ndarray:
-    """A place above the ground, in view or just beside it."""
+def _somewhere(stage: Stage, distance_m: float, size: float | np.ndarray, *, tilt: float = 0.3) -> np.ndarray:
+    """A place above the ground, in view or just beside it. `tilt` is the typical lean, in radians."""
     at = stage.ahead(distance_m) * (1.2, 1, 1)
     at[1] = max(at[1], 0.3 * np.max(size))
-    return pose(at, size, yaw=stage.rng.uniform(0, 7), roll=stage.rng.normal(0, 0.3))
+    return pose(at, size, yaw=stage.rng.uniform(0, 7), roll=stage.rng.normal(0, tilt))
 
 
 def _add_lamp(stage: Stage) -> None:
@@ -116,11 +128,27 @@ def _add_lamp(stage: Stage) -> None:
     stage.add("object", mesh, place, tint=tint / tint.max() * rng.uniform(0.95, 1.5), light=0.0)
 
 
+def _add_prop(stage: Stage) -> None:
+    """Something large and near, and mostly of one colour, as furniture and a prototype's boxes are."""
+    rng, distance_m = stage.rng, stage.between(0.9, 4)
+    size_m = distance_m * stage.between(0.25, 0.8) * rng.uniform(0.6, 1.4, 3)
+    place = _somewhere(stage, distance_m, size_m, tilt=rng.choice([0, 0, 0.5]))
+    look = {"tint": colour(rng, 0.6) * stage.between(0.3, 1.2)} if stage.chance(0.65) else stage.material(size_m.mean())
+    stage.add("object", rng.choice(["box", "box", "furniture", "furniture", "gadget", "column", "ball"]), place, **look)
+
+
+def _add_swarm(stage: Stage) -> None:
+    """Many small things in the air, each of which hides others from one eye."""
+    for _ in range(stage.rng.integers(15, 70)):
+        place = _somewhere(stage, stage.between(0.8, 6), stage.between(0.08, 0.3), tilt=1)
+        stage.add("object", stage.rng.choice(["box", "box", "ball", "column"]), place, tint=colour(stage.rng) ** 2)
+
+
 def _add_ornament(stage: Stage) -> None:
     """Glass that bends what is behind it, or chrome. Each eye rightly sees something else in it."""
     rng, distance_m = stage.rng, stage.between(0.5, 3.5)
     place = _somewhere(stage, distance_m, distance_m * stage.between(0.25, 0.9))
-    mesh = rng.choice(["ball", "ball", "column", "gadget", "gadget", "box"])
+    mesh = rng.choice(["ball", "ball", "column", "gadget", "knot", "knot", "box"])
     look: dict[str, Any] = {"physical": True, "gloss": 1.0, "shininess": stage.between(100, 3000)}
     if stage.chance(0.6):
         look |= {"blend": "alpha", "alpha": rng.uniform(0.03, 0.3), "refraction": stage.between(0.02, 0.2)}
@@ -147,10 +175,13 @@ def _add_ray(stage: Stage) -> None:
     """A pointer's ray from a hand, about a pixel wide at its middle."""
     rng, length_m = stage.rng, stage.between(0.8, 4)
     hand = np.array([rng.uniform(-0.7, 0.7), rng.uniform(-0.8, -0.3), -1]) * rng.uniform(0.3, 0.55)
-    girth_m, tint = stage.between(0.002, 0.008), colour(rng)
+    girth_m, tint = stage.between(0.002, 0.008), colour(rng, rng.choice([0, 1, 1]))
     aim = pose(hand, yaw=rng.normal(0, 0.4), pitch=rng.normal(0.2, 0.25))
     place = aim @ pose((0, 0, -length_m / 2), (girth_m, girth_m, length_m))
-    stage.add("ray", "box", place, tint=tint / tint.max() * rng.uniform(0.6, 1.2), light=0.0)
+    stage.add("ray", rng.choice(["box", "line"]), place, tint=tint / tint.max() * rng.uniform(0.5, 1.2), light=0.0)
+    if stage.chance(0.6):
+        controller = aim @ pose((0, 0, 0.05), (0.035, 0.035, 0.13))
+        stage.add("held", rng.choice(["ball", "gadget"]), controller, tint=colour(rng, 0.2))
 
 
 def _add_lattice(stage: Stage) -> None:

@@ -21,6 +21,7 @@ class Texture(NamedTuple):
     kind: str
     variant: int = 0
     wording: lettering.Wording = "right"
+    is_shifted: bool = False
 
 
 def pick_texture(rng: Generator, kind: str) -> Texture:
@@ -32,6 +33,8 @@ def paint(texture: Texture) -> np.ndarray:
     rng = np.random.default_rng([list(_KINDS).index(texture.kind), texture.variant])
     painter = _KINDS[texture.kind][0]
     pixels = painter(rng) if texture.wording == "right" else painter(rng, texture.wording)
+    if texture.is_shifted:
+        pixels = np.roll(pixels, rng.integers(SIDE // 12, SIDE // 2, 2), (0, 1))
     if pixels.shape[2] == 3:
         pixels = np.dstack([pixels, np.ones((SIDE, SIDE))])
     return (pixels.clip(0, 1) * 255).astype(np.uint8)

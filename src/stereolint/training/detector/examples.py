@@ -16,12 +16,14 @@ from stereolint.training.detector.flaws import screenshot
 
 MOST_FAULTS = 4
 MODERN_SHARE = 0.75
+BARE_SHARE = 0.15
+"""How many more scenes are a few things in a void than `synth` makes, since so many samples and menus are."""
 UNSURE = 255
 """In `faults`, a place that is neither clean nor plainly faulty. 0 is clean, and a fault is its number from 1."""
 LABEL_SIZE = (CELLS[0] // 2, CELLS[1] // 2)
 _LEAST_COVER = 18
 """A fault owns the cells that it covers by more than this, of 255. A ray one pixel wide just does."""
-_LOCAL_ODDS = np.array([3, 1.2, 2.2, 4, 2.7, 2.4, 3, 1.2, 2.4, 2.6])
+_LOCAL_ODDS = np.array([4.2, 1.5, 2, 2.8, 3.2, 2.4, 4.5, 1.2, 2.4, 1.8])
 _VIEW_ODDS = np.array([4, 2, 1.5, 2.5])
 
 Example = dict[str, np.ndarray]
@@ -31,12 +33,13 @@ def examples(seed: int, scene: int) -> Iterator[Example]:
     """One scene's examples: the clean pair, pairs with several local faults each, and at times a view fault."""
     rng = np.random.default_rng([seed, scene, 1])
     distant = rng.random() < 0.04
-    take = make_take(rng, world="distant" if distant else None, modern=rng.random() < MODERN_SHARE)
-    if distant or rng.random() < 0.6:
+    world = "distant" if distant else "demo" if rng.random() < BARE_SHARE else None
+    take = make_take(rng, world=world, modern=rng.random() < MODERN_SHARE)
+    if distant or rng.random() < 0.35:
         yield _example(Geometry(screenshot(take, take.pictures, rng)))
-    if rng.random() < 0.25 and not distant:
+    if rng.random() < 0.2 and not distant:
         yield from _view_fault(take, rng)
-    for _ in range(0 if distant else rng.choice([1, 1, 2])):
+    for _ in range(0 if distant else 2):
         yield from _local_faults(take, rng)
 
 

@@ -28,16 +28,14 @@ def screenshot(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> St
     again = int(rng.integers(45, 85)) if rng.random() < 0.15 else None
     resaver = replace(take.rig, quality=again, codec=rng.choice(["jpeg", "vp8"]))
     eyes = []
-    for eye, picture in zip(EYES, _with_wires(take, pictures, rng) if rng.random() < 0.18 else pictures, strict=True):
+    for eye, picture in zip(EYES, _with_wires(take, pictures, rng) if rng.random() < 0.22 else pictures, strict=True):
         gain = np.exp(rng.normal(0, 0.02) + rng.normal(0, 0.008, 3)) if camera else 1
         black = rng.uniform(0, 3) if camera or again else 0
         picture = cv2.LUT(picture, (curve * gain * 255 + black).clip(0, 255).round().astype(np.uint8)[:, None])
         if soft:
             picture = cv2.GaussianBlur(picture, (5, 5), 0.9)
         if camera:
-            slip = np.array([[1, 0, 0], [rng.normal(0, 0.0006), 1, rng.normal(0, 0.25)]])
-            picture = cv2.warpAffine(picture, slip, take.rig.size, borderMode=cv2.BORDER_REPLICATE)
-            picture = cv2.add(picture, rng.integers(-3, 4, picture.shape, np.int16), dtype=cv2.CV_8U)
+            picture = _through_a_camera(picture, rng)
         picture = take.rig.photograph(eye, picture)
         if fringe:
             picture = _fringed(picture, take.rig, eye, fringe)
@@ -50,6 +48,18 @@ def screenshot(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> St
             picture[divider] = rng.integers(256)
         eyes.append(resaver.compress(take.rig.compress(picture)))
     return StereoPair(eyes[0], eyes[1])
+
+
+def _through_a_camera(picture: np.ndarray, rng: Generator) -> np.ndarray:
+    """No two cameras or prints are alike: each has its own aim, focus, tone curve, uneven light and grain."""
+    size = picture.shape[1::-1]
+    slip = np.array([[1, 0, 0], [rng.normal(0, 0.0006), 1, rng.normal(0, 0.25)]])
+    picture = cv2.warpAffine(picture, slip, size, borderMode=cv2.BORDER_REPLICATE)
+    picture = cv2.GaussianBlur(picture, (3, 3), rng.uniform(0.2, 0.55))
+    light = np.exp(rng.normal(0, rng.uniform(0, 0.045), (5, 5))).astype(np.float32)
+    levels = 255 * (picture / np.float32(255)) ** np.float32(np.exp(rng.normal(0, 0.04)))
+    levels *= cv2.resize(light, size, interpolation=cv2.INTER_CUBIC)[..., None]
+    return cv2.add(levels, rng.integers(-3, 4, picture.shape, np.int16), dtype=cv2.CV_8U)
 
 
 def _with_wires(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> list[np.ndarray]:

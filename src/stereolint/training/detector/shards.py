@@ -14,21 +14,27 @@ from safetensors.numpy import save_file
 from safetensors.torch import load_file
 
 from stereolint.core.files import atomic
-from stereolint.core.stamps import product_digest
+from stereolint.core.stamps import PACKAGE, digest
 from stereolint.training.detector.examples import examples
 from stereolint.training.options import Options
 
 SHARD_SCENES = 25
+_SOURCES = (
+    *("synth/**/*.py", "synth/opengl/scene.*", "geometry/*.py", "geometry/alignment/*.py"),
+    *("detect/features.py", "training/detector/examples.py", "training/detector/flaws.py"),
+)
+"""The code that decides what an example holds."""
 Batch = dict[str, torch.Tensor]
 
 
 def render_examples(folder: Path, options: Options, scenes: int, jobs: int | None) -> list[Path]:
-    """Shards of examples, about 2 MB a scene. Those that this same stereolint left in `folder` are kept."""
+    """Shards of examples, about 2 MB a scene. Those that the same code left in `folder` are kept."""
+    folder /= digest(sorted(path for pattern in _SOURCES for path in PACKAGE.glob(pattern)))[:12]
     firsts = range(0, scenes, SHARD_SCENES)
     os.environ.setdefault("LP_NUM_THREADS", "0")  # each worker has one core, so Mesa's threads would only compete
     shards = []
     with ProcessPoolExecutor(jobs, get_context("spawn"), cv2.setNumThreads, (1,)) as pool:
-        for shard in pool.map(partial(render_shard, folder / product_digest()[:12], options.seed), firsts):
+        for shard in pool.map(partial(render_shard, folder, options.seed), firsts):
             shards.append(shard)
             options.progress("rendering", len(shards) / len(firsts), {})
     return shards
