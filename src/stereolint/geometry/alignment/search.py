@@ -18,6 +18,8 @@ MIN_MATCHES = 12
 """Fewer matches than this say nothing about a pair."""
 SETTLED = 0.92
 """The share of matches on one row at which no other model is tried. Raising it finds smaller errors, more slowly."""
+WORSE_ROWS = 1.03
+"""Whole rows refute a model if they match this much worse under it. They are too coarse to show a pixel's error."""
 PANEL_ROLL = math.radians(42)
 """Between the Quest 3's panels, each of which is turned by half of it."""
 
@@ -74,7 +76,7 @@ class Aligner:
         if on_row.sum() >= MIN_MATCHES and best.alignment.on_one_row(first.matches)[on_row].mean() > 0.9:
             return best
         # Matches on a repeating texture, or on one moved object, can agree on a false model. Whole rows do not.
-        return min(first, best, key=self._row_cost)
+        return first if self._row_cost(best) >= WORSE_ROWS * self._row_cost(first) else best
 
     @once
     def _greys(self) -> list[np.ndarray]:
