@@ -62,7 +62,9 @@ def test_glass_bends_what_lies_behind_it():
 def test_each_modern_cause_plants_a_fault_in_a_scene_that_allows_it(category):
     sign = Thing("object", Mesh("quad"), pose((0, 1.8, -2), (2, 0.5, 1)), Texture("sign"), light=0.0)
     ray = Thing("ray", Mesh("box"), pose((0.2, -0.2, -1.5), (0.02, 0.02, 2)), light=0.0)
-    take = _take(replace(FLOOR, texture=Texture("pattern"), repeats_per_m=1), LAMP, sign, ray, bloom=2)
+    held = Thing("held", Mesh("furniture"), pose((-0.25, -0.2, -0.5), 0.2), Texture("photo"))
+    floor = replace(FLOOR, texture=Texture("pattern"), repeats_per_m=1, screen_mirror=0.5)
+    take = _take(floor, LAMP, sign, ray, held, bloom=2, reflections=True)
     for cause in dict.fromkeys(MODERN_CAUSES[category]):
         planted = take.spoil(0, cause(take.views[0], np.random.default_rng(2)))
         assert planted.core.any(), planted.fault.cause

@@ -8,6 +8,7 @@ from stereolint.core.errors import UsageError
 from stereolint.detect.checks.no_stereo import glance
 from stereolint.detect.network import MAIN, NEARNESS, open_session
 from stereolint.training.detector import recipe, shards, tuning
+from stereolint.training.detector.eight_bits import rounded_in_turn
 from stereolint.training.detector.examples import UNSURE
 from stereolint.training.detector.nearness import train_nearness, view
 from stereolint.training.detector.network import DetectorNetwork
@@ -33,8 +34,7 @@ def examples(shard):
 
 
 def _outputs(model, examples, number=0):
-    example = examples.batch([number])
-    return open_session(model).run(None, {name: example[name][0].numpy() for name in INPUTS})
+    return open_session(model).run(None, examples.inputs(number))
 
 
 def _assert_computes(network, model, examples):
@@ -64,6 +64,29 @@ def test_a_fresh_network_of_any_widths_learns_and_survives_its_file(tmp_path, ex
     export(network, [example[name][0] for name in INPUTS], tmp_path / MAIN, run.provenance())
     _assert_computes(network, tmp_path, examples)
     _assert_computes(DetectorNetwork.from_layers(read_layers(tmp_path / MAIN)[0]), tmp_path, examples)
+
+
+def test_eight_bits_say_what_the_network_says_and_give_its_layers_back(tmp_path, examples):
+    network = DetectorNetwork.from_layers(read_layers(SHIPPED / MAIN)[0])
+    with torch.no_grad():  # off the steps that it was shipped on
+        for weight in network.parameters():
+            weight *= 1 + 0.02 * torch.randn(weight.shape, generator=torch.Generator().manual_seed(0))
+    typical = [examples.inputs(number) for number in range(len(examples))]
+    inputs = [torch.from_numpy(typical[0][name]) for name in INPUTS]
+    export(network, inputs, tmp_path / MAIN, {}, typical)
+    assert (tmp_path / MAIN).stat().st_size < 1.5 * sum(weight.numel() for weight in network.parameters())
+    evidence = _outputs(tmp_path, examples)[1]
+    for exact in (network, DetectorNetwork.from_layers(read_layers(tmp_path / MAIN)[0])):
+        assert np.abs(evidence - exact(*inputs)[1].detach().numpy()).mean() < 0.4
+
+
+def test_later_weights_make_up_for_the_rounding_of_earlier_ones():
+    rng = np.random.default_rng(0)
+    inputs, weights = rng.normal(size=(500, 1)) + 0.2 * rng.normal(size=(500, 30)), rng.uniform(-50, 50, (8, 30))
+    rounded = rounded_in_turn(weights, np.cov(inputs.T))
+    assert np.array_equal(rounded, rounded.round())
+    errors = [np.std(inputs @ (each - weights).T) for each in (rounded, weights.round())]
+    assert errors[0] < 0.5 * errors[1]
 
 
 def test_the_shipped_detector_can_be_trained_further(tmp_path, shard, examples, monkeypatch):

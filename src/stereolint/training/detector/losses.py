@@ -64,8 +64,8 @@ def losses(outputs: Outputs, batch: Batch, earlier: Outputs | None = None) -> Ba
         "extent": 0.5 * extent,
         "found": (_missed(found) * share).sum(),
         "false": FALSE_ALARM_COST * functional.softplus(_strongest(evidence, clean, 1)).mean(),
-        "naming": 0.4 * (_misnamed(named, batch) * share).sum(),
-        "forms": 0.15 * (described * share).sum(),
+        "naming": 0.6 * (_misnamed(named, batch) * share).sum(),
+        "forms": 0.25 * (described * share).sum(),
         "view": _wrong_view(view, truth),
     }
     if earlier:

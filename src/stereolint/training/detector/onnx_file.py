@@ -3,6 +3,7 @@
 import json
 import logging
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch import nn
 from stereolint.core.errors import UsageError
 from stereolint.core.files import atomic
 from stereolint.detect.network import FORMAT
+from stereolint.training.detector.eight_bits import Inputs, to_eight_bits
 
 Tensors = dict[str, torch.Tensor]
 FIRST_LAYER = "first"
@@ -25,9 +27,12 @@ def read_layers(path: Path) -> tuple[Tensors, dict[str, Any]]:
     stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in model.graph.initializer}
     layers: Tensors = {}
     for node in model.graph.node:
-        if node.op_type in ("Conv", "Gemm"):
+        if node.op_type == "DequantizeLinear" and node.input[0] in stored:
+            whole, steps = (stored[name] for name in node.input[:2])
+            stored[node.output[0]] = torch.einsum("f...,f->f...", whole.float(), steps.reshape(-1))
+        elif node.op_type in ("Conv", "Gemm"):
             weight = node.input[1]
-            name = weight.removesuffix(".weight") if weight.endswith(".weight") else FIRST_LAYER
+            name = weight.partition(".weight")[0] if ".weight" in weight else FIRST_LAYER
             # The exporter leaves out a bias that is all zero.
             bias = stored[node.input[2]] if len(node.input) > 2 else torch.zeros(len(stored[weight]))
             layers |= {f"{name}.weight": stored[weight], f"{name}.bias": bias}
@@ -45,7 +50,14 @@ def load_layers(network: nn.Module, layers: Tensors) -> None:
         raise UsageError(f"the detector to start from has a layer that this stereolint lacks: {unknown[0]}")
 
 
-def export(network: nn.Module, example: list[torch.Tensor], path: Path, provenance: dict[str, object]) -> None:
+def export(
+    network: nn.Module,
+    example: list[torch.Tensor],
+    path: Path,
+    provenance: dict[str, object],
+    typical: Sequence[Inputs] = (),
+) -> None:
+    """Given `typical` inputs, the file computes in eight bits."""
     inputs = tuple(each.cpu().clone() for each in example)
     network = network.cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # else it lists every torchvision operator that it lacks
@@ -63,6 +75,8 @@ def export(network: nn.Module, example: list[torch.Tensor], path: Path, provenan
         *model.graph.initializer,
     ):
         piece.ClearField("metadata_props")
+    if typical:
+        model = to_eight_bits(model, typical)
     model.metadata_props.add(
         key="stereolint", value=json.dumps({"format": FORMAT, "trained_on": "stereolint synth", **provenance})
     )

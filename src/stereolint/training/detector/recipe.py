@@ -25,6 +25,8 @@ FRESH_STEPS, FRESH_RATE = 20_000, 3e-3
 KEPT_BACK = 0.03
 """The share of the scenes that a fresh network is not trained on, and is then tuned on."""
 TUNING_PASSES = 2
+TYPICAL_SHARDS = 2
+"""How many shards show the range of each layer's output, for eight-bit arithmetic."""
 
 
 def train_detector(
@@ -46,8 +48,9 @@ def train_detector(
         provenance["started_from"] = earlier
     else:
         network, provenance = _train_afresh(run, shards, batch)
-    example = Examples(shards[:1], run.device).batch([0])
-    export(network, [example["planes"][0], example["columns"][0]], folder / MAIN, provenance)
+    some = Examples(shards[:TYPICAL_SHARDS], torch.device("cpu"))
+    typical = [some.inputs(number) for number in range(len(some))]
+    export(network, [torch.from_numpy(each) for each in typical[0].values()], folder / MAIN, provenance, typical)
 
     train_nearness(folder, options, 4 * scenes, start)
 

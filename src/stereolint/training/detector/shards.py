@@ -59,6 +59,11 @@ class Examples:
     def __len__(self) -> int:
         return len(self._rows)
 
+    def inputs(self, number: int) -> dict[str, np.ndarray]:
+        """One example, as an exported network takes it."""
+        shard, row = self._rows[number]
+        return {name: shard[name][row].cpu().numpy() for name in ("planes", "columns")}
+
     def batch(self, numbers: Iterable[int]) -> Batch:
         chosen = [self._rows[number] for number in numbers]
         return {name: torch.stack([shard[name][row] for shard, row in chosen]) for name in chosen[0][0]}

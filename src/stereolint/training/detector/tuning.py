@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import nn
 
-TUNING_RATE = 7e-3
+TUNING_RATE = 5e-3
 """As a share of each layer's typical weight, since folding leaves the layers at very different scales."""
 NEW_LAYER_RATE = 3e-3
 TUNING_KEPT = 0.9
