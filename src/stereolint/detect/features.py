@@ -3,6 +3,8 @@
 The gains here only spread each measure over a byte. Trained networks depend on them, so they must not change.
 """
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -75,6 +77,11 @@ def features(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
         own["room"] = _room(geometry.straight_valid[1 - side], geometry.far / 2)
         own["valid"] = geometry.straight_valid[side] * np.uint8(255 if geometry.alignment.is_identity else 160)
     return np.array([[eye[name] for name in CHANNELS] for eye in planes]), np.array(columns)
+
+
+def with_colours_in_order(planes: np.ndarray, order: Sequence[int]) -> np.ndarray:
+    """The features that the pair would have if its red, green and blue changed places."""
+    return planes[:, [*order, *(colour + 3 for colour in order), *range(6, len(CHANNELS))]]
 
 
 def _own_planes(geometry: Geometry, side: int) -> dict[str, np.ndarray]:

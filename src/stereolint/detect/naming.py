@@ -7,7 +7,7 @@ from stereolint.core.boxes import EYES
 from stereolint.core.categories import FAMILY
 from stereolint.detect.features import CHANNELS
 from stereolint.detect.subject import HEAT_STRIDE_PX, Subject
-from stereolint.detect.thresholds import FORM_THRESHOLD, FORMS, LOCAL_CATEGORIES, Form
+from stereolint.detect.thresholds import FORM_THRESHOLDS, FORMS, LOCAL_CATEGORIES, Form
 
 # What is seen. {more} is the eye that has the thing, or the brighter or sharper one.
 MESSAGES = {
@@ -72,7 +72,8 @@ def _form(subject: Subject, boxes: np.ndarray) -> Form:
     if prediction.forms is None:
         return "thing"
     odds = _softmax(_pooled(prediction.forms, prediction.heat, boxes).sum(0))
-    return FORMS[int(odds.argmax())] if odds.max() >= FORM_THRESHOLD else "thing"
+    likeliest = FORMS[int(odds.argmax())]
+    return likeliest if odds.max() >= FORM_THRESHOLDS.get(likeliest, 0) else "thing"
 
 
 def _pooled(logits: np.ndarray, heat: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 
 from stereolint.core.boxes import EYES
 from stereolint.core.result import Finding
-from stereolint.detect.features import features
+from stereolint.detect.features import features, with_colours_in_order
 from stereolint.detect.network import MAIN, open_session
 from stereolint.detect.thresholds import DOUBT_LOGITS, EVIDENCE_THRESHOLD, VIEW_THRESHOLDS
 from stereolint.geometry.analysis import Geometry
@@ -22,6 +22,24 @@ Corners = Sequence[float] | np.ndarray
 """Left, top, right and bottom, in working pixels."""
 WHOLE_EYE = (0, 0, *SIZE)
 HEAT_STRIDE_PX = 8
+WIDEST_OUTER_BAND = 0.33
+"""The share of an eye's width that a headset may show to that eye alone. The PSVR2's is 32%."""
+
+
+class _Look(NamedTuple):
+    """A change to a pair that leaves its faults as they are."""
+
+    up_px: int
+    outward_px: tuple[int, int]
+    is_upside_down: bool
+    colours: tuple[int, int, int]
+
+
+_FURTHER_LOOKS = (
+    _Look(2, (1, 0), is_upside_down=True, colours=(0, 1, 2)),
+    _Look(4, (2, 3), is_upside_down=False, colours=(2, 0, 1)),
+    _Look(6, (4, 4), is_upside_down=True, colours=(1, 2, 0)),
+)
 
 
 class Prediction(NamedTuple):
@@ -54,6 +72,12 @@ def sigmoid(logits: np.ndarray | float) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
+def _agreed(looks: list[np.ndarray]) -> np.ndarray:
+    """The mean of several looks' evidence, which may peak in neighbouring cells."""
+    nearby = np.mean([[cv2.dilate(eye, None) for eye in look] for look in looks], axis=0)
+    return np.minimum(nearby, np.max(looks, axis=0))
+
+
 def _span(start: float, end: float, length_px: int) -> tuple[int, int]:
     """The first pixel and the number of pixels between two shares of a length, kept inside it."""
     first = min(max(math.floor(start * length_px), 0), length_px - 1)
@@ -84,17 +108,24 @@ class Subject:
     def confidence(self) -> np.ndarray:
         """How surely there is a fault near each place, from 0 to 1, at stride 16.
 
-        A doubtful pair gets a second look, matched afresh and upside down. A fault shows again, and an accident of
+        A pair gets further looks while it stays doubtful, each matched afresh. A fault shows again, and an accident of
         matching seldom does.
         """
-        evidence = self.prediction.evidence
-        if abs(evidence.max() - EVIDENCE_THRESHOLD) < DOUBT_LOGITS:
-            planes, columns = (np.flip(each, -2).copy() for each in features(self.geometry.nudged()))
-            second = self.run(MAIN, planes=planes, columns=columns)[1][:, ::-1]
-            # The two looks may peak in neighbouring cells.
-            near_first, near_second = (np.array([cv2.dilate(eye, None) for eye in look]) for look in (evidence, second))
-            evidence = np.minimum(near_first + near_second, 2 * np.maximum(evidence, second)) / 2
-        return sigmoid(evidence - EVIDENCE_THRESHOLD)
+        looks = [self.prediction.evidence]
+        for doubt, look in zip(DOUBT_LOGITS, _FURTHER_LOOKS, strict=True):
+            if abs(_agreed(looks).max() - EVIDENCE_THRESHOLD) >= doubt:
+                break
+            looks.append(self._evidence_from(look))
+        confidence = sigmoid(_agreed(looks) - EVIDENCE_THRESHOLD)
+        if not self.geometry.has_known_offset:
+            confidence[..., : round(WIDEST_OUTER_BAND * confidence.shape[2])] = 0
+        return confidence
+
+    def _evidence_from(self, look: _Look) -> np.ndarray:
+        planes, columns = features(self.geometry.nudged(look.up_px, look.outward_px))
+        rows = np.s_[..., :: -1 if look.is_upside_down else 1, :]
+        planes = with_colours_in_order(planes, look.colours)
+        return self.run(MAIN, planes=planes[rows].copy(), columns=columns[rows].copy())[1][rows]
 
     def finding(
         self,

@@ -17,6 +17,8 @@ from stereolint.geometry.threads import once
 from stereolint.geometry.working_size import CELLS, HALF, SIZE, WIDTH, detail, grey, resize
 
 BLOCKS = (CELLS[0] // 4, CELLS[1] // 4)
+_FEWEST_POINTS = 3
+"""Fewer sparse matches give no range of disparity."""
 _DETAIL_GAIN = 6
 """Keeps fractions of a level in eight bits. Trained networks depend on it."""
 
@@ -97,8 +99,8 @@ class Geometry:
     @once
     def search(self) -> Search:
         disparities_px = (self.points[0] - self.points[1])[:, 0]
-        if len(disparities_px) < 3 and isinstance(self.display, Headset):
-            disparities_px = np.full(3, self.display.offset * WIDTH)
+        if len(disparities_px) < _FEWEST_POINTS and isinstance(self.display, Headset):
+            disparities_px = np.full(_FEWEST_POINTS, self.display.offset * WIDTH)
         return search_range(disparities_px)
 
     @once
@@ -148,10 +150,17 @@ class Geometry:
         vars(copy)["_is_redrawn"] = "straight" in known
         return copy
 
-    def nudged(self) -> "Geometry":
-        """Sampled a pixel or two aside, so that matching makes other mistakes."""
-        eyes = zip(self.straight, (1, 0), strict=True)
-        return self.redrawn([cv2.copyMakeBorder(eye[2:, by:], 0, 2, 0, by, cv2.BORDER_REPLICATE) for eye, by in eyes])
+    def nudged(self, up_px: int, outward_px: tuple[int, int]) -> "Geometry":
+        """With each eye moved by a few pixels, so that matching makes other mistakes."""
+        eyes = zip(self.straight, outward_px, strict=True)
+        return self.redrawn(
+            [cv2.copyMakeBorder(eye[up_px:, by:], 0, up_px, 0, by, cv2.BORDER_REPLICATE) for eye, by in eyes]
+        )
+
+    @property
+    def has_known_offset(self) -> bool:
+        """Whether anything shows where infinity is. A nearly empty view does not."""
+        return len(self.points[0]) >= _FEWEST_POINTS or isinstance(self.display, Headset)
 
     @once
     def straight_valid(self) -> list[np.ndarray]:

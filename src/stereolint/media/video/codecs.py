@@ -38,7 +38,7 @@ class Codec(NamedTuple):
 
 
 CODECS = {
-    # With its macroblock tree on, this preset looks as good as `veryfast` in half the time, for an eighth more bytes.
+    # With its macroblock tree on, this preset looks as good as `veryfast` in half the time, for a fifth more bytes.
     "h264": Codec("libx264", 12, {"preset": "superfast", "mbtree": "1", "rc-lookahead": "10"}),
     "hevc": Codec("libx265", 14, {"preset": "fast", "x265-params": "log-level=none"}),
     "vp9": Codec("libvpx-vp9", 15, {"b": "0", "cpu-used": "4", "row-mt": "1"}),
