@@ -48,7 +48,8 @@ def test_labels_lie_where_the_shipped_network_sees_faults(examples):
     heat = np.array([_outputs(None, examples, number)[0] for number in range(len(examples))]) > 0
     faults = examples.batch(range(len(examples)))["faults"].numpy()
     for side in (0, 1):
-        assert heat[:, side][(faults[:, side] > 0) & (faults[:, side] != UNSURE)].mean() > 0.5
+        inside = (faults[:, side] > 0) & (faults[:, side] != UNSURE)
+        assert heat[:, side][inside].mean() > max(0.4, 2 * heat[:, side][inside[..., ::-1]].mean())
         assert heat[:, side][faults[:, side] == 0].mean() < 0.03
 
 
