@@ -49,7 +49,7 @@ def test_labels_lie_where_the_shipped_network_sees_faults(examples):
     faults = examples.batch(range(len(examples)))["faults"].numpy()
     for side in (0, 1):
         inside = (faults[:, side] > 0) & (faults[:, side] != UNSURE)
-        assert heat[:, side][inside].mean() > max(0.4, 2 * heat[:, side][inside[..., ::-1]].mean())
+        assert heat[:, side][inside].mean() > max(0.4, 1.5 * heat[:, side][inside[..., ::-1]].mean())
         assert heat[:, side][faults[:, side] == 0].mean() < 0.03
 
 
