@@ -109,7 +109,8 @@ def render_clip(
     """
     steadier = _Steadier()
     takes = map(steadier.compare, _takes(video, display, course, mend))
-    matched = map_ahead(_match, _between_keys(map_ahead(_search_if_key, takes)))
+    searched = map_ahead(_search_if_key, takes, least_ahead=_KEY_EVERY + 1)  # so that the next key frame is in hand
+    matched = map_ahead(_match, _between_keys(searched))
     return map_ahead(_render, map(steadier.hold, matched))
 
 
