@@ -11,20 +11,21 @@ from stereolint.core.boxes import Box, overlap
 from stereolint.core.result import Finding
 from stereolint.detect.video.places import Cells, is_whole
 from stereolint.detect.video.pops import NOTABLE, Changes, Pops
-from stereolint.detect.video.witness import Correspondence, disowning
+from stereolint.detect.video.witness import Correspondence
 from stereolint.geometry.motion import GRID, Change
 from stereolint.geometry.working_size import resize
 
 LONGEST_FRAMES = 30
 """Two pops further apart than this need not belong together."""
-PLAIN, BACKED = 12.0, 5.0
-"""The strength of a blink that counts by itself, and of one that the method or the other eye backs.
+PLAIN, BACKED = 14.0, 5.0
+"""The strength of a blink that counts by itself, and of one at which the method found something.
 
 It is the geometric mean of the two pops, times how well the second undoes the first. Each pop must reach `BACKED`
 too. Lower values give false alarms.
 """
-DISOWNED = 0.5
-"""From this `witness.disowning`, the other eye backs a pop. A pop that comes of a wrong flow is below 0.25."""
+LEAST_UNDOING = 2 / 3
+"""How well the second pop must undo the first, unless the method found something there. A near edge that sweeps over
+things pops strongly too, but gives back other things than it took."""
 LEAST_AREA = 0.0008
 """The share of an eye that must change, unless the method found something there. A glint is smaller."""
 MOST_POPS = 4
@@ -58,7 +59,6 @@ class _Pop:
     imprint: np.ndarray
     """The signed change around it, with `_SEARCH_PX` to spare on each side."""
     finding: Finding | None
-    is_backed: bool
     moved_cells: np.ndarray = field(default_factory=lambda: np.zeros(2))
 
     @property
@@ -79,9 +79,10 @@ class _Pop:
         """How well the two make a blink, or 0 if they make none."""
         if later.frame - self.frame == 1 and not self.finding:
             return 0  # whatever passes quickly through one eye's view looks like this
-        needed, at_best = BACKED if self.is_backed else PLAIN, (self.strength * later.strength) ** 0.5
+        needed, at_best = BACKED if self.finding else PLAIN, (self.strength * later.strength) ** 0.5
         undoing = self._undoing(later) if at_best >= needed and self._is_at(later) else 0
-        return undoing * min(self.strength, later.strength) if undoing * at_best >= needed else 0
+        is_undone = undoing * at_best >= needed and (self.finding or undoing >= LEAST_UNDOING)
+        return undoing * min(self.strength, later.strength) if is_undone else 0
 
     def _is_at(self, later: "_Pop") -> bool:
         """The place may move with the scene, or be fixed to the view."""
@@ -117,8 +118,7 @@ class Blinks:
         for side in (0, 1):
             for box, strength in _peaks(pops.inner[side]):
                 finding = next((finding for finding, cells in local if overlap(cells[side], box)), None)
-                is_backed = finding is not None or disowning(changes, side, box) >= DISOWNED
-                new.append(_Pop(index, side, box, strength, _imprint(changes[side], box), finding, is_backed))
+                new.append(_Pop(index, side, box, strength, _imprint(changes[side], box), finding))
         # The eyes are matched where the blink is over, and so cannot upset the matching.
         eyes = Correspondence(changes)
         for start, end in product(self._open, new):

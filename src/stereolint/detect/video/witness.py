@@ -1,4 +1,4 @@
-"""What the other eye has to say about a place that popped in one."""
+"""Whether the other eye sees a place that popped in one, and where."""
 
 import cv2
 import numpy as np
@@ -8,28 +8,11 @@ from stereolint.core.pair import StereoPair
 from stereolint.detect.video.places import Cells
 from stereolint.detect.video.pops import Changes
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.motion import CELL_PX, GRID
+from stereolint.geometry.motion import GRID
 from stereolint.geometry.working_size import resize
 
 SHARED = 0.25
 """How much of a place the other eye must see. A lamp that only one eye sees may blink as it likes."""
-_PATCH_PX = 42
-"""A larger patch would span several depths, and match nowhere."""
-_SEARCH_PX = (180, 10)
-
-
-def disowning(changes: Changes, side: int, box: Box) -> float:
-    """About 1 if the other eye still shows what was expected at a place, and below 0 if it shows what came."""
-    x, y, width, height = np.multiply(box, CELL_PX)
-    centre, size = (x + width / 2, y + height / 2), np.minimum((width, height), _PATCH_PX)
-
-    def around(picture: np.ndarray, size: np.ndarray) -> np.ndarray:
-        return cv2.GaussianBlur(cv2.getRectSubPix(picture, size.tolist(), centre, patchType=cv2.CV_32F), (3, 3), 0)
-
-    actual, expected = around(changes[side].actual, size), around(changes[side].expected, size)
-    other = around(changes[1 - side].actual, size + _SEARCH_PX)
-    misfits = [cv2.matchTemplate(other, patch, cv2.TM_SQDIFF).min() for patch in (actual, expected)]
-    return float((misfits[0] - misfits[1]) / (np.square(actual - expected).sum() + 1))
 
 
 class Correspondence:
