@@ -10,7 +10,7 @@ import numpy as np
 
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.row_matching import from_other
-from stereolint.geometry.working_size import CELLS, HALF, SIZE, brightest, detail, resize
+from stereolint.geometry.working_size import CELLS, HALF, SIZE, brightest, detail, out_of_range, resize
 
 CHANNELS = (
     *("red", "green", "blue", "red_gap", "green_gap", "blue_gap"),
@@ -79,9 +79,9 @@ def features(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
     return np.array([[eye[name] for name in CHANNELS] for eye in planes]), np.array(columns)
 
 
-def with_colours_in_order(planes: np.ndarray, order: Sequence[int]) -> np.ndarray:
-    """The features that the pair would have if its red, green and blue changed places."""
-    return planes[:, [*order, *(colour + 3 for colour in order), *range(6, len(CHANNELS))]]
+def channels_for(colours: Sequence[int]) -> list[int]:
+    """The order of `CHANNELS` that gives a pair's features as if its red, green and blue came in this order."""
+    return [*colours, *(colour + 3 for colour in colours), *range(6, len(CHANNELS))]
 
 
 def _own_planes(geometry: Geometry, side: int) -> dict[str, np.ndarray]:
@@ -90,7 +90,7 @@ def _own_planes(geometry: Geometry, side: int) -> dict[str, np.ndarray]:
     planes = dict(zip(CHANNELS[:3], cv2.split(cv2.LUT(cells, _ROOT)), strict=True))
     planes |= zip(CHANNELS[3:6], cv2.split(_gap(cells, _cells(seen), 1)), strict=True)
     # A colour that lies between the match's neighbours may be the same surface, sampled elsewhere.
-    beyond = cv2.max(cv2.subtract(strip, cv2.dilate(seen, _ALONG)), cv2.subtract(cv2.erode(seen, _ALONG), strip))
+    beyond = out_of_range(strip, seen, _ALONG)
     # Sparks are too thin for strips, so they are looked for at the full working size.
     columns = cv2.resize(2 * match.disparity, SIZE)
     columns += _MIRRORED_X

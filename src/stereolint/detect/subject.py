@@ -12,7 +12,7 @@ import numpy as np
 
 from stereolint.core.boxes import EYES
 from stereolint.core.result import Finding
-from stereolint.detect.features import features, with_colours_in_order
+from stereolint.detect.features import channels_for, features
 from stereolint.detect.network import MAIN, open_session
 from stereolint.detect.thresholds import DOUBT_LOGITS, EVIDENCE_THRESHOLD, VIEW_THRESHOLDS
 from stereolint.geometry.analysis import Geometry
@@ -111,12 +111,14 @@ class Subject:
         A pair gets further looks while it stays doubtful, each matched afresh. A fault shows again, and an accident of
         matching seldom does.
         """
-        looks = [self.prediction.evidence]
+        evidence = self.prediction.evidence
+        looks = [evidence]
         for doubt, look in zip(DOUBT_LOGITS, _FURTHER_LOOKS, strict=True):
-            if abs(_agreed(looks).max() - EVIDENCE_THRESHOLD) >= doubt:
+            if abs(evidence.max() - EVIDENCE_THRESHOLD) >= doubt:
                 break
             looks.append(self._evidence_from(look))
-        confidence = sigmoid(_agreed(looks) - EVIDENCE_THRESHOLD)
+            evidence = _agreed(looks)
+        confidence = sigmoid(evidence - EVIDENCE_THRESHOLD)
         if not self.geometry.has_known_offset:
             confidence[..., : round(WIDEST_OUTER_BAND * confidence.shape[2])] = 0
         return confidence
@@ -124,7 +126,7 @@ class Subject:
     def _evidence_from(self, look: _Look) -> np.ndarray:
         planes, columns = features(self.geometry.nudged(look.up_px, look.outward_px))
         rows = np.s_[..., :: -1 if look.is_upside_down else 1, :]
-        planes = with_colours_in_order(planes, look.colours)
+        planes = planes[:, channels_for(look.colours)]
         return self.run(MAIN, planes=planes[rows].copy(), columns=columns[rows].copy())[1][rows]
 
     def finding(

@@ -11,14 +11,21 @@ from stereolint.core.pair import StereoPair
 from stereolint.geometry.alignment.model import Alignment
 from stereolint.geometry.alignment.search import Aligned, Aligner, straight_valid
 from stereolint.geometry.mask import valid_cells
-from stereolint.geometry.row_matching import STRIP, RowMatch, Search, from_other, match_rows, search_range, strip_of
+from stereolint.geometry.row_matching import (
+    FEWEST_POINTS,
+    STRIP,
+    RowMatch,
+    Search,
+    from_other,
+    match_rows,
+    search_range,
+    strip_of,
+)
 from stereolint.geometry.sparse_matching import Points
 from stereolint.geometry.threads import once
 from stereolint.geometry.working_size import CELLS, HALF, SIZE, WIDTH, detail, grey, resize
 
 BLOCKS = (CELLS[0] // 4, CELLS[1] // 4)
-_FEWEST_POINTS = 3
-"""Fewer sparse matches give no range of disparity."""
 _DETAIL_GAIN = 6
 """Keeps fractions of a level in eight bits. Trained networks depend on it."""
 
@@ -99,8 +106,8 @@ class Geometry:
     @once
     def search(self) -> Search:
         disparities_px = (self.points[0] - self.points[1])[:, 0]
-        if len(disparities_px) < _FEWEST_POINTS and isinstance(self.display, Headset):
-            disparities_px = np.full(_FEWEST_POINTS, self.display.offset * WIDTH)
+        if len(disparities_px) < FEWEST_POINTS and isinstance(self.display, Headset):
+            disparities_px = np.full(FEWEST_POINTS, self.display.offset * WIDTH)
         return search_range(disparities_px)
 
     @once
@@ -160,7 +167,7 @@ class Geometry:
     @property
     def has_known_offset(self) -> bool:
         """Whether anything shows where infinity is. A nearly empty view does not."""
-        return len(self.points[0]) >= _FEWEST_POINTS or isinstance(self.display, Headset)
+        return len(self.points[0]) >= FEWEST_POINTS or isinstance(self.display, Headset)
 
     @once
     def straight_valid(self) -> list[np.ndarray]:

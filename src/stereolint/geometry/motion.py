@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from stereolint.geometry.threads import once
-from stereolint.geometry.working_size import brightest, detail, grey, remap, resize
+from stereolint.geometry.working_size import detail, grey, remap, resize, unexplained
 
 SIZE = (256, 288)
 GRID = (64, 72)
@@ -19,6 +19,7 @@ SAME_SHOT = 0.5
 """How well a frame's detail must correlate with that of the frame before, moved onto it."""
 _FLAT_LEVELS = 0.3
 """The detail that compression leaves in a flat picture."""
+_SLACK = np.ones((3, 3), np.uint8)
 _ROWS, _COLUMNS = np.indices(SIZE[::-1], np.float32)
 _CELLS = np.dstack([_COLUMNS, _ROWS])[: GRID[1], : GRID[0]]
 
@@ -92,7 +93,7 @@ class Motion:
     def _change_by(self, flow: np.ndarray) -> Change:
         across, down = (cv2.resize(part, SIZE) for part in cv2.split(flow * CELL_PX))
         expected = remap(self.before, across + _COLUMNS, down + _ROWS, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
-        levels = brightest(cv2.max(_out_of_range(self.after, expected), _out_of_range(expected, self.after)))
+        levels = unexplained(self.after, expected, _SLACK)
         return Change(resize(levels.astype(np.float32), GRID), flow, self._sharpening, expected, self.after)
 
     @once
@@ -139,14 +140,6 @@ def _evenly_lit(*pictures: np.ndarray) -> list[np.ndarray]:
     greys = [grey(picture) for picture in pictures]
     means = [cv2.mean(picture)[0] + 0.1 for picture in greys]
     return [cv2.convertScaleAbs(picture, alpha=max(means) / mean) for picture, mean in zip(greys, means, strict=True)]
-
-
-def _out_of_range(picture: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """How far each value lies outside the range of the other picture's pixels around it.
-
-    Aliasing and a slightly wrong flow then count for nothing, as in Birchfield and Tomasi's (1998) dissimilarity.
-    """
-    return cv2.max(cv2.subtract(picture, cv2.dilate(other, None)), cv2.subtract(cv2.erode(other, None), picture))
 
 
 def _are_unlike(expected: np.ndarray, actual: np.ndarray) -> bool:

@@ -30,6 +30,8 @@ _SEMI_GLOBAL = {
     "preFilterCap": 31,  # gradients are clipped here, so that one strong edge does not decide a whole block
     "mode": cv2.STEREO_SGBM_MODE_SGBM_3WAY,
 }
+FEWEST_POINTS = 3
+"""Fewer sparse matches give no range of disparity."""
 _SCENE_RANGE = 56
 """The widest range of disparity, in strip pixels, that is believed of one scene."""
 _HAND_RANGE = 38
@@ -74,7 +76,7 @@ def search_range(disparities_px: np.ndarray) -> Search:
 
     It reaches from a little beyond the farthest match to what a hand at 18 cm would have.
     """
-    if len(disparities_px) < 3:
+    if len(disparities_px) < FEWEST_POINTS:
         return Search(-24, 112)
     ordered = np.sort(disparities_px) / 2
     # A repeating texture gives matches that are a whole period off, so keep to the fullest stretch.

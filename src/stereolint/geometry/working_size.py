@@ -46,6 +46,19 @@ def detail(picture: np.ndarray, side_px: int) -> np.ndarray:
     return cv2.absdiff(picture, cv2.blur(picture, (side_px, side_px)))
 
 
+def out_of_range(own: np.ndarray, other: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """How far each value lies outside the range of the other picture's pixels within the kernel `slack` of it."""
+    return cv2.max(cv2.subtract(own, cv2.dilate(other, slack)), cv2.subtract(cv2.erode(other, slack), own))
+
+
+def unexplained(first: np.ndarray, second: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """The same for either of two RGB pictures, in the channel in which it is most.
+
+    Aliasing and a slight misplacement then count for nothing, as in Birchfield and Tomasi's (1998) dissimilarity.
+    """
+    return brightest(cv2.max(out_of_range(first, second, slack), out_of_range(second, first, slack)))
+
+
 def even_contrast(picture: np.ndarray, *, detail_px: int, floor: float) -> np.ndarray:
     """A grey picture's detail over the strength of the detail around it. `floor` keeps noise from being amplified."""
     mean = cv2.blur(picture, (detail_px, detail_px))

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from stereolint.core.boxes import Box
-from stereolint.geometry.working_size import brightest, resize
+from stereolint.geometry.working_size import brightest, resize, unexplained
 
 # Raising any of these gives fewer false alarms and more misses.
 PIXEL_LEVELS = 8
@@ -114,15 +114,6 @@ def differing(first: np.ndarray, second: np.ndarray, *, resampled: bool = False)
     counts[counts.copy()] = np.bincount(labels)[labels] >= SPECK_PX
     # The slack hides a thing's rim, which is given back here.
     return (cv2.dilate(counts.view(np.uint8), slack) > 0) & (plain > AREA_LEVELS)
-
-
-def unexplained(first: np.ndarray, second: np.ndarray, slack: np.ndarray) -> np.ndarray:
-    """How far a pixel of either picture lies outside the range of the other's pixels within `slack` of it."""
-
-    def outside(own: np.ndarray, other: np.ndarray) -> np.ndarray:
-        return cv2.max(cv2.subtract(own, cv2.dilate(other, slack)), cv2.subtract(cv2.erode(other, slack), own))
-
-    return brightest(cv2.max(outside(first, second), outside(second, first)))
 
 
 def patches_of(differs: np.ndarray, join: float = JOIN) -> list[Patch]:

@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from stereolint.detect.twin.comparing import pulled, reduced, rescaled, shift, unexplained
+from stereolint.detect.twin.comparing import pulled, reduced, rescaled, shift
 from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.parallax import Parallax
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.stereo_content import StereoContent
+from stereolint.geometry.working_size import unexplained
 
 COARSE_PX = 128
 """The width at which each eye of the pair is compared with that eye of the twin."""

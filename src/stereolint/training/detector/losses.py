@@ -5,6 +5,7 @@ import torch
 from torch.nn import functional
 
 from stereolint.core.categories import FAMILIES, FAMILY
+from stereolint.detect.features import channels_for
 from stereolint.detect.thresholds import LOCAL_CATEGORIES
 from stereolint.training.detector.examples import MOST_FAULTS
 from stereolint.training.detector.shards import Batch
@@ -30,8 +31,7 @@ Outputs = tuple[torch.Tensor, ...]
 def augment(batch: Batch, rng: np.random.Generator) -> Batch:
     """Turn half of the batch upside down, roll its rows and shuffle its colours. It then says nothing of the view."""
     half = len(batch["view"]) // 2
-    order = rng.permutation(3)
-    batch["planes"][:half, :, :6] = batch["planes"][:half, :, [*order, *(order + 3)]]
+    batch["planes"][:half] = batch["planes"][:half, :, channels_for(rng.permutation(3).tolist())]
     roll = int(rng.integers(-2, 3))
     for name, rows_a_step in (("planes", 4), ("faults", 2), ("columns", 1)):
         batch[name][:half] = batch[name][:half].flip(-2).roll(roll * rows_a_step, -2)
