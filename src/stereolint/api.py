@@ -220,8 +220,7 @@ class Rater:
 
     def rate(self, source: media.PairLike, right: media.PictureLike | None = None) -> viewing.Rating:
         keep_freed_memory()
-        opened = self.reader.read(source, right)  # first, so that Numba starts while a video is being opened
-        return viewing.rate(opened, self.method.name, self.method.load())
+        return viewing.rate(self.reader.read(source, right), self.method.name, self.method.load())
 
     def disparity_files(self, source: media.Source) -> list[Path]:
         if self.disparities is None or source.is_video:

@@ -1,95 +1,112 @@
-"""The compiled loops."""
+"""Compiling, storing and calling loops."""
 
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
-import llvmlite.binding as llvm
-import numba
 import numpy as np
 import pytest
 from conftest import EXAMPLES
-from llvmlite import ir
 
-from stereolint.geometry.dense import lanes
-from stereolint.geometry.dense.loops import compiled
+from stereolint.geometry.loops import Constant, compiled
 
+SCRIPT = """
+import sys
+import numpy as np
+from stereolint.geometry.loops import compiled
 
-@numba.njit
-def arithmetic(a, b, out, numbers):
-    blank = lanes.zeros(96)
-    first, second = lanes.load((a, 0), blank), lanes.load((b, 0), blank)
-    lanes.store((out, 0, 0), lanes.add(first, second))
-    lanes.store((out, 1, 0), lanes.subtract(first, 100))
-    lanes.store((out, 2, 0), lanes.mean(first, second))
-    lanes.store((out, 3, 0), lanes.distance(first, second))
-    lanes.store((out, 4, 0), lanes.differing_bits(first, second))
-    lanes.store((out, 5, 0), lanes.lower_neighbour(lanes.lower(first, 255)))
-    numbers[0], numbers[1] = lanes.least(first), lanes.find(first, lanes.least(first))
+@compiled
+def scale(values):
+    for index in range(len(values)):
+        values[index] *= 2
 
-
-def run_arithmetic(a, b):
-    out, numbers = np.empty((6, 96), np.uint8), np.empty(2, np.int64)
-    arithmetic(a, b, out, numbers)
-    return out, numbers
+values = np.array([21])
+scale(values)
+print(values[0], "compiled" if "numba" in sys.modules else "loaded")
+"""
 
 
-def test_vectors_compute_what_numpy_does():
-    for seed in range(50):
-        a, b = np.random.default_rng(seed).integers(0, 256, (2, 96))
-        out, numbers = run_arithmetic(np.uint8(a), np.uint8(b))
-        neighbours = np.minimum([255, *a[:-1]], [*a[1:], 255])
-        expected = [
-            (a + b).clip(0, 255),
-            (a - 100).clip(0),
-            (a + b) // 2,
-            abs(a - b),
-            np.bitwise_count(a ^ b),
-            neighbours,
-        ]
-        np.testing.assert_array_equal(out, expected)
-        assert numbers.tolist() == [a.min(), a.argmin()]
+@compiled
+def weigh(values, gain, offset, is_negated, times, out):
+    for y in range(len(values)):
+        for x in range(values.shape[1]):
+            out[y, x] = (values[y, x] * gain + offset) * (-times if is_negated else times)
 
 
-def test_vectors_become_vector_instructions_on_arm():
-    module = ir.Module()
-    loop = ir.Function(module, ir.FunctionType(ir.IntType(64), [ir.IntType(8).as_pointer()] * 2), "loop")
-    builder = ir.IRBuilder(loop.append_basic_block())
-    first, second = (lanes.load(builder, place, [None] * 2) for place in loop.args)
-    for operation in (lanes.add, lanes.subtract, lanes.mean, lanes.distance, lanes.differing_bits):
-        first, second = second, operation(builder, first, second)
-    lanes.store(builder, loop.args[0], lanes.lower_neighbour(builder, second))
-    builder.ret(builder.add(lanes.least(builder, first), lanes.find(builder, first, second)))
-    llvm.initialize_all_targets()
-    llvm.initialize_all_asmprinters()
-    machine = llvm.Target.from_triple("aarch64-linux-gnu").create_target_machine()
-    assembly = machine.emit_assembly(llvm.parse_assembly(str(module)))
-    assert {"uqadd", "uqsub", "cnt", "uminv"} <= set(assembly.split())
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[::-2, 1::3]], ids=["whole", "with gaps"])
+def test_a_loop_gets_each_kind_of_argument(part):
+    values = np.random.default_rng(0).integers(0, 256, (8, 9), np.uint8)[part]
+    out = np.empty(values.shape)
+    weigh(values, np.float32(0.5), -(2**40), True, Constant(3), out)
+    np.testing.assert_array_equal(out, (values * 0.5 - 2**40) * -3)
 
 
-def test_vectors_refuse_an_array_with_gaps():
-    with pytest.raises(TypeError, match="contiguous"):
-        run_arithmetic(*np.zeros((2, 192), np.uint8)[:, ::2])
+def test_threads_may_reach_a_new_loop_together():
+    def run(offset):
+        out = np.empty((1, 1), np.int32)
+        weigh(np.ones((1, 1), np.int16), 2.0, offset, False, 1, out)
+        return out.item()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(run, range(8))) == list(range(2, 10))
 
 
-def test_a_loop_runs_where_nothing_is_writable(monkeypatch):
-    def refuse(*_, **__):
-        raise PermissionError
+def test_an_exception_in_a_loop_is_not_lost():
+    @compiled
+    def count(step, out):
+        for index in range(0, 5, step):
+            out[0] += index
 
-    def double(value):
-        return 2 * value
-
-    monkeypatch.setattr("os.makedirs", refuse)
-    loop = compiled(double)
-    assert (loop(21), loop.stats.cache_path) == (42, None)
+    with pytest.raises(RuntimeError, match="count raised"):
+        count(0, np.zeros(1))
 
 
-def test_check_does_not_import_numba(tmp_path):
-    script = "import sys, stereolint; stereolint.check(sys.argv[1], report='page'); sys.exit('numba' in sys.modules)"
+def test_a_loop_that_would_need_numba_to_run_is_refused():
+    @compiled
+    def draw(out):
+        out[0] = np.random.random()  # noqa: NPY002
+
+    with pytest.raises(TypeError, match="draw needs numba_"):
+        draw(np.zeros(1))
+
+
+@pytest.fixture
+def script(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    return tmp_path / "script.py"
+
+
+def run(script):
+    cache = str(script.parent / "cache")
+    environment = os.environ | {"XDG_CACHE_HOME": cache, "HOME": cache, "WIN_PD_OVERRIDE_LOCAL_APPDATA": cache}
+    return subprocess.check_output([sys.executable, script], text=True, env=environment).strip()
+
+
+def test_stored_code_is_used_unless_it_is_damaged_or_outdated(script):
+    assert [run(script), run(script)] == ["42 compiled", "42 loaded"]
+    [stored] = script.parent.rglob("*.loop")
+    stored.write_bytes(stored.read_bytes()[:-9])
+    assert run(script) == "42 compiled"
+    script.write_text(SCRIPT.replace("*= 2", "*= 3"))
+    assert [run(script), run(script)] == ["63 compiled", "63 loaded"]
+    assert list(script.parent.rglob("*.loop")) == [stored]
+
+
+def test_code_goes_to_the_users_cache_where_the_package_cannot_be_written_to(script):
+    (script.parent / "__pycache__").touch()
+    assert [run(script), run(script)] == ["42 compiled", "42 loaded"]
+
+
+def test_a_loop_runs_where_nothing_can_be_written(script):
+    (script.parent / "__pycache__").touch()
+    (script.parent / "cache").touch()
+    assert run(script) == "42 compiled"
+
+
+def test_only_the_first_run_starts_numba(tmp_path):
+    calls = "stereolint.check(path, report='page'); stereolint.adjust(path, display='quest2', baseline_scale=0.5)"
+    script = f"import sys, stereolint; path = sys.argv[1]; {calls}; print('numba' in sys.modules)"
     command = [sys.executable, "-c", script, EXAMPLES / "object_omission.jpg"]
-    assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 0
-
-
-def test_numba_starts_without_scipy_and_leaves_it_to_whoever_wants_it():
-    pytest.importorskip("scipy")
-    script = "import sys, stereolint.geometry.dense.loops; assert 'scipy' not in sys.modules; import scipy.linalg"
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).strip() == "False"

@@ -1,12 +1,11 @@
 """Work that is shared among threads."""
 
-import sys
 import threading
 
 import cv2
 import pytest
 
-from stereolint.geometry.threads import map_ahead, once, while_importing
+from stereolint.geometry.threads import map_ahead, once
 
 
 @pytest.fixture
@@ -55,15 +54,6 @@ def test_cores_that_become_free_are_taken_up(monkeypatch):
 
     inline = list(map_ahead(lambda _: threading.current_thread() is threading.main_thread(), items()))
     assert inline == [True, True, False, False]
-
-
-def test_a_module_is_imported_beside_the_work_even_if_that_fails(two_threads, monkeypatch):
-    monkeypatch.delitem(sys.modules, "colorsys", raising=False)
-    interval_s = sys.getswitchinterval()
-    with pytest.raises(ZeroDivisionError):
-        while_importing("colorsys", lambda: 1 / 0)
-    assert "colorsys" in sys.modules
-    assert sys.getswitchinterval() == pytest.approx(interval_s, abs=1e-5)
 
 
 @pytest.mark.parametrize(("threads", "drawn"), [(1, 1), (2, 7)])

@@ -1,11 +1,9 @@
 """Sharing work among the cores that this process may use. OpenCV's calls and our loops release the GIL."""
 
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 import cv2
@@ -19,7 +17,6 @@ _MAX_THREADS = 4
 """Each holds a frame and its maps, and more would only wait for the decoder."""
 _AHEAD_PER_THREAD = 2
 """Items in hand for each further thread. More keeps threads busy when items take unequal time, and costs memory."""
-_QUICK_SWITCH_S = 1e-4
 _this_thread = threading.local()
 
 
@@ -37,28 +34,11 @@ class once(Generic[T]):
 
 def for_both_eyes(work: Callable[[int], T]) -> tuple[T, T]:
     """`work(0)` and `work(1)`."""
-    return _at_once(lambda: work(0), lambda: work(1))
-
-
-def while_importing(module: str, work: Callable[[], T]) -> T:
-    """`work()`, while a spare core imports a module that is needed next."""
-    if module in sys.modules:
-        return work()
-    # An import holds the GIL, so `work` would wait out the whole interval after each of its calls into a library.
-    interval_s = sys.getswitchinterval()
-    sys.setswitchinterval(_QUICK_SWITCH_S)
-    try:
-        return _at_once(work, lambda: import_module(module))[0]
-    finally:
-        sys.setswitchinterval(interval_s)
-
-
-def _at_once(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]:
     if usable_threads() == 1:
-        return first(), second()
+        return work(0), work(1)
     with _pool(1) as pool:
-        other = pool.submit(second)
-        return first(), other.result()
+        right = pool.submit(work, 1)
+        return work(0), right.result()
 
 
 def map_ahead(

@@ -57,10 +57,7 @@ class SceneReader:
     def video(self, source: "media.Source") -> Clip:
         if self.saliency is not None or self.disparity is not None:
             raise UsageError("--saliency and --disparity describe one picture, not a video")
-        from stereolint.geometry.threads import while_importing
-
-        # Looking through the video for its layout takes about as long as starting Numba.
-        video = while_importing("stereolint.geometry.dense.loops", lambda: media.Video(source, self.layout, self.crop))
+        video = media.Video(source, self.layout, self.crop)
         return Clip(video, *self._with_display(next(iter(video)).pair))
 
     def _with_display(self, pair: "StereoPair") -> tuple["StereoPair", Display | None]:

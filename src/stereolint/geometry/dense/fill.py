@@ -5,8 +5,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.loops import compiled
 from stereolint.geometry.dense.search import contrast, is_plain
+from stereolint.geometry.loops import compiled
 from stereolint.geometry.warp.rows import fill_rows
 from stereolint.geometry.working_size import brightest
 

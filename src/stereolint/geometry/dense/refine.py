@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.loops import compiled
+from stereolint.geometry.loops import compiled
 from stereolint.geometry.working_size import grey
 
 _JUMP_PX, _SMOOTH_PX = 2.0, 1.6

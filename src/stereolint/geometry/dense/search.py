@@ -6,15 +6,12 @@ semi-global matching in which each pixel hears two neighbours, so that plain are
 Every cost fits a byte, so that one instruction handles 32 disparities. Sums stop at 255, which no winner nears.
 """
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense import lanes
-from stereolint.geometry.dense.loops import compiled, helper
+from stereolint.geometry.loops import Constant, compiled, helper, lanes
 from stereolint.geometry.working_size import brightest, grey
 
 LANES, MAX_COUNT = 32, 256
@@ -96,7 +93,9 @@ def search(own: Description, other: Description, low: int, count: int) -> tuple[
     first, last = np.clip((-high, width + count - high), 0, width)
     candidates[..., first + high : last + high] = other.planes[..., first:last]
     index, cost = np.empty((height, width), np.float32), np.empty((height, width), np.uint8)
-    _search_over(count)(*own, candidates, high, np.empty((height, width, count), np.uint8), index, cost)
+    costs, totals = np.empty((width, count), np.uint8), np.empty((height, width, count), np.uint8)
+    passed = np.zeros((2, width, 2, count), np.uint8)
+    _sweep_both_ways(*own, candidates, high, Constant(count), costs, passed, totals, index, cost)
     return high - index, cost
 
 
@@ -117,40 +116,35 @@ def _census(sums: np.ndarray, planes: np.ndarray) -> None:
                 planes[y, plane, x] = bits << 2 | (above[x + at] > own) << 1 | (below[x + at] > own)
 
 
-@cache
-def _search_over(count: int) -> Callable[..., None]:
-    """The search, compiled for `count` disparities so that they fit in registers."""
-
-    def sweep_both_ways(
-        own: np.ndarray,
-        steps: np.ndarray,
-        jumps_x: np.ndarray,
-        jumps_y: np.ndarray,
-        other: np.ndarray,
-        zero: int,
-        totals: np.ndarray,
-        index: np.ndarray,
-        cost: np.ndarray,
-    ) -> None:
-        """Down the picture and up again. A row is compared on both ways, which is as quick as keeping its costs."""
-        height, width, _ = totals.shape
-        blank, costs = lanes.zeros(count), np.empty((width, count), np.uint8)
-        for upward in range(2):
-            passed = np.zeros((width, 2, count), np.uint8)
-            for row in range(height):
-                y = height - 1 - row if upward else row
-                _compare(own[y], other[y], blank, costs)
-                _distrust_zero(steps[y], zero, costs)
-                if not upward:
-                    for x in range(width):
-                        lanes.store((totals, y, x, 0), lanes.load((costs, x, 0), blank))
-                _sweep(costs, steps[y], jumps_x[y], jumps_y[y + upward], blank, totals[y], passed)
-                if upward:
-                    _pick(totals[y], costs, blank, index[y], cost[y])
-
-    # Numba names its files after this. Workers that compile for different counts at once must not share a file.
-    sweep_both_ways.__qualname__ = f"search_over_{count}"
-    return compiled(sweep_both_ways)
+@compiled
+def _sweep_both_ways(
+    own: np.ndarray,
+    steps: np.ndarray,
+    jumps_x: np.ndarray,
+    jumps_y: np.ndarray,
+    other: np.ndarray,
+    zero: int,
+    count: Constant,
+    costs: np.ndarray,
+    passed: np.ndarray,
+    totals: np.ndarray,
+    index: np.ndarray,
+    cost: np.ndarray,
+) -> None:
+    """Down the picture and up again. A row is compared on both ways, which is as quick as keeping its costs."""
+    height, width, _ = totals.shape
+    blank = lanes.zeros(count)
+    for upward in range(2):
+        for row in range(height):
+            y = height - 1 - row if upward else row
+            _compare(own[y], other[y], blank, costs)
+            _distrust_zero(steps[y], zero, costs)
+            if not upward:
+                for x in range(width):
+                    lanes.store((totals, y, x, 0), lanes.load((costs, x, 0), blank))
+            _sweep(costs, steps[y], jumps_x[y], jumps_y[y + upward], blank, totals[y], passed[upward])
+            if upward:
+                _pick(totals[y], costs, blank, index[y], cost[y])
 
 
 @helper

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.loops import compiled, helper
+from stereolint.geometry.loops import compiled, helper
 from stereolint.geometry.warp.rows import fill_rows
 
 _STEP_PX = 1.5
@@ -26,7 +26,9 @@ _MAX_ERROR_LEVELS = 120
 
 def label_surfaces(disparity: np.ndarray, step_px: float = _STEP_PX) -> np.ndarray:
     """For each pixel, the number of its surface, counted from 0."""
-    return _label(np.ascontiguousarray(disparity, np.float32), np.float32(step_px)).reshape(disparity.shape)
+    labels = np.arange(disparity.size, dtype=np.int32)
+    _label(np.ascontiguousarray(disparity, np.float32), np.float32(step_px), labels)
+    return labels.reshape(disparity.shape)
 
 
 def without_strays(
@@ -43,7 +45,9 @@ def without_strays(
     if is_small.all() or not is_small.any():
         return disparity, matched
     around = fill_rows(disparity, ~is_small)
-    own, tried, usual = _errors(labels, len(areas), is_small, disparity, around, matched, picture, other)
+    own, tried = np.zeros(len(areas), np.int64), np.zeros((len(areas), 2 * _TRIED_PX + 1), np.int64)
+    usual = np.empty(1)
+    _errors(labels, is_small, disparity, around, matched, picture, other, own, tried, usual)
     best, small_labels = tried.min(axis=1), labels[is_small]
 
     def mostly(holds: np.ndarray) -> np.ndarray:
@@ -65,10 +69,9 @@ def _beyond_neighbours(disparity: np.ndarray, large: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _label(disparity: np.ndarray, step_px: float) -> np.ndarray:
-    """Union-find, in which a pixel's parent always comes before it."""
+def _label(disparity: np.ndarray, step_px: float, parents: np.ndarray) -> None:
+    """Union-find, in which a pixel's parent always comes before it. Each starts as its own, and ends as a label."""
     height, width = disparity.shape
-    parents = np.arange(height * width, dtype=np.int32)
 
     def root(at: int) -> int:
         while parents[at] != at:
@@ -90,24 +93,24 @@ def _label(disparity: np.ndarray, step_px: float) -> np.ndarray:
             parents[at], count = count, count + 1
         else:
             parents[at] = parents[parents[at]]
-    return parents
 
 
 @compiled
 def _errors(
     labels: np.ndarray,
-    count: int,
     is_small: np.ndarray,
     disparity: np.ndarray,
     around: np.ndarray,
     matched: np.ndarray,
     picture: np.ndarray,
     other: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, float]:
+    own: np.ndarray,
+    tried: np.ndarray,
+    usual: np.ndarray,
+) -> None:
     """Each small surface's summed error where it is, and at each disparity tried; and a match's mean error."""
     height, width = labels.shape
-    own, tried = np.zeros(count, np.int64), np.zeros((count, 2 * _TRIED_PX + 1), np.int64)
-    usual, samples = 0, 1
+    total, samples = 0, 1
     for y in range(height):
         for x in range(width):
             if is_small[y, x]:
@@ -115,8 +118,8 @@ def _errors(
                 for step in range(2 * _TRIED_PX + 1):
                     tried[labels[y, x], step] += _error(picture, other, y, x, around[y, x] + step - _TRIED_PX)
             elif y % 8 == 0 and matched[y, x]:
-                usual, samples = usual + _error(picture, other, y, x, disparity[y, x]), samples + 1
-    return own, tried, usual / samples
+                total, samples = total + _error(picture, other, y, x, disparity[y, x]), samples + 1
+    usual[0] = total / samples
 
 
 @helper

@@ -6,8 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.loops import compiled, helper
-from stereolint.geometry.warp import pixels
+from stereolint.geometry.loops import compiled, helper, pixels
 from stereolint.geometry.warp.rows import NOTHING, sample_rows
 
 _SAME_SURFACE_SHARE = 0.04

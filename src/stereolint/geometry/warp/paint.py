@@ -8,7 +8,7 @@ compared in a grey copy with cells of several pixels, so the time hardly depends
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.loops import compiled, helper
+from stereolint.geometry.loops import compiled, helper
 from stereolint.geometry.warp.rows import NOTHING, fill_gaps
 
 _CELLS_ACROSS = 512
@@ -60,7 +60,9 @@ def paint_holes(picture: np.ndarray, depth: np.ndarray, wanted: np.ndarray, tear
     blocks, distances = _blocks_in_order(empty, behind, is_source)
     likeness = _LIKENESS / (1 + (distances / _AVERAGED_CELLS) ** 2)
     source_depth = np.where(is_source, behind, np.float32(np.inf))
-    _paint(blocks, likeness, grey, behind, source_depth, empty, np.float32(tear_px), cell_px, holes, white, picture)
+    maps = grey, behind, source_depth, empty
+    room = np.empty((2 * _REACH_Y + 1, 4), np.float32), np.empty((3, 2 * _REACH_X), np.float32)
+    _paint(blocks, likeness, *maps, np.float32(tear_px), cell_px, holes, white, *room, picture)
 
 
 def _mirror(picture: np.ndarray, depth: np.ndarray, seen: np.ndarray, holes: np.ndarray, tear_px: float) -> None:
@@ -99,28 +101,46 @@ def _paint(
     cell_px: int,
     holes: np.ndarray,
     white: int,
+    places: np.ndarray,
+    sums: np.ndarray,
     picture: np.ndarray,
 ) -> None:
     """`source_depth` is infinite in the cells that have no colour yet. Nothing nearer than a hole is copied into it."""
-    places = np.empty((2 * _REACH_Y + 1, 4), np.float32)
-    sums = np.empty((3, 2 * _REACH_X), np.float32)
-    for block, (top, left) in enumerate(blocks):
+    for block in range(len(blocks)):
+        top, left = blocks[block, 0], blocks[block, 1]
         rows, columns = range(top, top + _BLOCK_HEIGHT), range(left, left + _BLOCK_WIDTH)
-        cells = [(y, x) for y in rows for x in columns if empty[y, x]]
-        nearest = min([behind[y, x] for y, x in cells]) + tear_px
+        nearest = np.float32(np.inf)
+        for y in rows:
+            for x in columns:
+                nearest = min(nearest, behind[y, x] + tear_px) if empty[y, x] else nearest
         for row in range(len(places)):
-            _best_in_row(top, left, row - _REACH_Y, cells, nearest, grey, source_depth, empty, sums, places[row])
-        best = places[:, 0].min()
-        if best == np.inf:
-            continue
-        places[:, 0] = np.maximum(1 - (places[:, 0] / best - 1) / likeness[block], 0) ** 2
-        chosen = places[places[:, 0] > 0]
-        chosen[:, 0] /= chosen[:, 0].sum()
-        for y, x in cells:
-            grey[y, x], source_depth[y, x] = 0, behind[y, x]
-            for weight, down, across, brighter in chosen:
-                grey[y, x] += weight * (grey[y + int(down), x + int(across)] + brighter)
-            _copy_cell((y - _PAD) * cell_px, (x - _PAD) * cell_px, cell_px, chosen, holes, white, picture)
+            _best_in_row(top, left, row - _REACH_Y, nearest, grey, source_depth, empty, sums, places[row])
+        chosen = places[: _weigh(places, likeness[block])]
+        for y in rows:
+            for x in columns:
+                if empty[y, x] and len(chosen):
+                    grey[y, x], source_depth[y, x] = 0, behind[y, x]
+                    for weight, down, across, brighter in chosen:
+                        grey[y, x] += weight * (grey[y + int(down), x + int(across)] + brighter)
+                    _copy_cell((y - _PAD) * cell_px, (x - _PAD) * cell_px, cell_px, chosen, holes, white, picture)
+
+
+@helper
+def _weigh(places: np.ndarray, likeness: float) -> int:
+    """Count the places that fit nearly as well as the best, and move them to the front with a weight for a misfit."""
+    best, total, count = np.float32(np.inf), np.float32(0), 0
+    for index in range(len(places)):
+        best = min(best, places[index, 0])
+    for index in range(len(places)):
+        closeness = 1 - (places[index, 0] / best - 1) / likeness
+        if closeness > 0:  # not so if no place was allowed, which gives NaN
+            places[count, 0] = closeness**2
+            for column in range(1, 4):
+                places[count, column] = places[index, column]
+            total, count = total + places[count, 0], count + 1
+    for index in range(count):
+        places[index, 0] /= total
+    return count
 
 
 @helper
@@ -128,7 +148,6 @@ def _best_in_row(
     top: int,
     left: int,
     down: int,
-    cells: list[tuple[int, int]],
     nearest: float,
     grey: np.ndarray,
     source_depth: np.ndarray,
@@ -151,11 +170,13 @@ def _best_in_row(
                     difference = min(max(own - grey[row, first + index], -most), most)
                     squares[index] += weight * difference * difference
                     differences[index] += weight * difference
-    for y, x in cells:
-        row, first = np.uint64(y + down), np.uint64(x - _REACH_X)
-        for index in range(count):
-            allowed = source_depth[row, first + index] < nearest
-            factors[index] += np.float32(_COPY_OF_COPY) * empty[row, first + index] if allowed else np.float32(np.inf)
+    for y in range(top, top + _BLOCK_HEIGHT):
+        for x in range(left, left + _BLOCK_WIDTH):
+            if empty[y, x]:
+                row, first = np.uint64(y + down), np.uint64(x - _REACH_X)
+                for index in range(count):
+                    penalty = np.float32(_COPY_OF_COPY) * empty[row, first + index]
+                    factors[index] += penalty if source_depth[row, first + index] < nearest else np.float32(np.inf)
     place[0] = np.inf
     for index in range(count):
         brighter = differences[index] / total

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.loops import compiled
+from stereolint.geometry.loops import compiled
 
 NOTHING = np.float32(-1e9)
 """The disparity of a place that nothing lands on: behind everything."""
