@@ -17,7 +17,7 @@ _one_at_a_time = threading.Lock()
 
 
 def address_of(loop: Callable[..., None], version: str, kinds: tuple[Kind, ...]) -> int:
-    """Where the loop's code lies in this process. It is compiled unless an earlier run has stored this version of it."""
+    """Where the loop's code lies in this process. It is compiled unless an earlier run has stored this version."""
     with _one_at_a_time:  # threads reach a new loop together, and the second must find what the first has loaded
         return _load(loop, version, kinds)
 

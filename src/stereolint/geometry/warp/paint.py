@@ -148,7 +148,7 @@ def _best_in_row(
     top: int,
     left: int,
     down: int,
-    nearest: float,
+    nearest: np.floating,
     grey: np.ndarray,
     source_depth: np.ndarray,
     empty: np.ndarray,
