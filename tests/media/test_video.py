@@ -49,6 +49,23 @@ def sound(path):
         ]
 
 
+def test_a_short_clip_is_decoded_once(tmp_path):
+    video = media.Video(clip := write_clip(tmp_path / "in.mp4", SBS))
+    clip.unlink()
+    for _ in range(2):
+        assert_eyes(list(video), "sbs")
+
+
+def test_a_long_clip_is_decoded_for_each_pass(tmp_path, monkeypatch):
+    monkeypatch.setattr("stereolint.media.video.reading.MAX_HELD_BYTES", 3 * SBS[0].nbytes)
+    video = media.Video(clip := write_clip(tmp_path / "in.mp4", SBS))
+    for _ in range(2):
+        assert_eyes(list(video), "sbs")
+    clip.write_bytes(b"gone")
+    with pytest.raises(InputError, match="not a video"):
+        list(video)
+
+
 def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
     clip = write_clip(tmp_path / "in.mp4", SBS, metadata={"title": "cafXe", "handler_name": "cafXe"})
     clip.write_bytes(clip.read_bytes().replace(b"cafXe", b"caf\xe9e"))

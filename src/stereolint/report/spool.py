@@ -1,6 +1,6 @@
-"""Keeping a run's results on disk until the writers need them."""
+"""Keeping a run's results in a private temporary file until the writers need them."""
 
-import json
+import pickle
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -28,7 +28,7 @@ class Spool:
 
     def add(self, result: Result) -> None:
         with writing(WHERE):
-            self._file.write(json.dumps(result.to_json()).encode() + b"\n")
+            pickle.dump(result, self._file)
         self.verdicts[result.verdict] += 1
         self.uncomfortable += result.ok and result.is_uncomfortable
         for finding in result.ignored:
@@ -40,7 +40,7 @@ class Spool:
     def __iter__(self) -> Iterator[Result]:
         with writing(WHERE):  # seeking writes out what is buffered
             self._file.seek(0)
-        return (Result.from_json(json.loads(line)) for line in self._file)
+        return (pickle.load(self._file) for _ in range(self.verdicts.total()))
 
 
 @contextmanager

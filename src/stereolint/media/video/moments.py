@@ -27,6 +27,10 @@ class Moment:
     views: tuple[av.VideoFrame, ...]
     """Empty if only one eye has a frame for it."""
 
+    @property
+    def size_bytes(self) -> int:
+        return sum(plane.buffer_size for view in self.views for plane in view.planes)
+
 
 @dataclass(frozen=True)
 class Track:

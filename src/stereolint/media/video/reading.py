@@ -35,6 +35,8 @@ More find the eyes behind longer titles and fades, and make opening a video slow
 """
 MIN_SPREAD_LEVELS = 8
 """A frame shows something if the standard deviation of one of its channels is above this."""
+MAX_HELD_BYTES = 128 << 20
+"""A clip whose frames fit in this is decoded once and held, since finding its layout decodes most of it anyway."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Decoded:
 class Video:
     """The frames of a video, or of one for each eye, all cut by one plan.
 
-    Each iteration decodes them anew, and holds one at a time.
+    Unless the clip is short, each iteration decodes them anew and holds one at a time.
     """
 
     def __init__(self, source: Source | PathLike, layout: str = "auto", crop: Box | None = None) -> None:
@@ -83,9 +85,11 @@ class Video:
         self.side_data_kinds: set[str] = set()
         """What FFmpeg has so far found attached to the frames."""
 
+        self._held: list[Moment] | None = None
         if not (first := next(_from(-math.inf, self._moments()), None)):
             raise InputError("the video has no moment at which both eyes have a frame")
         self._first = first
+        self._held = self._hold()
         self._converters = [Converter(view) for view in self._first.views]
         self._orientations = [orientation_of(track) for track in (main, self.tracks[-1])]
         self._sampled = list(self._sample())
@@ -157,14 +161,25 @@ class Video:
         def grey_eye() -> np.ndarray:
             return self._orientations[0].upright(self._converters[0].grey(moment.views[0]))[window(self.plan.boxes[0])]
 
-        size_bytes = sum(plane.buffer_size for view in moment.views for plane in view.planes)
-        return Decoded(index, time_s, size_bytes + sum(picture.rgb.nbytes for picture in pictures), frame, grey_eye)
+        size_bytes = moment.size_bytes + sum(picture.rgb.nbytes for picture in pictures)
+        return Decoded(index, time_s, size_bytes, frame, grey_eye)
 
     def _require_views(self, moment: Moment) -> None:
         if len(moment.views) != len(self._converters):
             raise InputError("the video changes its number of views")
 
+    def _hold(self) -> list[Moment] | None:
+        """All the moments of a short and sound clip. A damaged one is decoded anew, to fail at the right frame."""
+        most = MAX_HELD_BYTES // self._first.size_bytes
+        if self.frame_count and self.frame_count <= most:
+            with suppress(InputError):
+                moments = list(islice(self._moments(), most + 1))  # the header may understate the count
+                return moments if len(moments) <= most else None
+        return None
+
     def _moments(self, from_s: float = 0) -> Iterator[Moment]:
+        if self._held and not from_s:
+            return iter(self._held)
         eyes = [track.moments(from_s) for track in self.tracks]
         return eyes[0] if len(eyes) == 1 else paired(eyes[0], eyes[1], 1 / max(track.fps for track in self.tracks))
 
