@@ -28,7 +28,7 @@ import stereolint
 from stereolint import Headset, StereoPair, media
 from stereolint.core.displays import HEADSETS
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.score import changes_along_rows
+from stereolint.viewing.texture import changes_along_rows
 
 VIEW_AT_SCALE = {0.5: "view3.png", 0.75: "view2.png", 1.25: "view0.png"}
 

@@ -15,13 +15,14 @@ from stereolint.core.displays import DISPLAYS
 from stereolint.core.errors import InputError
 from stereolint.methods import Method
 from stereolint.retarget import soundness
-from stereolint.retarget.clip import Course, plan_course, render_clip
 from stereolint.retarget.goal import Plan
+from stereolint.retarget.video.course import Course, plan_shots
+from stereolint.retarget.video.frames import render_clip
 from stereolint.viewing.choice import DisplayChoice
-from stereolint.viewing.clip import Measurement
 from stereolint.viewing.reader import SceneReader
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.score import Depth, Misalignment
+from stereolint.viewing.video.timeline import Measurement
 from stereolint.viewing.zone import Zone
 
 SIZE = (192, 120)
@@ -113,7 +114,7 @@ def test_the_baseline_eases_ahead_of_a_deep_moment():
         return Depth(Zone(DISPLAYS["tv"]), near_deg, 0, 0, 0, Misalignment())
 
     samples = [Measurement(index, index / 6, 0, depth(3 if 30 <= index < 42 else 1)) for index in range(72)]
-    course = plan_course(samples, 3, converge=False)
+    course = Course(plan_shots(samples, 3, converge=False), Plan(1.0))
     scales = np.array([course.at(0, index / 30).scale for index in range(360)])
     assert scales[[0, -1]] == pytest.approx(1, abs=0.01)
     assert np.abs(np.diff(np.log(scales))).max() < 0.035
@@ -181,5 +182,5 @@ def test_a_swapped_video_is_named_and_not_deepened(clean, tmp_path):
 
 def test_frames_that_are_too_large_to_hold_give_the_same_comfort(clip, monkeypatch):
     held = stereolint.comfort(clip, display="tv")
-    monkeypatch.setattr("stereolint.viewing.clip._MAX_HELD_BYTES", 0)
+    monkeypatch.setattr("stereolint.viewing.video.survey._MAX_HELD_BYTES", 0)
     assert stereolint.comfort(clip, display="tv") == held

@@ -15,7 +15,8 @@ import stereolint
 from stereolint.core.displays import DISPLAYS, HEADSETS, Headset
 from stereolint.core.errors import UsageError
 from stereolint.viewing import importance
-from stereolint.viewing.score import Depth, Misalignment, profile_depth
+from stereolint.viewing.profile import Sight, profile_depth
+from stereolint.viewing.score import Depth, Misalignment
 from stereolint.viewing.solver import MAX_SCALE, solve
 from stereolint.viewing.zone import Zone, shibata_zone_m
 
@@ -99,8 +100,10 @@ def test_the_score_does_not_depend_on_resolution_or_squeeze():
 def test_what_draws_the_eye_counts_for_more():
     layers = (-tv_px(1.6), 0)
     picture, disparity = view(layers)
+    everywhere = np.ones(disparity.shape, bool)
+    sight = Sight(picture, disparity, everywhere, everywhere, is_exact=True)
     on_card, on_wall = (
-        profile_depth(picture, disparity, DISPLAYS["tv"], image_saliency=salient).score()
+        profile_depth(sight, DISPLAYS["tv"], image_saliency=salient).score()
         for salient in (disparity == 0, disparity < 0)
     )
     assert on_wall == pytest.approx(2.3, abs=0.1)

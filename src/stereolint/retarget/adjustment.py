@@ -10,7 +10,7 @@ from stereolint.core.files import PathLike
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Result
 from stereolint.retarget.goal import Goal, Plan
-from stereolint.viewing.score import DepthProfile
+from stereolint.viewing.profile import DepthProfile
 from stereolint.viewing.solver import MAX_SCALE
 from stereolint.viewing.window import Window
 

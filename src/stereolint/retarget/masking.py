@@ -12,13 +12,14 @@ _PAINTED_SHARE = 0.004
 def window_for(before: Edges, after: Edges, zone: Zone, window: Window) -> Window:
     """The bars for a pair whose left eye is rendered anew. `window` holds those that it has already."""
     left_side, right_side = (side - zone.offset for side in window.disparities)
-    # At the left, the new eye lacks what comes farther forward of the window than before; at the right, farther back.
+    # Neither eye saw the strip that opens at the left where things come forward, or at the right where they go back.
     unseen_left = _growth(before.left_near - left_side, after.left_near - left_side)
     unseen_right = _growth(right_side - before.right_far, right_side - after.right_far)
     if zone.is_headset:
         added = Window(unseen_left, unseen_right)
     else:
-        float_left, float_right = _float(after.left_near, left_side, zone), _float(after.right_near, right_side, zone)
+        float_left = _floating(after.left_near, left_side, zone)
+        float_right = _floating(after.right_near, right_side, zone)
         added = Window(max(unseen_left, float_left), unseen_right, 0.0, unseen_right + float_right)
     return Window(*(min(had + more, MAX_BAR_SHARE) for had, more in zip(window, added, strict=True)))
 
@@ -36,7 +37,7 @@ def _growth(before: float, after: float) -> float:
     return growth if growth > _PAINTED_SHARE else 0.0
 
 
-def _float(nearest: float, side: float, zone: Zone) -> float:
+def _floating(nearest: float, side: float, zone: Zone) -> float:
     """How far a side of the window must come forward. It stays within the zone itself."""
     forward = min(nearest, zone.near_deg / zone.degrees_per_width) - side
     return forward if forward * zone.degrees_per_width > VIOLATION_DEG else 0.0

@@ -22,6 +22,7 @@ from stereolint.viewing.reasons import describe_misalignment
 
 _GRID = 65
 _TONES = np.linspace(0.01, 0.99, 15)
+"""The quantiles at which the eyes' colours are compared."""
 _SAME_COLOUR_LEVELS = 2.0
 """Eyes whose tones differ by less than this are left as they are."""
 _COLOUR_BUDGET = Budget(100_000, 4_000_000)

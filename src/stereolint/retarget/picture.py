@@ -54,6 +54,8 @@ def adjust_picture(
         scene = replace(scene, pair=mend(scene.pair))
     plan, (left, right), is_swapped = _outcome(scene, goal, planner)
     after = after_plan(scene.profile, plan) if is_scored else None
+    limit = limit_of(after, goal, plan.limit) if after else None
+    is_changed = plan.moves or plan.window or notes
     return PictureAdjustment(
         before=before,
         after=explain(after) if after else None,
@@ -62,11 +64,11 @@ def adjust_picture(
         goal=goal,
         mended=notes,
         pair=scene.pair,
-        limit="swapped_eyes" if is_swapped else limit_of(after, goal, plan.limit) if after else None,
+        limit="swapped_eyes" if is_swapped else limit,
         window=plan.window,
         softened=plan.blur_share > 0,
         trace=plan.trace,
-        summary=plan.summary or (None if plan.moves or plan.window or notes else _UNCHANGED),
+        summary=plan.summary or (None if is_changed else _UNCHANGED),
         left=np.ascontiguousarray(left[..., :3]),
         right=right,
         left_alpha=left[..., 3] if left.shape[2] == 4 else None,

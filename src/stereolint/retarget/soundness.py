@@ -83,16 +83,19 @@ def _ever_gentler(plan: Plan, is_comfortable: bool) -> Iterator[Plan]:
         yield from (replace(plan, blur_share=share) for share in _BLUR_SHARES)
         plan = replace(plan.at_scale(plan.scale**0.5), limit="detector")
         yield plan
+    # With the baseline as it was, the screen plane is still worth moving unless the picture is comfortable anyway.
     yield replace(plan.at_scale(1), shift=0.0) if is_comfortable else plan.at_scale(1)
 
 
 def _is_sound(scene: Scene, eyes: Both, before: Confidences) -> bool:
     left, right = (np.ascontiguousarray(to_depth(eye[..., :3], np.uint8)) for eye in eyes)
     after = confidences(replace(scene.pair, left=left, right=right, deep=None))
-    return all(
-        (had := before.get(category, 0)) >= _REPORTED or confidence < min(had + _MARGIN, _REPORTED)
-        for category, confidence in after.items()
-    )
+    return not any(_is_new(before.get(category, 0), confidence) for category, confidence in after.items())
+
+
+def _is_new(before: float, after: float) -> bool:
+    """Whether a render has brought a finding about. One that the input is reported for anyway does not count."""
+    return before < _REPORTED and after >= min(before + _MARGIN, _REPORTED)
 
 
 def confidences(pair: StereoPair) -> Confidences:

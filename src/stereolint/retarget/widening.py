@@ -11,9 +11,11 @@ from stereolint.geometry.working_size import grey, resize
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.solver import Widest
 
-_TEAR_SHARE, _TORN_AREA = 0.002, 0.001
-"""Doubtful neighbours may part by the first share of the width, in the second share of the picture. Higher deepens
-more, and breaks more fences and letters."""
+_TEAR_SHARE = 0.002
+"""Neighbours whose match is doubtful may be pulled apart by this share of the width. Higher deepens more, and breaks
+more fences and letters."""
+_TORN_AREA = 0.001
+"""The share of the picture that may be pulled apart further than that."""
 _VISIBLE_LEVELS = 30
 """The contrast at which a tear shows, and the error in grey that makes a match doubtful."""
 _PAINTED_AREA = 0.015

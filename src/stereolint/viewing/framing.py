@@ -73,7 +73,8 @@ class Framing:
             # Near its first and last row, the levelled eye would need rows that the picture lacks.
             rows = cv2.resize(self.drops, size)
             rows += np.linspace(-0.5, 0.5, size[1], dtype=np.float32)[:, None]
-            right = self.level(right) * (np.abs(rows, out=rows) <= 0.5 + 1 / size[1])
+            is_inside = np.abs(rows, out=rows) <= 0.5 + 1 / size[1]
+            right = self.level(right) * is_inside
         return left > 127, right > 127
 
 
@@ -89,12 +90,13 @@ def find_framing(geometry: Geometry) -> Framing:
     for _ in range(4):
         in_left = alignment.restore(alignment.straighten(found, 1) + typical_px, 0)
         found[..., 1] += (wanted - in_left)[..., 1].clip(-HEIGHT / 4, HEIGHT / 4)
-    drops, misalignment = ((found - wanted)[..., 1] / HEIGHT).astype(np.float32), measure_misalignment(alignment)
-    framing, (left, right) = replace(masks, drops=drops, misalignment=misalignment), geometry.eyes
+    drops = ((found - wanted)[..., 1] / HEIGHT).astype(np.float32)
+    framing = replace(masks, drops=drops, misalignment=measure_misalignment(alignment))
+    left, right = geometry.eyes
     # A few points can agree on a false model. One that moves rows far must also help all the other pixels.
     if np.abs(drops).max() > _FAR_DROP and row_mismatch(left, framing.level(right)) > row_mismatch(left, right):
         return masks
-    require_upright(misalignment.roll_deg)
+    require_upright(framing.misalignment.roll_deg)
     return framing
 
 
@@ -125,11 +127,11 @@ def fine_alignment(geometry: Geometry) -> Alignment:
 def measure_misalignment(alignment: Alignment) -> Misalignment:
     """The terms that no lens or headset explains, where they stand clear of their own error."""
     terms, errors = alignment.terms, alignment.errors
-    drop, roll, stretch = (
-        if_certain(value, error)
-        for value, error in ((terms.drop, errors.drop), (terms.roll, errors.roll), (terms.stretch, errors.stretch))
+    return Misalignment(
+        drop=if_certain(terms.drop, errors.drop) / alignment.aspect,
+        roll_deg=math.degrees(if_certain(terms.roll, errors.roll)),
+        size=math.expm1(if_certain(terms.stretch, errors.stretch)),
     )
-    return Misalignment(drop / alignment.aspect, math.degrees(roll), math.expm1(stretch))
 
 
 def if_certain(term: float, error: float) -> float:

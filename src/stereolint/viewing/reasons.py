@@ -6,7 +6,8 @@ import numpy as np
 
 from stereolint.core.comfort import EDGE_OF_COMFORT, Comfort, NearThing
 from stereolint.core.displays import Screen
-from stereolint.viewing.score import GRADIENT_LIMIT, LEVELS, DepthProfile, Misalignment
+from stereolint.viewing.profile import LEVELS, DepthProfile
+from stereolint.viewing.score import GRADIENT_LIMIT, Misalignment
 from stereolint.viewing.solver import MAX_SCALE, solve
 from stereolint.viewing.window import VIOLATION_DEG
 from stereolint.viewing.zone import Zone
@@ -18,17 +19,18 @@ _FAR_AWAY_M = 100.0
 _THINGS_NAMED = 3
 _STEEP_SHARE, _VIOLATED_SHARE, _OUTSIDE_SHARE = 0.03, 0.1, 0.01
 """The least shares that are worth a sentence."""
-_OTHER_BASELINE, _MUCH_WIDER = 0.05, 1.2
-"""A baseline is recommended if it differs by this share, and converging if it allows so many times as much."""
+_WORTH_NAMING = Misalignment(drop=0.002, roll_deg=0.2, size=0.004)
+_OTHER_BASELINE = 0.05
+"""Another baseline is recommended if it differs from the present one by this share."""
+_MUCH_WIDER = 1.2
+"""Moving the screen plane is recommended if that allows so many times the baseline."""
 
 
 def explain(profile: DepthProfile, too_near: list[NearThing] | None = None) -> Comfort:
     """The score of a profile, and why."""
     zone, depths = profile.zone, profile.depths_deg
     far, near = np.interp((0.01, 0.99), LEVELS, depths).tolist()
-    diverges = profile.farthest_deg < zone.divergence_deg
     score = round(profile.score(), 3)
-    window_deg = np.multiply(profile.window.disparities, zone.degrees_per_width)[:, None]
     comfort = Comfort(
         score=score,
         reasons=[],
@@ -37,11 +39,9 @@ def explain(profile: DepthProfile, too_near: list[NearThing] | None = None) -> C
         range_percent=(round(100 * far / zone.degrees_per_width, 2), round(100 * near / zone.degrees_per_width, 2)),
         nearest_m=round(min(zone.distance_m(near), _FAR_AWAY_M), 3) if zone.is_headset else None,
         outside_share=float(np.mean((depths > zone.near_deg) | (depths < zone.far_deg))),
-        divergent_share=max(0.01, float(np.mean(depths < zone.divergence_deg))) if diverges else 0.0,
+        divergent_share=_divergent_share(profile),
         steep_share=float(np.mean(profile.gradients > GRADIENT_LIMIT)),
-        window_violation_share=0.0
-        if zone.is_headset
-        else float(np.mean(profile.edge_depths_deg > window_deg + VIOLATION_DEG)),
+        window_violation_share=0.0 if zone.is_headset else _violated_share(profile),
         vertical_percent=round(100 * profile.misalignment.drop, 2),
         nearly_flat=near - far < FLAT_DEG,
         pad_deg=round(float(np.abs(profile.weighted_depths_deg).mean()), 3),
@@ -50,21 +50,35 @@ def explain(profile: DepthProfile, too_near: list[NearThing] | None = None) -> C
         cause=profile.cause if score < EDGE_OF_COMFORT else None,
         too_near=too_near,
     )
-    sentences = [_cause(comfort, profile), *map(_thing, (too_near or [])[:_THINGS_NAMED])]
-    sentences += [_range(comfort, zone), *_troubles(comfort, profile)]
+    things = map(_thing, (too_near or [])[:_THINGS_NAMED])
+    sentences = [_cause(comfort, profile), *things, _range(comfort, zone), *_troubles(comfort, profile)]
     # In a headset the baseline is the distance between the player's eyes. Another would change the world's scale.
-    sentences += [] if zone.is_headset else [_advice(comfort, profile)]
+    if not zone.is_headset:
+        sentences.append(_advice(comfort, profile))
     comfort.reasons.extend(filter(None, sentences))
     return comfort
+
+
+def _divergent_share(profile: DepthProfile) -> float:
+    """Only detail can make the eyes diverge. If its farthest 1% does, the share is at least that."""
+    if profile.farthest_deg >= profile.zone.divergence_deg:
+        return 0.0
+    return max(0.01, float(np.mean(profile.depths_deg < profile.zone.divergence_deg)))
+
+
+def _violated_share(profile: DepthProfile) -> float:
+    """Of the window's two sides, the share that cuts off something in front of it."""
+    window_deg = np.multiply(profile.window.disparities, profile.zone.degrees_per_width)[:, None]
+    return float(np.mean(profile.edge_depths_deg > window_deg + VIOLATION_DEG))
 
 
 def describe_misalignment(misalignment: Misalignment) -> str:
     """What a viewer would notice of it, such as "2.1% lower and rotated 1.0°", or nothing."""
     drop, roll_deg, size = misalignment
     parts = [
-        abs(drop) >= 0.002 and f"{abs(drop):.1%} of the height {'lower' if drop > 0 else 'higher'}",
-        abs(roll_deg) >= 0.2 and f"rotated {abs(roll_deg):.1f}°",
-        abs(size) >= 0.004 and f"{abs(size):.1%} {'larger' if size > 0 else 'smaller'}",
+        abs(drop) >= _WORTH_NAMING.drop and f"{abs(drop):.1%} of the height {'lower' if drop > 0 else 'higher'}",
+        abs(roll_deg) >= _WORTH_NAMING.roll_deg and f"rotated {abs(roll_deg):.1f}°",
+        abs(size) >= _WORTH_NAMING.size and f"{abs(size):.1%} {'larger' if size > 0 else 'smaller'}",
     ]
     return " and ".join(part for part in parts if part)
 
@@ -119,11 +133,10 @@ def _troubles(comfort: Comfort, profile: DepthProfile) -> list[str]:
         too_near = float(np.mean(profile.depths_deg > zone.near_deg))
         sides = {"too near": too_near, "too far": comfort.outside_share - too_near}
         which = " and ".join(f"{share:.0%} {side}" for side, share in sides.items() if share > 0.006)
-        troubles.append(
-            f"{comfort.outside_share:.0%} of the picture is outside the comfort zone{which and ': '}{which}."
-        )
+        outside = f"{comfort.outside_share:.0%} of the picture is outside the comfort zone"
+        troubles.append(f"{outside}: {which}." if which else f"{outside}.")
     if comfort.divergent_share:
-        cause = " Check the display, its frustum offset and the order of the eyes." * zone.is_headset
+        cause = " Check the display, its frustum offset and the order of the eyes." if zone.is_headset else ""
         troubles.append(f"Divergence: {comfort.divergent_share:.0%} of the picture makes the eyes turn outward.{cause}")
     if comfort.steep_share >= _STEEP_SHARE:
         troubles.append(

@@ -28,7 +28,7 @@ from stereolint.viewing.framing import Framing, find_framing
 from stereolint.viewing.headset.captured import is_driven, with_true_depth, without_hands
 from stereolint.viewing.headset.lens import Lens, find_lens, lit_area
 from stereolint.viewing.headset.near_things import Spot, find_spots, name_of
-from stereolint.viewing.score import DepthProfile, Sight, profile_depth
+from stereolint.viewing.profile import DepthProfile, Sight, profile_depth
 
 _PANORAMA_RANGE_DEG = (-8, 20)
 """A panorama has no frustum offset, and searching all the way round would find only repeats."""
@@ -71,9 +71,9 @@ class Scene:
         geometry = self._geometry
         if self.lens:
             self.lens.require_upright()
-        if self.known_framing or self.pair.projection or self.disparity is not None:
-            return self.known_framing or Framing()
-        return find_framing(geometry)
+        if self.known_framing:
+            return self.known_framing
+        return Framing() if self.pair.projection or self.disparity is not None else find_framing(geometry)
 
     @once
     def eyes(self) -> Both:
@@ -111,13 +111,15 @@ class Scene:
     def scored(self) -> "Scene":
         """This scene as the viewer has it: without its lens, or for a panorama its least comfortable view."""
         # Not cached: a scene that held itself would outlive its frame until the garbage collector came by.
-        return self._worst_view if self.pair.projection else self._undistorted if self.lens else self
+        if self.pair.projection:
+            return self._worst_view
+        return self._undistorted if self.lens else self
 
     @once
     def _undistorted(self) -> "Scene":
         assert self.lens
         left, right = (self.lens.undistort(eye, side) for side, eye in enumerate(self.pair.eyes))
-        # The outline is magnified most, so the areas draw back from it along the rows beforehand.
+        # Undistorting magnifies the mask's outline most, so the valid areas are first pulled in from it.
         inner = (cv2.erode(255 * lit_area(self._geometry, side), np.ones((1, 3))) for side in (0, 1))
         areas = (self.lens.undistort(area, side) // 255 for side, area in enumerate(inner))
         pair = replace(self.pair, left=left, right=right, deep=None)
@@ -185,14 +187,9 @@ class Scene:
         display = self._required_display()
         if self.scored is not self:
             return replace(self.scored.profile, through_lens=self.lens is not None)
-        sight = self.sight
         profile = profile_depth(
-            sight.picture,
-            sight.disparity,
+            self.sight,
             display,
-            valid=sight.valid,
-            measured=sight.measured,
-            exact=sight.is_exact,
             image_saliency=self.right_saliency,
             misalignment=self.framing.misalignment,
             pixel_aspect=self.pair.pixel_aspect,
@@ -217,7 +214,8 @@ class Scene:
         scene, zone = self.scored, self.profile.zone
         if not zone.is_headset:
             return None
-        to_input, names = scene.to_input or scene.pair.source_box, near_names(scene.pair) if scene.spots else []
+        to_input = scene.to_input or scene.pair.source_box
+        names = near_names(scene.pair) if scene.spots else []
         return [
             NearThing(
                 {eye: to_input(eye, box) for eye, box in zip(EYES, spot.boxes, strict=True)},

@@ -26,6 +26,7 @@ def best_shift(depth: Depth) -> float:
     zone = depth.zone
     if zone.is_headset:
         return 0.0
+    # There are two far limits, one for what draws the eye and one for any detail. The stricter decides.
     planes_deg = (
         (far * zone.near_deg - depth.near_deg * limit) / (zone.near_deg - limit)
         for far, limit in ((depth.far_deg, zone.far_deg), (depth.farthest_deg, zone.farthest_deg))
@@ -34,7 +35,7 @@ def best_shift(depth: Depth) -> float:
 
 
 def best_scale(depth: Depth, target: float) -> float:
-    """The baseline, over the present one, at which depth gives `target`. Strain is proportional, so none is sought."""
+    """The baseline, over the present one, at which depth gives `target`. Strain is proportional to it."""
     needed = depth.strain_at(target)
     if depth.strain < min(_NO_DEPTH_STRAIN, needed):
         return 1.0

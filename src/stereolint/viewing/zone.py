@@ -17,6 +17,8 @@ HEADSET_DIVERGENCE_DEG = 1.0
 """Our own default: a correct rig never diverges, and this is well above the error of matching."""
 _SHORT_OF_DIVERGENCE = 0.92
 """The share of the way to divergence that scores 3, so that the errors of matching do not carry detail beyond it."""
+_WIDEST_ANGLE = 1.5
+"""In radians: just short of a right angle, where a tangent has no value."""
 
 
 def shibata_zone_m(focus_m: float) -> tuple[float, float]:
@@ -34,6 +36,14 @@ class Zone:
     @property
     def is_headset(self) -> bool:
         return isinstance(self.display, Headset)
+
+    @property
+    def power(self) -> int:
+        """How steeply discomfort grows with depth.
+
+        A headset's depth counts from infinity, but the eyes are at ease until well inside the focal distance.
+        """
+        return 2 if self.is_headset else 1
 
     @property
     def near_deg(self) -> float:
@@ -103,4 +113,4 @@ def _right_tangents(headset: Headset, width_px: int) -> np.ndarray:
 
 
 def _turned(tangents: np.ndarray, angle: float) -> np.ndarray:
-    return np.tan((np.arctan(tangents) + angle).clip(-1.5, 1.5))
+    return np.tan((np.arctan(tangents) + angle).clip(-_WIDEST_ANGLE, _WIDEST_ANGLE))

@@ -11,7 +11,7 @@ from stereolint.papers.dino import load_dino
 from stereolint.papers.vcarl.presets import Preset
 from stereolint.viewing.importance import importance, pad, padd
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.score import changes_along_rows
+from stereolint.viewing.texture import changes_along_rows
 
 PATCHES = 12
 """The saliency model sees a picture in this many rows and columns of patches."""
@@ -63,8 +63,8 @@ def perceptual_maps(scene: Scene, preset: Preset, device: torch.device, striking
     depth_deg[~shown] = np.median(depth_deg[shown])
     striking = preset.saliency_floor + (1 - preset.saliency_floor) * cv2.resize(striking, (GRID, GRID))
     weights = importance(striking, depth_deg) * shown
-    power = 2 if zone.is_headset else 1
-    in_limits = (depth_deg / np.where(depth_deg > 0, zone.near_deg, max(zone.far_deg, zone.farthest_deg))) ** power
+    limits_deg = np.where(depth_deg > 0, zone.near_deg, max(zone.far_deg, zone.farthest_deg))
+    in_limits = (depth_deg / limits_deg) ** zone.power
     in_limits[depth_deg < 0] *= preset.far_gain
     size = preset.map_width, preset.map_height
     # Samples keep the spread of PAD's values, where means would blend thin near things into what lies behind them.
@@ -73,8 +73,8 @@ def perceptual_maps(scene: Scene, preset: Preset, device: torch.device, striking
         zoom = GRID / np.sqrt(np.prod(match.size))
         detail = changes_along_rows(cv2.resize(scene.picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
         kept = cv2.resize(detail.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
-        kept[3::6, 3::6] = 1
+        kept[3::6, 3::6] = 1  # and one in 36 of the plain ones
         absolute *= kept
     differential = padd(weights, depth_deg * (GRID / zone.degrees_per_width))
     both = absolute, cv2.resize(differential, size, interpolation=cv2.INTER_AREA)
-    return Maps(np.stack(both).astype(np.float32), power)
+    return Maps(np.stack(both).astype(np.float32), zone.power)

@@ -15,10 +15,10 @@ from stereolint.report.pictures.saving import save
 from stereolint.retarget.adjustment import Adjustment
 from stereolint.retarget.goal import Plan
 from stereolint.retarget.picture import PictureAdjustment
-from stereolint.retarget.video import VideoAdjustment
-from stereolint.viewing.rating import Rating
+from stereolint.retarget.video.adjustment import VideoAdjustment
+from stereolint.viewing.pipeline import Rating
+from stereolint.viewing.profile import DepthProfile
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.score import DepthProfile
 
 TOO_NEAR, TOO_FAR, DIVERGENT = (255, 110, 30), (50, 140, 255), (235, 60, 220)
 BEFORE = (150, 156, 168)

@@ -10,15 +10,17 @@ from stereolint.geometry.dense.refine import resize_mask
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import brightest, resize
 from stereolint.media.formats.capture_twin import hands_m, head_of, true_depth_m
-from stereolint.viewing.score import Sight
+from stereolint.viewing.profile import Sight
 from stereolint.viewing.zone import Zone
 
 HAND_RADIUS_M = 0.2
 """What lies this near to a hand is the hand or its controller. Larger also hides what the player reaches for."""
 _SKY_M = 1e4
+"""Stands for infinity."""
 _FIT_PX = 9
+"""The side of the patch over which a disparity's fit to the pictures is averaged."""
 _BETTER_TIMES, _BETTER_LEVELS = 2.0, 4.0
-"""A match replaces the app's depth if that leaves so many times its error, and so many levels more."""
+"""A match replaces the app's depth where that depth's error is so many times the match's, plus so many levels."""
 
 
 def is_driven(pair: StereoPair) -> bool:

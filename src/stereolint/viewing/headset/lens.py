@@ -26,11 +26,12 @@ _INDEPENDENT_POINTS = 30
 """A real lens departs from the model, so all the matches together count for only so many."""
 _NOISE_PX, _MAX_GAP_PX = 0.3, 5
 """The usual error of a match across rows, and the gap beyond which it is taken for a mismatch."""
-_BARREL, _SPREADS = 0.8, np.array([0.2, 0.03, 0.02])
-"""What is expected where the rows leave it open, and how closely: the lens's strength, and x and y of its centre."""
-_TRIALS = (
-    np.stack(np.meshgrid(*(np.linspace(-3, 3, steps) for steps in (11, 13, 3))), axis=-1).reshape(-1, 3) * _SPREADS
-)
+_USUAL_BARREL = 0.8
+_SPREADS = np.array([0.2, 0.03, 0.02])
+"""How far lenses stray from what is expected, in strength and in x and y of the centre. This settles what the rows
+leave open."""
+_STEPS = np.meshgrid(*(np.linspace(-3, 3, steps) for steps in (11, 13, 3)))
+_TRIALS = np.stack(_STEPS, axis=-1).reshape(-1, 3) * _SPREADS
 _NARROWING = 0.6 ** np.arange(11)
 """The grid of trials is centred on the best so far, and shrinks to these sizes in turn."""
 _CLEAR = 20.0
@@ -94,20 +95,24 @@ def find_lens(geometry: Geometry) -> Lens | None:
     turned = abs(alignment.terms.roll) > math.radians(MAX_ROLL_DEG)
     turns = Terms(roll=alignment.terms.roll, tilt=alignment.terms.tilt) if turned else Terms()
     to_beat = math.inf if turned else _misfit(turns, left, right) - _CLEAR
-    if to_beat < 0:
+    if to_beat < 0:  # The rows are so level that no lens could do clearly better.
         return None
-    best = expected = np.array([_BARREL, headset.offset / 2, _axis_y(headset, alignment.aspect)])
+    expected = np.array([_USUAL_BARREL, headset.offset / 2, _axis_y(headset, alignment.aspect)])
+    terms, misfit = _fit(turns, expected, left, right)
+    return None if misfit > to_beat else Lens(terms, alignment.aspect, _focal(terms, geometry, headset), headset)
+
+
+def _fit(turns: Terms, expected: np.ndarray, left: np.ndarray, right: np.ndarray) -> tuple[Terms, float]:
+    """The lens that best levels the matches without straying far from the `expected` one, and its misfit."""
+    best = expected
     for reach in _NARROWING:
         trials = (best + reach * _TRIALS).clip((0, -1, -1))
         barrel, lens_x, lens_y = trials.T[..., None]
         misfits = _misfit(turns._replace(barrel=barrel, lens_x=lens_x, lens_y=lens_y), left, right)
         surprises = (((trials - expected) / _SPREADS) ** 2).sum(axis=1)
-        index = np.argmin(misfits * _INDEPENDENT_POINTS / len(kept) + surprises)
+        index = np.argmin(misfits * _INDEPENDENT_POINTS / len(left) + surprises)
         best = trials[index]
-    if misfits[index] > to_beat:
-        return None
-    terms = turns._replace(barrel=best[0], lens_x=best[1], lens_y=best[2])
-    return Lens(terms, alignment.aspect, _focal(terms, geometry, headset), headset)
+    return turns._replace(barrel=best[0], lens_x=best[1], lens_y=best[2]), misfits[index]
 
 
 def lit_area(geometry: Geometry, side: int) -> np.ndarray:
@@ -135,7 +140,7 @@ def _misfit(terms: Terms, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """How far the matches lie off their rows, in squared standard errors, less any drop, roll and stretch."""
     middle = (left + right) / 2
     gaps = (terms.straighten(right, 1) - terms.straighten(left, 0)).imag * WIDTH
-    gaps *= np.maximum(1 - terms.barrel * np.abs(middle) ** 2, 0.2)
+    gaps *= np.maximum(1 - terms.barrel * np.abs(middle) ** 2, 0.2)  # back in the pixels in which they were measured
     linear = np.linalg.qr(np.column_stack([np.ones(len(middle)), middle.real, middle.imag]))[0]
     gaps -= gaps @ linear @ linear.T
     return np.log1p((gaps / _NOISE_PX) ** 2).sum(axis=-1)
@@ -147,7 +152,10 @@ def _centre(terms: Terms, side: int) -> complex:
 
 
 def _focal(terms: Terms, geometry: Geometry, headset: Headset) -> float:
-    """A mask or the picture's edge may cut the view short, so the side that reaches farthest counts."""
+    """The greatest focal length at which the frustum's left or right side still lies in the lit area.
+
+    A mask or the picture's edge may cut the view short, so one side is enough.
+    """
     area, aspect = lit_area(geometry, 0), geometry.alignment.aspect
     focals = np.linspace(0.3, 2.5, 221) * headset.focal
     places = terms.restore(_centre(terms, 0) + np.outer((headset.left, headset.right), focals), 0)

@@ -23,8 +23,8 @@ from stereolint.papers.vcarl.training.comfort import agreement
 from stereolint.retarget.goal import Plan
 from stereolint.retarget.pipeline import plan_by_solver
 from stereolint.retarget.render import render, stored_eyes
+from stereolint.viewing.profile import LEVELS
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.score import LEVELS
 from stereolint.weights import SHIPPED
 
 FIRST_SEED = 9_000_000

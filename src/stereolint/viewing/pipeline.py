@@ -8,10 +8,10 @@ from stereolint.core.errors import InputError, UsageError
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Result
 from stereolint.viewing.choice import ASK_FOR_DISPLAY
-from stereolint.viewing.clip import survey
 from stereolint.viewing.reader import Clip
 from stereolint.viewing.reasons import explain
 from stereolint.viewing.scene import Scene
+from stereolint.viewing.video.survey import survey
 
 
 @dataclass(frozen=True)
@@ -64,4 +64,4 @@ def rate(opened: Scene | Clip, method: str, score: Callable[[Scene], float]) -> 
         raise UsageError(ASK_FOR_DISPLAY)
     found = survey(opened.video, opened.display)
     assert found.worst
-    return Rating(found.comfort(), found.worst[1], opened.first, found.frames, found.error)
+    return Rating(found.comfort(), found.worst.scene, opened.first, found.frames, found.error)

@@ -1,10 +1,9 @@
-"""Adjusting a video: a baseline that changes smoothly within each shot, rendered without flicker."""
+"""Rendering a video's frames along a course, without flicker."""
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 
 import cv2
 import numpy as np
@@ -20,84 +19,19 @@ from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import grey
 from stereolint.media import Frame, Video
 from stereolint.retarget.goal import Plan
-from stereolint.retarget.masking import common_window
-from stereolint.retarget.render import framed, player_shift_after, render_eyes
-from stereolint.viewing.clip import Measurement, SceneMaker, in_shots
-from stereolint.viewing.headset.lens import Lens
+from stereolint.retarget.render import player_shift_after, render_eyes
+from stereolint.retarget.video.course import Course
 from stereolint.viewing.scene import Scene
-from stereolint.viewing.solver import best_scale, best_shift
-from stereolint.viewing.window import Window
+from stereolint.viewing.video.shots import SceneMaker, in_shots
 
-EASE_S = 0.5
-"""The standard deviation in time over which the baseline and the screen plane change."""
-_STEP_S = 0.05
-_FRAME_PIXELS, _FRAME_DISPARITIES, _FRAME_CELLS = 256 * 288, 64, 16_000_000
+_LEAST_PIXELS, _MOST_PIXELS = 256 * 288, 250_000
+_DISPARITIES = 64
 _KEY_EVERY = 3
 """One frame in so many is searched. Those between take their disparity from both sides, if it fits them."""
 _STILL_LEVELS = 5
 """A pixel stands still while its grey changes by no more than this. Higher holds disparity through more noise."""
 _MAX_MISSES = 5
 """For how many frames in a row that cannot be matched the last disparity serves."""
-
-
-@dataclass(frozen=True)
-class Course:
-    """The plan for every moment of a video."""
-
-    shots: dict[int, np.ndarray]
-    """For each shot, rows of times, scales and shifts."""
-    otherwise: Plan
-    cuts: set[int] | None = None
-    """The frames that begin a shot, if the video has been measured."""
-    lens: Lens | None = None
-    windows: dict[int, Window] = field(default_factory=dict)
-    """The bars of the shots that need any."""
-    blur_shares: dict[int, float] = field(default_factory=dict)
-    """For the shots that were checked, as in `Plan`."""
-    is_held_back: bool = False
-    """Whether a baseline had to stay nearer the original, for the render to be sound."""
-
-    def at(self, shot: int, time_s: float) -> Plan:
-        if shot not in self.shots:
-            return self.otherwise
-        times_s, scales, shifts = self.shots[shot]
-        scale, shift = (float(np.interp(time_s, times_s, values)) for values in (scales, shifts))
-        return Plan(scale, shift, window=self.windows.get(shot), blur_share=self.blur_shares.get(shot, 0.0))
-
-
-def plan_course(samples: list[Measurement], target: float, *, converge: bool) -> Course:
-    """The baseline narrows ahead of a deep moment and widens slowly after it. It changes at once only at a cut."""
-    shots = {}
-    for shot, own in _by_shot(samples):
-        sampled_s = [sample.time_s for sample in own]
-        times_s = np.arange(min(sampled_s), max(sampled_s) + _STEP_S, _STEP_S)
-        planes = _eased(np.interp(times_s, sampled_s, [converge * best_shift(sample.depth) for sample in own]))
-        depths = (sample.depth.moved(shift=float(np.interp(sample.time_s, times_s, planes))) for sample in own)
-        best = np.minimum([best_scale(depth, target) for depth in depths], [sample.widest.scale for sample in own])
-        wanted = cv2.medianBlur(np.log([best], dtype=np.float32), 3)
-        # Each moment takes the narrowest baseline near it, so that easing does not widen a deep one again.
-        ahead = np.ones((1, 2 * round(1.5 * EASE_S / _STEP_S) + 1), np.uint8)
-        scales = np.exp(_eased(cv2.erode(np.interp(times_s, sampled_s, wanted[0])[None], ahead)[0]))
-        shots[shot] = np.array([times_s, scales, scales * planes])
-    return Course(shots, Plan(1.0))
-
-
-def with_windows(course: Course, samples: list[Measurement], like: Scene) -> Course:
-    """The course with the bars that each shot needs. `like` is one of the video's scenes."""
-    windows = {}
-    for shot, own in _by_shot(samples):
-        needed = (framed(like, course.at(shot, sample.time_s), sample.edges).window for sample in own)
-        if some := [window for window in needed if window]:
-            windows[shot] = common_window(some)
-    return replace(course, windows=windows)
-
-
-def _by_shot(samples: list[Measurement]) -> Iterator[tuple[int, list[Measurement]]]:
-    return ((shot, list(own)) for shot, own in groupby(samples, lambda sample: sample.shot))
-
-
-def _eased(values: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(values[None], (0, 1), EASE_S / _STEP_S, borderType=cv2.BORDER_REFLECT)[0]
 
 
 def render_clip(
@@ -140,16 +74,17 @@ def _takes(
     make_scene = None
     for decoded, shot in in_shots(video, course.cuts):
         frame = decoded.frame()
-        pair, plan = mend(frame.pair) if mend else frame.pair, course.at(shot, frame.time_s)
+        pair = mend(frame.pair) if mend else frame.pair
+        plan = course.at(shot, frame.time_s)
         make_scene = make_scene or SceneMaker(display, frame_budget(pair), course.lens)
         yield _Take(frame, shot, plan, make_scene(pair, frame.time_s, shot) if plan.moves else Scene(pair))
 
 
 def frame_budget(pair: StereoPair) -> Budget:
-    """A frame is searched at half its size, unless it is small."""
-    pixels = max(_FRAME_PIXELS, math.prod(side // 2 + 1 for side in pair.size))
-    pixels = min(pixels, _FRAME_CELLS // _FRAME_DISPARITIES)
-    return Budget(pixels, pixels * _FRAME_DISPARITIES)
+    """A frame is searched at half its size, unless it is small or very large."""
+    halved = math.prod(side // 2 + 1 for side in pair.size)
+    pixels = min(max(halved, _LEAST_PIXELS), _MOST_PIXELS)
+    return Budget(pixels, pixels * _DISPARITIES)
 
 
 def _search_if_key(take: _Take) -> _Take:
@@ -210,9 +145,11 @@ class _Steadier:
             return take
         looks = [cv2.blur(grey(eye), (3, 3)) for eye in take.scene.pair.eyes]
         if take.shot != self._seen_shot:
-            self._seen, self._seen_shot, take.changed = looks, take.shot, [np.full_like(looks[0], 255)] * 2
+            self._seen, self._seen_shot = looks, take.shot
+            take.changed = [np.full_like(looks[0], 255)] * 2
             return take
-        reach = np.ones((2 * (take.scene.pair.size[0] // 100) + 5,) * 2, np.uint8)
+        reach_px = take.scene.pair.size[0] // 100 + 2  # A change also upsets the matches around it.
+        reach = np.ones((2 * reach_px + 1,) * 2, np.uint8)
         changed = [
             cv2.dilate(cv2.compare(cv2.absdiff(now, then), _STILL_LEVELS, cv2.CMP_GT), reach)
             for now, then in zip(looks, self._seen, strict=True)

@@ -13,11 +13,13 @@ from stereolint.core.displays import Display
 from stereolint.core.errors import InputError
 from stereolint.core.pair import StereoPair
 from stereolint.media import Video
-from stereolint.retarget.clip import Course, frame_budget
 from stereolint.retarget.goal import Plan
 from stereolint.retarget.mending import Mend
 from stereolint.retarget.soundness import Confidences, confidences, first_sound, is_swapped
-from stereolint.viewing.clip import Measurement, SceneMaker
+from stereolint.retarget.video.course import Course
+from stereolint.retarget.video.frames import frame_budget
+from stereolint.viewing.video.shots import SceneMaker
+from stereolint.viewing.video.timeline import Measurement
 
 
 class Probe(NamedTuple):

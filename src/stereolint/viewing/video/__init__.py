@@ -1,0 +1,1 @@
+"""Comfort along a video."""
