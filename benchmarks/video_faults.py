@@ -24,7 +24,7 @@ from stereolint.media import Source, Video
 from stereolint.synth.faults.views import FRAMES_A_SECOND
 from stereolint.synth.folders import write_clip
 from stereolint.synth.rigs import random_rig
-from stereolint.synth.samples import MIN_AREA
+from stereolint.synth.takes import MIN_AREA
 
 FAULT_FRAMES = (2, 5, 12)
 LEAD_FRAMES = 5

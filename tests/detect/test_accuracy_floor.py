@@ -7,7 +7,8 @@ from stereolint import synth
 from stereolint.core.categories import FAMILY
 from stereolint.detect import judge
 from stereolint.detect.thresholds import LOCAL_CATEGORIES
-from stereolint.synth.samples import Sample, make_take
+from stereolint.synth.samples import Sample
+from stereolint.synth.takes import make_take
 
 FIRST_SEED, SCENES = 900_000, 30
 

@@ -7,10 +7,10 @@ import pytest
 from stereolint import synth
 from stereolint.synth.eye_view import EyeView
 from stereolint.synth.faults.registry import MODERN_CAUSES
-from stereolint.synth.samples import Take
 from stereolint.synth.scenery.meshes import Mesh, pose
 from stereolint.synth.scenery.scene import Lighting, Passes, Scenery, Thing
 from stereolint.synth.scenery.textures import Texture, paint
+from stereolint.synth.takes import Take
 
 pytestmark = pytest.mark.usefixtures("opengl")
 RIG = synth.Rig().resized((200, 224))

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -51,6 +53,22 @@ def test_labels_lie_where_the_shipped_network_sees_faults(examples):
         inside = (faults[:, side] > 0) & (faults[:, side] != UNSURE)
         assert heat[:, side][inside].mean() > max(0.4, 1.5 * heat[:, side][inside[..., ::-1]].mean())
         assert heat[:, side][faults[:, side] == 0].mean() < 0.03
+
+
+@pytest.mark.usefixtures("opengl")
+def test_stored_examples_are_keyed_on_all_the_code_that_makes_them():
+    """Otherwise a change there, such as to the order of the categories, would leave stale examples in use."""
+    script = """if True:
+        import sys
+        from stereolint.training.detector.examples import examples
+        list(examples(99, 0))
+        for name, module in sys.modules.items():
+            if name.startswith(("stereolint.synth.", "stereolint.geometry.", "stereolint.detect.")):
+                print(module.__file__)
+    """
+    used = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert any(path.endswith("thresholds.py") for path in used)
+    assert set(used) <= set(map(str, shards.example_sources()))
 
 
 def test_a_fresh_network_of_any_widths_learns_and_survives_its_file(tmp_path, examples):

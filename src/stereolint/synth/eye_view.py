@@ -82,11 +82,10 @@ class EyeView:
         (width, height), depth = self.rig.size, self.geometry[0]
         y, x = np.indices(depth.shape, np.float32)
         unproject = np.linalg.inv(self.rig.projection(self.eye)[np.ix_([0, 1, 3], [0, 1, 2])])
-        onto = (other.camera @ self.place)[[0, 1, 3]]
+        onto = (other.camera @ self.place)[[0, 1, 3]]  # Clip space's x, y and w, which is the depth.
         screen = np.stack([(2 * x + 1) / width - 1, (2 * y + 1) / height - 1, np.ones_like(x)]) * depth
-        u, v, far = np.tensordot((onto[:, :3] @ unproject).astype(np.float32), screen, 1) + np.float32(
-            onto[:, 3, None, None]
-        )
+        matrix, offset = (onto[:, :3] @ unproject).astype(np.float32), np.float32(onto[:, 3, None, None])
+        u, v, far = np.tensordot(matrix, screen, 1) + offset
         x, y = (u / far + 1) * (width / 2) - 0.5, (v / far + 1) * (height / 2) - 0.5
         column, row = np.rint(x).astype(np.int32), np.rint(y).astype(np.int32)
         outside = (column < 0) | (column >= width) | (row < 0) | (row >= height)

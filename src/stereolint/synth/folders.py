@@ -4,9 +4,11 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from stereolint.core.boxes import EYES
 from stereolint.core.displays import Headset
 from stereolint.core.errors import UsageError
 from stereolint.core.files import atomic
@@ -66,49 +68,62 @@ def write_folder(folder: Path, order: Order, seeds: range) -> Iterator[Path]:
 
 
 def _write(folder: Path, order: Order, seed: int) -> dict[str, object]:
-    # Faults are spread evenly over the seeds, and take the categories in turn.
-    number = int(seed * order.fault_share)
-    category = (
-        order.categories[number % len(order.categories)] if int((seed + 1) * order.fault_share) > number else None
-    )
-    rig = order.headset and Rig(order.headset, order.headset.eye_size(512), supersample=2)
-    options = {
+    """Write one seed's files, and give its row of the labels."""
+    category, stem = _category(order, seed), f"{seed:06}"
+    options: dict[str, Any] = {
         "category": category,
-        "rig": rig,
+        "rig": order.headset and Rig(order.headset, order.headset.eye_size(512), supersample=2),
         "size": order.size,
         "world": order.world,
         "modern": order.modern,
         "baseline_scale": order.baseline_scale,
     }
-    sample, stem = render(seed, **options), f"{seed:06}"  # type: ignore[arg-type]
+    sample = render(seed, **options)
+    row = _labels(sample, order.baseline_scale)
+    if order.frames == 1:
+        _write_picture(folder, stem, sample)
+        if order.truth:
+            _write_truth(folder, stem, sample)
+        return row | {"file": f"{stem}.png"}
+    span = (order.frames // 3, 2 * order.frames // 3)
+    clip = render_clip(seed, order.frames, span=span, **options)
+    write_clip(folder / "frames" / f"{stem}.mp4", (frame.pair for frame in clip))
+    if category:
+        row["first_frame"], row["last_frame"] = span
+    return row | {"file": f"{stem}.mp4"}
+
+
+def _category(order: Order, seed: int) -> str | None:
+    """Faults are spread evenly over the seeds, and take the categories in turn."""
+    faults_before = int(seed * order.fault_share)
+    if int((seed + 1) * order.fault_share) == faults_before:
+        return None
+    return order.categories[faults_before % len(order.categories)]
+
+
+def _labels(sample: Sample, baseline_scale: float) -> dict[str, object]:
     headset = sample.rig.headset
     row: dict[str, object] = {
-        "file": f"{stem}.png" if order.frames == 1 else f"{stem}.mp4",
-        "label": "fault" if category else "clean",
+        "label": "fault" if sample.planted else "clean",
         "hfov_deg": round(float(np.degrees(2 * np.arctan(0.5 / headset.focal))), 1),
         "frustum_offset_px": round(headset.offset * sample.rig.size[0], 1),
-        "ipd_m": round(headset.ipd_m * order.baseline_scale, 4),
+        "ipd_m": round(headset.ipd_m * baseline_scale, 4),
     }
     if sample.planted:
-        eye = "both" if sample.planted.fault.both else sample.eye
         row |= {
-            "category": category,
-            "eye": eye,
+            "category": sample.category,
+            "eye": "both" if sample.planted.fault.both else sample.eye,
             "area": round(float(sample.mask.mean()), 5),
             "note": sample.planted.fault.cause,
         }
-    if order.frames > 1:
-        span = (order.frames // 3, 2 * order.frames // 3)
-        clip = render_clip(seed, order.frames, span=span, **options)  # type: ignore[arg-type]
-        write_clip(folder / "frames" / f"{stem}.mp4", (frame.pair for frame in clip))
-        return row | ({"first_frame": span[0], "last_frame": span[1]} if category else {})
-    save_picture(folder / "frames" / f"{stem}.png", np.hstack(sample.pair.eyes))
-    if category:
-        masks = [sample.mask * (sample.eye == eye) for eye in ("left", "right")]
-        save_picture(folder / "masks" / f"{stem}.png", np.hstack(masks) * np.uint8(255))
-    if order.truth:
-        _write_truth(folder, stem, sample)
     return row
+
+
+def _write_picture(folder: Path, stem: str, sample: Sample) -> None:
+    save_picture(folder / "frames" / f"{stem}.png", np.hstack(sample.pair.eyes))
+    if sample.planted:
+        masks = [sample.mask * (sample.eye == eye) for eye in EYES]
+        save_picture(folder / "masks" / f"{stem}.png", np.hstack(masks) * np.uint8(255))
 
 
 def _write_truth(folder: Path, stem: str, sample: Sample) -> None:

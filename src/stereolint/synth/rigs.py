@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -14,6 +14,9 @@ from stereolint.synth.scenery.meshes import pose
 
 NEAR_M, FAR_M = 0.08, 20_000
 SYMMETRIC = Headset("custom", -1.2, 1.2, -1.35, 1.35)
+_ENCODERS = {"jpeg": (".jpg", cv2.IMWRITE_JPEG_QUALITY), "vp8": (".webp", cv2.IMWRITE_WEBP_QUALITY)}
+_OFF_PICTURE = -9
+"""A place from which `cv2.remap` reads black."""
 
 
 @dataclass(frozen=True)
@@ -109,15 +112,14 @@ class Rig:
     def compress(self, picture: np.ndarray) -> np.ndarray:
         if self.quality is None:
             return picture
-        suffix, setting = (
-            (".jpg", cv2.IMWRITE_JPEG_QUALITY) if self.codec == "jpeg" else (".webp", cv2.IMWRITE_WEBP_QUALITY)
-        )
+        suffix, setting = _ENCODERS[self.codec]
         encoded = cv2.imencode(suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [setting, self.quality])[1]
         return cv2.cvtColor(cv2.imdecode(encoded, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
 
 
 @lru_cache(2)
 def _panel_map(rig: Rig, eye: Eye) -> np.ndarray:
+    """For each pixel of the panel, the place in the rendered picture that it shows."""
     width, height = rig.size
     y, x = np.indices((height, width), np.float32)
     centre, unit = rig.lens(eye)
@@ -127,15 +129,15 @@ def _panel_map(rig: Rig, eye: Eye) -> np.ndarray:
     nose = (2 * x / width - 1) * (1 if eye == "left" else -1) + (2 * y / height - 1)
     middle = complex(width, height) / 2
     from_tunnel = np.abs(x + 1j * y - middle - rig.tunnel[1] * (centre - middle)) / abs(unit)
-    hidden: dict[str, Any] = {
-        "none": False,
+    hidden = {
+        "none": np.zeros((height, width), bool),
         "lens": across**2.6 + down**2.6 > 0.95,
         "hidden-area": (across + down > 1.65) | (nose > 1.35),
         "tunnel": from_tunnel > rig.tunnel[0],
     }
-    return np.where(np.asarray(hidden[rig.mask])[..., None], -9, np.dstack([source.real, source.imag])).astype(
-        np.float32
-    )
+    places = np.dstack([source.real, source.imag]).astype(np.float32)
+    places[hidden[rig.mask]] = _OFF_PICTURE
+    return places
 
 
 def random_rig(rng: Generator, *, plain: bool = False, modern: bool = False) -> Rig:

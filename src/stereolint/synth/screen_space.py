@@ -16,6 +16,8 @@ BLOOM_FROM = 0.8
 _MARCH = np.geomspace(0.04, 8, 14, dtype=np.float32)
 """How far along a reflected ray each step lies, in multiples of the depth at which it starts."""
 _HALVINGS = 4
+_BEHIND, _THICKNESS = 0.01, 0.2
+"""A ray has hit a surface if it lies between these shares of the depth behind it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,15 +112,15 @@ class Screen:
             column, row = ((x + 1) * (width / 2)).clip(0, width - 1), ((y + 1) * (height / 2)).clip(0, height - 1)
             return x, y, ray_m / depth_m.take(row.astype(np.int32) * width + column.astype(np.int32)) - 1
 
-        behind = np.array([probe(along)[2] > 0.01 for along in _MARCH])
+        behind = np.array([probe(along)[2] > _BEHIND for along in _MARCH])
         first = behind.argmax(0)
         before, after = _MARCH[np.maximum(first - 1, 0)], _MARCH[first]
         for _ in range(_HALVINGS):
             middle = (before + after) / 2
-            is_behind = probe(middle)[2] > 0.01
+            is_behind = probe(middle)[2] > _BEHIND
             before, after = np.where(is_behind, before, middle), np.where(is_behind, middle, after)
         x, y, overshoot = probe(after)
-        return x, y, (first > 0) & (overshoot < 0.2)
+        return x, y, (first > 0) & (overshoot < _THICKNESS)
 
     @cached_property
     def _creases(self) -> np.ndarray:

@@ -120,7 +120,7 @@ class Run:
             self.figures[label] = 0.95 * self.figures.get(label, value) + 0.05 * value
 
     def due(self, times: int) -> bool:
-        """True at `times` even intervals of the budget, but for the last, which is the loop's end."""
+        """True once in each of `times` equal parts of the budget, but not in the first."""
         mark = int(self.done * times)
         is_due = mark > self.state.get(f"mark of {times}", 0)
         self.state[f"mark of {times}"] = mark
@@ -174,7 +174,9 @@ class Run:
         torch.manual_seed(int(self.rng.integers(2**63)))
 
     def _anneal(self) -> None:
-        share = min(1.0, 0.1 + self.done / WARM_UP) * (0.51 + 0.49 * math.cos(math.pi * self.done))
+        warming = min(1.0, 0.1 + self.done / WARM_UP)
+        cooling = 0.51 + 0.49 * math.cos(math.pi * self.done)  # from 1 to 0.02
+        share = warming * cooling
         for optimizer in self._optimizers.values():
             for group in optimizer.param_groups:
                 group["lr"] = share * group["peak_lr"]

@@ -12,7 +12,7 @@ from stereolint.core.boxes import Box
 from stereolint.detect.thresholds import Form
 from stereolint.synth.eye_view import EyeView
 from stereolint.synth.faults.registry import Cause, Fault, cause
-from stereolint.synth.scenery.meshes import pick_mesh, pose
+from stereolint.synth.scenery.meshes import any_angle, pick_mesh, pose
 from stereolint.synth.scenery.scene import Role, Thing
 from stereolint.synth.scenery.textures import Texture, colour, pick_texture
 
@@ -20,18 +20,37 @@ MOVABLE: tuple[Role, ...] = ("object", "object", "held", "held", "held", "hud")
 SOLID: tuple[Role, ...] = ("object", "held", "scenery")
 LARGE_SHARE, LARGE_MODERN_SHARE = 0.06, 0.14
 """A thing that fills this share of the view is half as likely to be chosen as a small one."""
+LEAST_SHARE, LEAST_RAY_SHARE = 0.001, 0.0002
+"""One that fills no more than this is never chosen."""
 
 
 class Target(NamedTuple):
     """A thing in view. Its centre and half size are in screen units, -1 to 1."""
 
     thing: Thing
+    number: int
+    """Its place among the scene's things."""
     centre: np.ndarray
     half: np.ndarray
 
 
 Change = Callable[[Target, Generator], tuple[str, dict[str, Any] | None]]
 """Gives a cause, and the fields of the thing to change, or None to drop it."""
+
+
+def _pick_target(
+    view: EyeView, rng: Generator, roles: tuple[Role, ...], only: Callable[[Thing], bool]
+) -> Target | None:
+    things, owner = view.scene.things, view.geometry[1][::2, ::2]
+    shares = np.bincount(owner.ravel(), minlength=len(things)) / owner.size
+    in_view = shares > np.array([LEAST_RAY_SHARE if thing.role == "ray" else LEAST_SHARE for thing in things])
+    odds = np.array([roles.count(thing.role) * only(thing) for thing in things]) * in_view
+    odds = odds / (1 + (shares / (LARGE_MODERN_SHARE if view.scene.passes else LARGE_SHARE)) ** 2)
+    if not odds.any():
+        return None
+    number = int(rng.choice(len(things), p=odds / odds.sum()))
+    box = np.array(cv2.boundingRect((owner == number).view(np.uint8))) * 2 / np.tile(owner.shape[::-1], 2)
+    return Target(things[number], number, box[:2] + box[2:] / 2 - 1, box[2:] / 2)
 
 
 def _reach(target: Target, fields: dict[str, Any], size: tuple[int, int]) -> Box:
@@ -68,22 +87,15 @@ def changes(
 
     def register(change: Change) -> Cause:
         def make(view: EyeView, rng: Generator) -> Fault | None:
-            things, owner = view.scene.things, view.geometry[1][::2, ::2]
-            shares = np.bincount(owner.ravel(), minlength=len(things)) / owner.size
-            in_view = shares > np.array([0.0002 if thing.role == "ray" else 0.001 for thing in things])
-            odds = np.array([roles.count(thing.role) * only(thing) for thing in things]) * in_view
-            odds = odds / (1 + (shares / (LARGE_MODERN_SHARE if view.scene.passes else LARGE_SHARE)) ** 2)
-            if not odds.any():
+            if not (target := _pick_target(view, rng, roles, only)):
                 return None
-            index = int(rng.choice(len(things), p=odds / odds.sum()))
-            box = np.array(cv2.boundingRect((owner == index).view(np.uint8))) * 2 / np.tile(owner.shape[::-1], 2)
-            target = Target(things[index], box[:2] + box[2:] / 2 - 1, box[2:] / 2)
             words, fields = change(target, rng)
 
             def apply(view: EyeView) -> EyeView:
-                thing = None if fields is None else replace(view.scene.things[index], **fields)
-                scene = view.scene.with_things({}, thing) if copy and thing else view.scene.with_things({index: thing})
-                return replace(view, scene=scene)
+                thing = None if fields is None else replace(view.scene.things[target.number], **fields)
+                if copy and thing:
+                    return replace(view, scene=view.scene.with_things({}, thing))
+                return replace(view, scene=view.scene.with_things({target.number: thing}))
 
             reach = _reach(target, fields or {}, view.rig.size)
             return Fault(words, apply, reach, adds=copy, form=_form(target.thing, fields or {}))
@@ -95,9 +107,8 @@ def changes(
 
 def _drop_all(words: str, dropped: Callable[[Thing], bool], form: Form = "thing") -> Fault:
     def apply(view: EyeView) -> EyeView:
-        return replace(
-            view, scene=view.scene.with_things({i: None for i, t in enumerate(view.scene.things) if dropped(t)})
-        )
+        kept = tuple(thing for thing in view.scene.things if not dropped(thing))
+        return replace(view, scene=replace(view.scene, things=kept))
 
     return Fault(words, apply, form=form)
 
@@ -121,14 +132,15 @@ def _layer_missing(view: EyeView, rng: Generator) -> Fault | None:
 
 @cause("object_omission")
 def _culled(view: EyeView, rng: Generator) -> Fault:
-    outward, far_m = (-1 if view.eye == "left" else 1), rng.choice([np.inf, 12])
+    outward = -1 if view.eye == "left" else 1
+    by_distance = rng.choice([False, True])
 
     def dropped(thing: Thing) -> bool:
         x, _, _, depth = view.camera @ thing.place[:, 3]
-        beyond = depth > far_m if np.isfinite(far_m) else outward * x > 0.45 * depth
+        beyond = depth > 12 if by_distance else outward * x > 0.45 * depth
         return thing.role == "object" and bool(beyond)
 
-    return _drop_all("distant objects are culled" if np.isfinite(far_m) else "culled with the wrong frustum", dropped)
+    return _drop_all("distant objects are culled" if by_distance else "culled with the wrong frustum", dropped)
 
 
 @changes("unilateral_object", MOVABLE, copy=True)
@@ -138,7 +150,7 @@ def _drawn_twice(target: Target, rng: Generator) -> tuple[str, dict[str, Any]]:
 
 @changes("partial_object", MOVABLE)
 def _clipped(target: Target, rng: Generator) -> tuple[str, dict[str, Any]]:
-    angle = rng.choice([rng.uniform(0, 7), rng.integers(4) * np.pi / 2])
+    angle = rng.choice([any_angle(rng), rng.integers(4) * np.pi / 2])
     normal = np.array([np.cos(angle), np.sin(angle)])
     through = target.centre + target.half * rng.uniform(-0.3, 0.3, 2)
     return "an object is cut by a clip plane or scissor box", {"clip": (*normal, -normal @ through)}
@@ -206,12 +218,10 @@ def _shadows_wrong(view: EyeView, rng: Generator) -> Fault:
 
 @changes("shader_absence", (*SOLID, "sky"))
 def _flat(target: Target, rng: Generator) -> tuple[str, dict[str, Any]]:
-    tints = [np.array([9.0, 0, 9]), np.full(3, 9.0), np.full(3, rng.uniform(0.3, 0.7)), colour(rng)]
-    return "a flat colour is drawn in place of the shader", {
-        "texture": Texture("white"),
-        "light": 0.0,
-        "tint": tints[rng.integers(4)],
-    }
+    magenta, white = np.array([9.0, 0, 9]), np.full(3, 9.0)  # far beyond full brightness, so they saturate
+    tints = [magenta, white, np.full(3, rng.uniform(0.3, 0.7)), colour(rng)]
+    fields = {"texture": Texture("white"), "light": 0.0, "tint": tints[rng.integers(4)]}
+    return "a flat colour is drawn in place of the shader", fields
 
 
 @changes("material_texture", SOLID)

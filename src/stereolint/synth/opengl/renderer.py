@@ -1,6 +1,7 @@
 """Draws a scene through OpenGL, with no window."""
 
 import sys
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -18,6 +19,8 @@ with needs_extra("synth"):
 
 SHADOW_SIDE = 512
 SHADOW_REACH_M = 14
+_WIDEST_CASTER_M = 6
+"""What is wider and longer than this is ground or ceiling, whose shadow would only put everything in the dark."""
 
 # The order of these fields is the order in which `_pack` writes them.
 _COMMON = """
@@ -38,7 +41,8 @@ uniform mat4 camera;
 #define CLIP thing[9].xyz
 #define NUMBER thing[9].w
 """
-_CLIP_DISTANCE = 0x3000
+_LIGHT_UNIFORMS = ("ambient", "sun", "sun_direction", "fog", "baked", "fog_per_m", "lamp_places", "lamp_colours")
+_GL_CLIP_DISTANCE0 = 0x3000
 
 
 def _pack(thing: Thing, head: np.ndarray, number: int) -> bytes:
@@ -65,6 +69,11 @@ def _drawing_order(thing: Thing, eye: np.ndarray) -> tuple[int, float]:
     return {"sky": 2, "scenery": 1}.get(thing.role, 0), distance
 
 
+def _casts_shadow(thing: Thing) -> bool:
+    width_m, _, length_m = np.abs(thing.place[:3, :3]).max(axis=1)
+    return thing.role in ("object", "scenery") and min(width_m, length_m) <= _WIDEST_CASTER_M
+
+
 def _bytes(matrix: np.ndarray) -> bytes:
     return matrix.T.astype(np.float32).tobytes()
 
@@ -82,7 +91,7 @@ class Renderer:
                 f"cannot start OpenGL 3.3 ({error}). It comes with the graphics driver or with Mesa, which on Debian "
                 "and Ubuntu is libegl1, libgl1 and libgl1-mesa-dri"
             ) from error
-        self.gl.enable_direct(_CLIP_DISTANCE)
+        self.gl.enable_direct(_GL_CLIP_DISTANCE0)
         self.shadow_map = self.gl.depth_texture((SHADOW_SIDE, SHADOW_SIDE))
         self.shadow_map.repeat_x = self.shadow_map.repeat_y = False
         self.shadow_target = self.gl.framebuffer(depth_attachment=self.shadow_map)
@@ -112,10 +121,7 @@ class Renderer:
         light = scene.lighting
         self._texture(light.sky).use(1)
         self.shadow_map.use(2)
-        uniforms = {
-            name: getattr(light, name) for name in ("ambient", "sun", "sun_direction", "fog", "baked", "fog_per_m")
-        }
-        uniforms |= {"lamp_places": light.lamp_places, "lamp_colours": light.lamp_colours, "eye": eye}
+        uniforms = {name: getattr(light, name) for name in _LIGHT_UNIFORMS} | {"eye": eye}
         uniforms["sun_camera"] = (pose((light.shadow_shift, 0, 0)) @ self.sun_camera).T
         self._draw(scene, camera, eye, uniforms, geometry=False)
         pixels = np.frombuffer(target.read(components=4), np.uint8).reshape(large[1], large[0], 4)
@@ -136,13 +142,8 @@ class Renderer:
         self.sun_camera = pose(size=np.array([1, 1, -0.2]) / SHADOW_REACH_M) @ np.linalg.inv(sun)
         self.shadow_target.use()
         self.shadow_target.clear()
-        # What is wider than the shadow map is ground or ceiling, and would only put everything in the dark.
-        casters = {
-            index: None
-            for index, thing in enumerate(scene.things)
-            if thing.role not in ("object", "scenery") or np.abs(thing.place[:3, :3]).max(1)[[0, 2]].min() > 6
-        }
-        self._draw(scene.with_things(dict(casters)), self.sun_camera, np.zeros(3), {}, geometry=True)
+        casters = replace(scene, things=tuple(filter(_casts_shadow, scene.things)))
+        self._draw(casters, self.sun_camera, np.zeros(3), {}, geometry=True)
         self.shadowed = scene
 
     def _draw(

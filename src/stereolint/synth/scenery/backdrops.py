@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from stereolint.synth.scenery.meshes import any_angle
 from stereolint.synth.scenery.textures import SIDE, colour, mix, noise, paint, pick_texture
 
 _Y, _X = np.indices((SIDE, SIDE), np.float32) / SIDE
@@ -64,17 +65,16 @@ def _title_card(rng: Generator) -> np.ndarray:
     for _ in range(rng.integers(1, 7)):
         width, height = (rng.uniform(0.08, 0.9, 2) * SIDE).astype(int).tolist()
         x = (SIDE - width) // 2 if rng.random() < 0.6 else int(rng.integers(SIDE - width))
-        y, ink, kind = int(rng.integers(SIDE - height)), (colour(rng) * 1.3).tolist(), rng.integers(9)
-        if kind == 0:
-            cv2.rectangle(
-                picture, (x, y), (x + width, y + height // rng.choice([1, 10]).item()), ink, int(rng.choice([-1, 1]))
-            )
-        elif kind == 1:
+        y, ink = int(rng.integers(SIDE - height)), (colour(rng) * 1.3).tolist()
+        kind = rng.choice(["bar", "ring"] + ["emblem"] * 2 + ["texture"] * 5)
+        if kind == "bar":
+            far_corner = (x + width, y + height // rng.choice([1, 10]).item())
+            cv2.rectangle(picture, (x, y), far_corner, ink, int(rng.choice([cv2.FILLED, 1])))
+        elif kind == "ring":
             centre, radius = (x + width // 2, y + height // 2), min(width, height) // 2
-            cv2.ellipse(
-                picture, centre, (radius, radius), 0, 0, int(rng.choice([270, 360])), ink, int(rng.choice([-1, 2, 6]))
-            )
-        elif kind < 4:
+            arc_deg, thickness = int(rng.choice([270, 360])), int(rng.choice([cv2.FILLED, 2, 6]))
+            cv2.ellipse(picture, centre, (radius, radius), 0, 0, arc_deg, ink, thickness)
+        elif kind == "emblem":
             _emblem(picture, np.array([x + width / 2, y + height / 2]), max(width, height) / 2, rng)
         else:
             texture = paint(pick_texture(rng, rng.choice(["text"] * 5 + ["photo", "sprite", "foliage"])))
@@ -88,7 +88,7 @@ def _title_card(rng: Generator) -> np.ndarray:
 def _emblem(picture: np.ndarray, centre: np.ndarray, radius: float, rng: Generator) -> None:
     """A logo: flat shapes around one centre."""
     for shrink in np.sort(rng.uniform(0.2, 1, rng.integers(1, 7)))[::-1]:
-        angles = np.linspace(0, 2 * np.pi, rng.choice([3, 4, 6, 40, 40]), endpoint=False) + rng.uniform(0, 7)
+        angles = np.linspace(0, 2 * np.pi, rng.choice([3, 4, 6, 40, 40]), endpoint=False) + any_angle(rng)
         reach = radius * shrink * (1 + rng.choice([0, 0.3]) * np.sin(angles * rng.integers(1, 6)))
         corners = centre + rng.normal(0, 0.4 * radius * (1 - shrink), 2) + (reach * [np.cos(angles), np.sin(angles)]).T
         cv2.fillPoly(picture, [corners.astype(np.int32)], (colour(rng) * 1.3).tolist())

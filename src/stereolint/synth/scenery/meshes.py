@@ -44,6 +44,11 @@ def pose(
     return matrix
 
 
+def any_angle(rng: Generator) -> float:
+    """In radians. The range is a little over a full turn, and a change to it would change every seed's scene."""
+    return rng.uniform(0, 7)
+
+
 def _sheet(points: np.ndarray, *, smooth: bool = False) -> np.ndarray:
     """Triangles over a grid of points of shape (rows, columns, 3)."""
     v, u = np.indices(points.shape[:2]) / (np.array(points.shape[:2]) - 1)[:, None, None]
@@ -125,9 +130,8 @@ def _tool(rng: Generator, sides: int) -> np.ndarray:
 def _hand(rng: Generator, sides: int) -> np.ndarray:
     parts = [_moved(_ball(rng, sides), pose(size=(0.5, 0.18, 0.6)))]
     for spread in (-0.3, -0.1, 0.1, 0.3, 1.0):
-        finger = pose(yaw=spread, pitch=rng.uniform(-0.5, 0.2)) @ pose(
-            (-0.3 * min(spread, 0.4), 0, -0.4), (0.1, 0.1, 0.55)
-        )
+        knuckle = pose(yaw=spread, pitch=rng.uniform(-0.5, 0.2))
+        finger = knuckle @ pose((-0.3 * min(spread, 0.4), 0, -0.4), (0.1, 0.1, 0.55))
         parts.append(_moved(_ball(rng, sides), finger))
     return np.concatenate(parts)
 
@@ -178,14 +182,14 @@ def _terrain(rng: Generator, sides: int) -> np.ndarray:
 
 
 def _plant(rng: Generator, sides: int) -> np.ndarray:
-    return np.concatenate(
-        [_moved(_QUAD, pose(yaw=yaw)) for yaw in np.arange(0, np.pi - 0.1, np.pi / rng.integers(2, 4))]
-    )
+    """Two or three crossed cards."""
+    yaws = np.arange(0, np.pi - 0.1, np.pi / rng.integers(2, 4))
+    return np.concatenate([_moved(_QUAD, pose(yaw=yaw)) for yaw in yaws])
 
 
 def _puffs(rng: Generator, sides: int) -> np.ndarray:
     count, size = rng.integers(1, 25), 2 ** rng.uniform(-3.5, -0.5)
-    places = [pose(rng.normal(0, 0.22, 3), size * rng.uniform(0.5, 1.5), roll=rng.uniform(0, 7)) for _ in range(count)]
+    places = [pose(rng.normal(0, 0.22, 3), size * rng.uniform(0.5, 1.5), roll=any_angle(rng)) for _ in range(count)]
     return np.concatenate([_moved(_QUAD, place, rng.uniform(0.7, 1.2)) for place in places])
 
 
@@ -215,3 +219,4 @@ _KINDS: dict[str, tuple[Callable[[Generator, int], np.ndarray], int]] = {
     "knot": (_knot, 12),
     "line": (_line, 1),
 }
+"""How to build each kind, and how many variants it has. Its place in this table seeds it, so add new ones last."""

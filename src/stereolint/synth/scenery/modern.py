@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stereolint.synth.scenery.meshes import pose
+from stereolint.synth.scenery.meshes import any_angle, pose
 from stereolint.synth.scenery.scene import Lighting, Passes, Scenery, Thing
 from stereolint.synth.scenery.stage import Stage
 from stereolint.synth.scenery.textures import Texture, colour, pick_texture
@@ -116,7 +116,7 @@ def _somewhere(stage: Stage, distance_m: float, size: float | np.ndarray, *, til
     """A place above the ground, in view or just beside it. `tilt` is the typical lean, in radians."""
     at = stage.ahead(distance_m) * (1.2, 1, 1)
     at[1] = max(at[1], 0.3 * np.max(size))
-    return pose(at, size, yaw=stage.rng.uniform(0, 7), roll=stage.rng.normal(0, tilt))
+    return pose(at, size, yaw=any_angle(stage.rng), roll=stage.rng.normal(0, tilt))
 
 
 def _add_lamp(stage: Stage) -> None:
@@ -189,5 +189,5 @@ def _add_lattice(stage: Stage) -> None:
     rng, distance_m = stage.rng, stage.between(0.7, 3)
     centre, look = _somewhere(stage, distance_m, distance_m * rng.uniform(0.4, 0.9)), stage.material()
     for _ in range(rng.integers(2, 5)):
-        turned = pose(rng.normal(0, 0.15, 3), (1, 1, 0.015), yaw=rng.uniform(0, 7), roll=rng.normal(0, 0.8))
+        turned = pose(rng.normal(0, 0.15, 3), (1, 1, 0.015), yaw=any_angle(rng), roll=rng.normal(0, 0.8))
         stage.add("object", "railing", centre @ turned, **look)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from stereolint.synth.scenery.meshes import pick_mesh, pose
+from stereolint.synth.scenery.meshes import any_angle, pick_mesh, pose
 from stereolint.synth.scenery.scene import Role, Thing
 from stereolint.synth.scenery.textures import colour, pick_texture
 
@@ -65,7 +65,7 @@ class Stage:
             at = self.ahead(distance)
             grounded = self.chance(0.6) and distance > 1.2
             at[1] = size[1] * 0.45 if grounded else max(at[1], size[1] / 2)
-            place = pose(at, size, yaw=rng.uniform(0, 7), roll=0 if grounded else rng.normal(0, 0.5))
+            place = pose(at, size, yaw=any_angle(rng), roll=0 if grounded else rng.normal(0, 0.5))
             look = self.material(size.mean()) | {"velocity": rng.normal(0, (1, 0.1, 1)) * self.chance(0.3)}
             if self.chance(0.1):
                 look["light"] = 0.0
@@ -76,7 +76,7 @@ class Stage:
         for _ in range(count):
             distance = self.between(0.8 if self.chance(0.1) else 3, max(farthest_m, 4))
             height, at = min(distance * self.between(0.2, 1.2), 9), self.ahead(distance)
-            place = pose((at[0], height / 2, at[2]), height, yaw=self.rng.uniform(0, 7))
+            place = pose((at[0], height / 2, at[2]), height, yaw=any_angle(self.rng))
             self.add("object", "plant", place, texture=kinds[self.rng.integers(3)], blend="cutout", light=0.6)
 
     def scatter_screens(self, count: int) -> None:
@@ -84,17 +84,16 @@ class Stage:
         rng = self.rng
         for _ in range(count):
             distance = self.between(0.6, 7)
-            at, yaw, kind = self.ahead(distance), rng.normal(0, 0.7), rng.integers(4)
+            at, yaw = self.ahead(distance), rng.normal(0, 0.7)
+            kind = rng.choice(["fence", "railing", "glass", "panel"])
             standing = pose((at[0], 0.6, at[2]), (self.between(1, 6), rng.uniform(1.2, 3), 0.04), yaw=yaw)
             floating = pose(at, distance * rng.uniform(0.15, 0.7, 3), yaw=yaw)
-            if kind == 0:
-                texture = pick_texture(rng, "fence")
-                self.add(
-                    "object", "quad", standing, texture=texture, blend="cutout", repeats_per_m=self.between(0.5, 2)
-                )
-            elif kind == 1:
+            if kind == "fence":
+                texture, density = pick_texture(rng, "fence"), self.between(0.5, 2)
+                self.add("object", "quad", standing, texture=texture, blend="cutout", repeats_per_m=density)
+            elif kind == "railing":
                 self.add("object", "railing", standing, **self.material())
-            elif kind == 2:
+            elif kind == "glass":
                 glass = {"alpha": rng.uniform(0.15, 0.6), "blend": "alpha", "gloss": 0.6, "mirror": 0.3}
                 self.add("effect", "quad", floating, **self.material() | glass)
             else:
@@ -118,7 +117,7 @@ class Stage:
             place = pose(self.ahead(distance), distance * self.between(0.15, 0.9))
             if not sparks and self.chance(0.2):  # beams and speed lines
                 place = place @ pose(
-                    size=(2.5, self.between(0.02, 0.3), 1), roll=rng.uniform(0, 7), yaw=rng.normal(0, 0.7)
+                    size=(2.5, self.between(0.02, 0.3), 1), roll=any_angle(rng), yaw=rng.normal(0, 0.7)
                 )
             place[:3, :3] = place[:3, :3] @ self.head[:3, :3]
             tint = colour(rng)
@@ -139,18 +138,14 @@ class Stage:
         rng = self.rng
         for _ in range(rng.integers(1, 4)):
             distance = self.between(0.11, 0.8)
-            place = pose(
-                (*(rng.normal(0, 0.3, 2) * distance), -distance),
-                distance * self.between(0.4, 2.5),
-                roll=rng.uniform(0, 7),
-            )
+            at = (*(rng.normal(0, 0.3, 2) * distance), -distance)
+            place = pose(at, distance * self.between(0.4, 2.5), roll=any_angle(rng))
             look = {"texture": pick_texture(rng, "sprite"), "tint": colour(rng) ** 2, "light": 0.0}
             look |= {"alpha": rng.uniform(0.15, 0.8), "blend": rng.choice(["alpha", "alpha", "additive"])}
             self.add("effect", rng.choice(["quad", "puffs"]), self.head @ place, **look)
         if self.chance(0.3):
-            water = pose(
-                (0, self.head[1, 3] + rng.choice([-1, -1, 1]) * self.between(0.1, 0.7), 0), 40, pitch=-np.pi / 2
-            )
+            level_m = self.head[1, 3] + rng.choice([-1, -1, 1]) * self.between(0.1, 0.7)
+            water = pose((0, level_m, 0), 40, pitch=-np.pi / 2)
             self.add("effect", "quad", water, **self.material(), alpha=rng.uniform(0.2, 0.6), blend="alpha")
 
     def hold_things(self) -> None:
@@ -168,13 +163,12 @@ class Stage:
                     "gloss": rng.uniform(0, 0.5),
                     "shininess": self.between(3, 30),
                 }
-                place = (
-                    pose(at * (0, -0.3, 0.2)) @ aim @ pose(size=(*rng.uniform(0.02, 0.06, 2), rng.uniform(0.06, 0.2)))
-                )
+                shape = pose(size=(*rng.uniform(0.02, 0.06, 2), rng.uniform(0.06, 0.2)))
+                place = pose(at * (0, -0.3, 0.2)) @ aim @ shape
                 self.add("held", rng.choice(["box", "box", "ball", "gadget"]), place, **plain)
             else:
                 self.add("held", "hand" if hand else "tool", aim @ pose(size=size), **self.material(0.3))
-            if self.chance(0.2):
+            if self.chance(0.2):  # a laser
                 self.add("held", "box", aim @ pose((0, 0, -2), (0.004, 0.004, 4)), tint=colour(rng) * 1.5, light=0.0)
 
     def show_hud(self) -> None:
@@ -183,8 +177,10 @@ class Stage:
         for _ in range(rng.integers(1, 7)):
             at = np.array([*rng.uniform(-0.7, 0.7, 2), -1]) * distance
             size = distance * self.between(0.08, 0.5) * np.array([rng.uniform(0.7, 1.6), 1, 1])
-            if self.chance(0.25):
-                step = np.array([(1, 0, 0), (0, 1, 0)][rng.integers(2)]) * (side := distance * self.between(0.03, 0.1))
+            if self.chance(0.25):  # a row or a column of icons
+                direction = np.array([(1, 0, 0), (0, 1, 0)][rng.integers(2)])
+                side = distance * self.between(0.03, 0.1)
+                step = direction * side
                 for count in range(rng.integers(2, 7)):
                     place = pose(at + 1.2 * (count - 2) * step, (side, side, 0.01))
                     self.add("hud", "gadget", place, light=0.0, on_top=on_top, tint=np.full(3, rng.uniform(1, 2)))

@@ -221,3 +221,4 @@ _KINDS: dict[str, tuple[Callable[..., np.ndarray], int]] = {
     "sign": (lettering.sign, 300),
     "menu": (lettering.menu, 200),
 }
+"""How to paint each kind, and how many variants it has. Its place in this table seeds it, so add new ones last."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stereolint.core.errors import UsageError
-from stereolint.synth.scenery.meshes import pose
+from stereolint.synth.scenery.meshes import any_angle, pose
 from stereolint.synth.scenery.modern import modernise
 from stereolint.synth.scenery.scene import POINT_LIGHTS, Lighting, Scenery
 from stereolint.synth.scenery.stage import Stage
@@ -15,6 +15,7 @@ from stereolint.synth.scenery.textures import Texture, colour, pick_texture
 
 
 def _room(stage: Stage) -> None:
+    """Side walls in stretches that may be set back, a far wall, mostly a ceiling, and clutter."""
     rng = stage.rng
     left, right = stage.between(0.25, 9), stage.between(0.25, 9)
     depth, height = stage.between(2, 25), stage.between(2.3, 8)
@@ -32,30 +33,29 @@ def _room(stage: Stage) -> None:
     if stage.chance(0.75):
         block((middle, height + 0.1, 2 - depth / 2), (width, 0.2, depth + 6))
     for _ in range(rng.integers(4, 26)):
-        x, z, kind = rng.uniform(-left, right), -stage.between(0.9, depth), rng.integers(7)
+        x, z = rng.uniform(-left, right), -stage.between(0.9, depth)
+        kind = rng.choice(["pillar", "beam", "ledge", "crate", "far panel", "slab", "lamp"])
         girth, wall = stage.between(0.08, 0.9), rng.choice([-left, right])
-        if kind == 0:
+        if kind == "pillar":
             block((x, height / 2, z), (girth, height, girth), rng.choice(["box", "column"]))
-        elif kind == 1:
+        elif kind == "beam":
             block((middle, height - rng.uniform(0, 0.5), z), (width, girth, girth), roll=rng.choice([0, 0, 0.4]))
-        elif kind == 2:
+        elif kind == "ledge":
             block((wall, rng.uniform(0, height), z), (girth / 2, stage.between(0.1, 2), stage.between(0.3, 8)))
-        elif kind == 3:
-            block(
-                (x, 0, z - 1), rng.uniform(0.5, 2.2, 3), rng.choice(["box", "stairs"]), yaw=rng.integers(4) * np.pi / 2
-            )
-        elif kind == 4:
+        elif kind == "crate":
+            size, mesh = rng.uniform(0.5, 2.2, 3), rng.choice(["box", "stairs"])
+            block((x, 0, z - 1), size, mesh, yaw=rng.integers(4) * np.pi / 2)
+        elif kind == "far panel":
             block((x, rng.uniform(0, height), -depth), (*rng.uniform(0.3, 3, 2), 0.2))
-        elif kind == 5:
+        elif kind == "slab":
             block((x, 0, z), (stage.between(0.4, 4), rng.uniform(0.02, 0.2), stage.between(0.4, 4)))
         else:
             lamp = pose((wall, rng.uniform(1, height), z), rng.uniform(0.1, 0.6, 3))
             stage.add("object", "box", lamp, **stage.material(0.5) | {"light": 0.0, "tint": colour(rng) + 0.7})
     stage.scatter_objects(int(rng.integers(2, 14)), depth)
     stage.scatter_plants(rng.choice([0, 0, 0, 2]), depth)
-    stage.add(
-        "scenery", "quad", pose((middle, 0, 2 - depth / 2), (width, depth + 6, 1), pitch=-np.pi / 2), **stage.material()
-    )
+    floor = pose((middle, 0, 2 - depth / 2), (width, depth + 6, 1), pitch=-np.pi / 2)
+    stage.add("scenery", "quad", floor, **stage.material())
     if stage.chance(0.12):
         stage.polish_floor()
 
@@ -72,7 +72,7 @@ def _landscape(stage: Stage) -> None:
     for _ in range(rng.integers(0, 16)):
         distance = stage.between(4, reach / 2)
         at, size = stage.ahead(distance) * (1.3, 0, 1), distance * rng.uniform(0.1, 0.7, 3) * (1, 2, 1)
-        place = pose(at, size, yaw=rng.uniform(0, 7))
+        place = pose(at, size, yaw=any_angle(rng))
         stage.add("scenery", rng.choice(["box", "box", "ball", "column", "gadget"]), place, **stage.material(4))
     stage.scatter_plants(rng.choice([0, 4, 12, 25]), reach / 3)
     stage.scatter_objects(int(rng.integers(2, 14)), 15)
@@ -91,11 +91,12 @@ def _demo(stage: Stage) -> None:
 
 def _distant(stage: Stage) -> None:
     """Nothing with parallax: a sky, a view from the air, a title card, or a lone thing of unknown size."""
-    rng, kind = stage.rng, stage.rng.integers(6)
-    if kind == 0:
+    rng = stage.rng
+    kind = rng.choice(["from the air", "lone thing", "sky", "sky", "card", "card"])
+    if kind == "from the air":
         land = pose((0, -rng.uniform(300, 900), 0), (9000, rng.uniform(0, 400), 9000))
         stage.add("scenery", "terrain", land, **stage.material(1500))
-    elif kind == 1:
+    elif kind == "lone thing":
         place = pose(
             stage.head[:3, :3] @ rng.normal((0, 0, -300), 50),
             rng.uniform(60, 350),
@@ -103,7 +104,7 @@ def _distant(stage: Stage) -> None:
             pitch=rng.normal(0, 0.6),
         )
         stage.add("object", rng.choice(["quad", "quad", "box", "ball", "gadget"]), place, **stage.material(200))
-    elif kind > 3:
+    elif kind == "card":
         card = stage.head @ pose((0, 0, -300), rng.uniform(80, 450))
         texture = pick_texture(rng, rng.choice(["text", "text", "photo"]))
         stage.add("object", "quad", card, texture=texture, blend="alpha", light=0.0)
@@ -115,6 +116,7 @@ WORLDS: dict[str, tuple[Callable[[Stage], None], float]] = {
     "demo": (_demo, 0.12),
     "distant": (_distant, 0.0),
 }
+"""How to build each, and its share of the scenes for which none is named."""
 
 
 def _lighting(stage: Stage, indoors: bool) -> Lighting:
@@ -151,7 +153,7 @@ def make_scene(rng: Generator, world: str | None = None, *, modern: bool = False
         backdrop = colour(rng) * rng.choice([0, 0.3, 1, 3])
         stage.add("sky", "dome", pose(size=8000), texture=Texture("white"), tint=backdrop, light=0.0)
     else:
-        stage.add("sky", "dome", pose(size=8000, yaw=rng.uniform(0, 7)), texture=lighting.sky, light=0.0)
+        stage.add("sky", "dome", pose(size=8000, yaw=any_angle(rng)), texture=lighting.sky, light=0.0)
     WORLDS[world][0](stage)
     # Modern apps are tidier than the games that the clutter imitates.
     if world != "distant" and not (modern and stage.chance(0.4)):

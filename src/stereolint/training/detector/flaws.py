@@ -11,37 +11,39 @@ from stereolint.core.boxes import EYES, Eye
 from stereolint.core.pair import StereoPair
 from stereolint.geometry.working_size import resize
 from stereolint.synth.rigs import Rig
-from stereolint.synth.samples import Take
 from stereolint.synth.scenery.meshes import pose
 from stereolint.synth.scenery.textures import colour, mix, paint, pick_texture
+from stereolint.synth.takes import Take
 
 
 def screenshot(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> StereoPair:
     """Finish a pair with a grade of its own, and with some of the flaws."""
     exponent, tint = np.exp(rng.normal(0, 0.25)), np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.05, 3))
     curve = (np.arange(256)[:, None] / 255) ** exponent * tint
-    camera, soft = rng.random() < 0.1, rng.random() < 0.1
-    icons = take.rig.barrel > 0 and rng.random() < 0.5
-    buttons = rng.random() < 0.08
+    is_photo, is_soft = rng.random() < 0.1, rng.random() < 0.1
+    has_icons = take.rig.barrel > 0 and rng.random() < 0.5
+    has_buttons = rng.random() < 0.08
     fringe = rng.uniform(0.003, 0.02) * (take.rig.barrel > 0 and rng.random() < 0.4)
     # Saved a second time, or by a video recorder, which smooths different detail away in each eye.
-    again = int(rng.integers(45, 85)) if rng.random() < 0.15 else None
-    resaver = replace(take.rig, quality=again, codec=rng.choice(["jpeg", "vp8"]))
+    second_quality = int(rng.integers(45, 85)) if rng.random() < 0.15 else None
+    resaver = replace(take.rig, quality=second_quality, codec=rng.choice(["jpeg", "vp8"]))
+    if rng.random() < 0.22:
+        pictures = _with_wires(take, pictures, rng)
     eyes = []
-    for eye, picture in zip(EYES, _with_wires(take, pictures, rng) if rng.random() < 0.22 else pictures, strict=True):
-        gain = np.exp(rng.normal(0, 0.02) + rng.normal(0, 0.008, 3)) if camera else 1
-        black = rng.uniform(0, 3) if camera or again else 0
+    for eye, picture in zip(EYES, pictures, strict=True):
+        gain = np.exp(rng.normal(0, 0.02) + rng.normal(0, 0.008, 3)) if is_photo else 1
+        black = rng.uniform(0, 3) if is_photo or second_quality else 0
         picture = cv2.LUT(picture, (curve * gain * 255 + black).clip(0, 255).round().astype(np.uint8)[:, None])
-        if soft:
+        if is_soft:
             picture = cv2.GaussianBlur(picture, (5, 5), 0.9)
-        if camera:
+        if is_photo:
             picture = _through_a_camera(picture, rng)
         picture = take.rig.photograph(eye, picture)
         if fringe:
             picture = _fringed(picture, take.rig, eye, fringe)
-        if icons:
+        if has_icons:
             _add_viewer_icons(picture, rng)
-        if buttons:
+        if has_buttons:
             _add_viewer_buttons(picture, rng)
         if rng.random() < 0.06:
             divider = (np.s_[:, : rng.integers(1, 4)], np.s_[:, -rng.integers(1, 4) :])[rng.integers(2)]
@@ -65,11 +67,11 @@ def _through_a_camera(picture: np.ndarray, rng: Generator) -> np.ndarray:
 def _with_wires(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> list[np.ndarray]:
     """Thin lines drawn over the scene at their own depth, as play-area bounds, rays and debug shapes are."""
     distance_m = np.exp(rng.uniform(np.log(0.3), np.log(2.5)))
-    if rng.random() < 0.5:
+    if rng.random() < 0.5:  # a grid
         ticks = np.linspace(-1, 1, rng.integers(2, 12))
         ends = np.array([[(tick, side, 0), (side, tick, 0)] for tick in ticks for side in (-1, 1)])
         segments = ends.reshape(len(ticks), 2, 2, 3).transpose(0, 2, 1, 3).reshape(-1, 2, 3)
-    else:
+    else:  # a tangle
         corners = rng.uniform(-1, 1, (rng.integers(2, 9), 3)) * (1, 1, 0.5)
         segments = corners[rng.integers(len(corners), size=(2 * len(corners), 2))]
     turns = dict(zip(("yaw", "pitch", "roll"), rng.normal(0, (0.4, 0.3, 0.2)), strict=True))
@@ -81,7 +83,8 @@ def _with_wires(take: Take, pictures: Sequence[np.ndarray], rng: Generator) -> l
     style, wired = int(rng.choice([cv2.LINE_AA, cv2.LINE_8])), []
     for picture, clip in zip(pictures, clipped, strict=True):
         pixels = (clip[ahead, :, :2] / clip[ahead, :, 3:] + 1) / 2 * take.rig.size - 0.5
-        drawn = cv2.polylines(picture.copy(), list(np.rint(16 * pixels).astype(np.int32)), False, tint, width, style, 4)
+        sixteenths = list(np.rint(16 * pixels).astype(np.int32))
+        drawn = cv2.polylines(picture.copy(), sixteenths, False, tint, width, style, shift=4)
         wired.append(cv2.addWeighted(drawn, alpha, picture, 1 - alpha, 0))
     return wired
 

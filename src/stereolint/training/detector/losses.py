@@ -29,7 +29,10 @@ Outputs = tuple[torch.Tensor, ...]
 
 
 def augment(batch: Batch, rng: np.random.Generator) -> Batch:
-    """Turn half of the batch upside down, roll its rows and shuffle its colours. It then says nothing of the view."""
+    """Turn the first half of the batch upside down, roll its rows and shuffle its colours.
+
+    That half then teaches only local faults, since a view fault is judged by how a real view looks.
+    """
     half = len(batch["view"]) // 2
     batch["planes"][:half] = batch["planes"][:half, :, channels_for(rng.permutation(3).tolist())]
     roll = int(rng.integers(-2, 3))
@@ -52,14 +55,16 @@ def losses(outputs: Outputs, batch: Batch, earlier: Outputs | None = None) -> Ba
     missed = (inside * functional.softplus(-heat)[:, None]).sum((2, 3, 4)) / (inside.sum((2, 3, 4)) + 4)
     extent = (missed * share).sum() + CLEAN_EXTENT_WEIGHT * (clean * functional.softplus(heat)).mean()
 
-    # The other outputs have half the resolution.
+    # The other outputs have half the resolution. There a cell is clean only if all around it is.
     inside, clean = functional.max_pool3d(inside, (1, 2, 2)), -functional.max_pool2d(-clean, 4, 2, 1)
+    # A fault is named where the network itself sees it most.
     weights = inside * functional.max_pool2d(heat.detach(), 2).sigmoid()[:, None]
     weights = weights / (weights.sum((2, 3, 4), keepdim=True) + 0.2)
     named, seen = (torch.einsum("bfeyx,becyx->bfec", weights, logits) for logits in (names, forms))
     described = functional.cross_entropy(seen.sum(2).transpose(1, 2), batch["forms"], reduction="none")
     described = described * torch.where(batch["forms"] > 0, RARE_FORM_WEIGHT, 1)
-    found, view, truth = _found(evidence, inside), outputs[3].float()[half:], batch["view"][half:]
+    found = _found(evidence, inside)
+    view, truth = outputs[3].float()[half:], batch["view"][half:]  # `augment` has spoilt the first half's views
     parts = {
         "extent": 0.5 * extent,
         "found": (_missed(found) * share).sum(),

@@ -15,8 +15,8 @@ from stereolint.core.errors import UsageError
 from stereolint.core.files import atomic
 from stereolint.detect.network import FORMAT
 from stereolint.training.detector.eight_bits import Inputs, to_eight_bits
+from stereolint.training.modelfile import Tensors
 
-Tensors = dict[str, torch.Tensor]
 FIRST_LAYER = "first"
 """Stands for the name of a first layer whose weights the exporter has rescaled and renamed."""
 
@@ -66,14 +66,8 @@ def export(
     assert program is not None
     model = program.model_proto
     # The exporter notes where each layer was written, with this machine's paths.
-    for piece in (
-        model.graph,
-        *model.graph.node,
-        *model.graph.input,
-        *model.graph.output,
-        *model.graph.value_info,
-        *model.graph.initializer,
-    ):
+    graph = model.graph
+    for piece in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         piece.ClearField("metadata_props")
     if typical:
         model = to_eight_bits(model, typical)

@@ -20,16 +20,22 @@ from stereolint.training.options import Options
 
 SHARD_SCENES = 25
 _SOURCES = (
-    *("synth/**/*.py", "synth/opengl/scene.*", "geometry/*.py", "geometry/alignment/*.py"),
-    *("detect/features.py", "training/detector/examples.py", "training/detector/flaws.py"),
+    *("core/categories.py", "core/displays.py", "synth/**/*.py", "synth/opengl/scene.*", "geometry/**/*.py"),
+    *("detect/features.py", "detect/thresholds.py", "training/detector/examples.py", "training/detector/flaws.py"),
 )
-"""The code that decides what an example holds."""
+_ONLY_FOR_DEPTH = ("geometry/dense/**/*.py", "geometry/warp/**/*.py")
 Batch = dict[str, torch.Tensor]
+
+
+def example_sources() -> list[Path]:
+    """The code that decides what an example holds."""
+    used, unused = ({path for each in globs for path in PACKAGE.glob(each)} for globs in (_SOURCES, _ONLY_FOR_DEPTH))
+    return sorted(used - unused)
 
 
 def render_examples(folder: Path, options: Options, scenes: int, jobs: int | None) -> list[Path]:
     """Shards of examples, about 2 MB a scene. Those that the same code left in `folder` are kept."""
-    folder /= digest(sorted(path for pattern in _SOURCES for path in PACKAGE.glob(pattern)))[:12]
+    folder /= digest(example_sources())[:12]
     firsts = range(0, scenes, SHARD_SCENES)
     os.environ.setdefault("LP_NUM_THREADS", "0")  # each worker has one core, so Mesa's threads would only compete
     shards = []
