@@ -29,6 +29,22 @@ def test_exit_status(orders, status):
     assert run(*make_inputs(*orders)) == status
 
 
+def test_compiling_does_not_count_against_the_time_limit():
+    make_inputs("compile for 5", "compile for 0 and hang")
+    assert run("in", "--json", "out.json", "--jobs", "2", "--timeout", "4") == 2
+    slow, hung = read_results("out.json")
+    assert slow.ok
+    assert "no progress for 4 s" in hung.error
+
+
+@pytest.mark.parametrize("inputs", [1, 2])
+@pytest.mark.parametrize("is_watched", [False, True])
+def test_someone_who_watches_is_told_once_of_compiling(capsys, monkeypatch, inputs, is_watched):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_watched)
+    assert run(*make_inputs(*["compile for 0"] * inputs)) == 0
+    assert capsys.readouterr().err.count("Compiling") == is_watched
+
+
 def test_each_kind_of_failure_costs_one_result():
     names = make_inputs("ok", "crash", "hang", "refuse", "bug", "chatter", "frames 50", "fault")
     assert run("in", "missing.png", "--json", "out.json", "--jobs", "3", "--timeout", "4") == 2

@@ -49,6 +49,11 @@ class Obedient:
                 for frame in range(int(count)):
                     progress.advance(frame + 1, int(count))
                     time.sleep(0.1)
+            case ["compile", "for", seconds, *then]:
+                with progress.compiling():
+                    time.sleep(float(seconds))
+                if then:
+                    time.sleep(600)
             case ["until", "alone"]:
                 shares = []
                 while shares[-1:] != [4]:

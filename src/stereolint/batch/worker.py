@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from stereolint.batch.jobs import Job, attempt
 from stereolint.batch.memory import collect_seldom
@@ -26,9 +26,13 @@ from stereolint.media.sources import Source
 OnFrames = Callable[[str, int, int | None], None]
 """Takes a video's name, the frames done and the frames in all."""
 
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 BEAT_S = 0.2
+"""A worker reports a video's progress no more often than this."""
 GRACE_S = 2.0
+"""How long to wait for a process that is ending."""
+COMPILE_TIMEOUT_S = 600
+"""While a worker compiles, this stands in for a shorter time limit."""
 KILLED_STATUS = -9
 # Ctrl-C reaches the whole process group, and is the parent's to handle.
 BOOT = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); from stereolint.batch.worker import serve; serve()"
@@ -46,8 +50,20 @@ class Assignment:
     """The working directory, against which relative paths are read."""
 
 
+class _Frames(NamedTuple):
+    done: int
+    total: int | None
+
+
+class _Compiling(NamedTuple):
+    begins: bool
+
+
 class Worker:
-    """The parent's handle on one process."""
+    """The parent's handle on one process.
+
+    The process sends any number of `_Frames`, `_Compiling` and the `Path` of each scratch file, and then a `Result`.
+    """
 
     def __init__(self, assignment: Assignment) -> None:
         self._timeout_s = assignment.timeout_s
@@ -73,25 +89,32 @@ class Worker:
 
         Each report of a video's progress is answered with the worker's present share of the cores.
         """
-        with suppress(OSError, ValueError):  # the listener reports a dead process
-            _write(self._process.stdin, *self._unsent, source)
+        self._send(*self._unsent, source)
         self._unsent = []
-        try:
-            while isinstance(message := self._messages.get(timeout=self._timeout_s), tuple):
-                with suppress(OSError, ValueError):
-                    _write(self._process.stdin, core_share())
-                if on_frames:
-                    on_frames(source.name, *message)
-        except Empty:
-            self.stop()
-            cause = f"the worker made no progress for {self._timeout_s:g} s and was stopped (see --timeout)"
-            return Result(source.name, "error", error=cause)
-        if message is None:
-            self.stop()
-            status = self._process.returncode
-            fate = "was killed, perhaps for lack of memory" if status == KILLED_STATUS else "crashed"
-            return Result(source.name, "error", error=f"the worker {fate} (exit status {status})")
-        return message
+        compiles = 0
+        while True:
+            limit_s = max(self._timeout_s, COMPILE_TIMEOUT_S) if compiles else self._timeout_s
+            try:
+                message = self._messages.get(timeout=limit_s)
+            except Empty:
+                self.stop()
+                cause = f"the worker made no progress for {limit_s:g} s and was stopped (see --timeout)"
+                return Result(source.name, "error", error=cause)
+            match message:
+                case Result():
+                    return message
+                case _Frames(done, total):
+                    self._send(core_share())
+                    if on_frames:
+                        on_frames(source.name, done, total)
+                case _Compiling(begins):
+                    compiles += 1 if begins else -1
+                    progress.announce_compiling(begins)
+                case None:  # the process has ended
+                    self.stop()
+                    status = self._process.returncode
+                    fate = "was killed, perhaps for lack of memory" if status == KILLED_STATUS else "crashed"
+                    return Result(source.name, "error", error=f"the worker {fate} (exit status {status})")
 
     def stop(self) -> None:
         self._process.kill()
@@ -99,6 +122,10 @@ class Worker:
         self._listener.join(GRACE_S)
         with suppress(OSError):
             self._process.stdin.close()  # type: ignore[union-attr]
+
+    def _send(self, *messages: Any) -> None:
+        with suppress(OSError, ValueError):  # the listener reports a dead process
+            _write(self._process.stdin, *messages)
 
     def _listen(self, pipe: IO[bytes]) -> None:
         """Pass on the worker's messages until it dies, and then remove what it left half-written."""
@@ -138,14 +165,15 @@ def serve() -> None:
         except (EOFError, pickle.UnpicklingError):
             sys.exit()
 
-    def beat(*frames: int | None) -> None:
+    def beat(done: int, total: int | None) -> None:
         nonlocal last_beat
         if time.monotonic() - last_beat > BEAT_S:
             last_beat = time.monotonic()
-            answer(frames)
+            answer(_Frames(done, total))
             progress.core_share = hear()
 
     progress.listeners.append(beat)
+    progress.compile_listeners.append(lambda begins: answer(_Compiling(begins)))
     files.scratch_listeners.append(answer)
     with suppress(SystemExit):
         job = hear()
@@ -156,5 +184,6 @@ def serve() -> None:
 
 
 def _write(pipe: Any, *messages: Any) -> None:
+    """In one call, so that two threads' messages never mix."""
     pipe.write(b"".join(map(pickle.dumps, messages)))
     pipe.flush()

@@ -39,7 +39,7 @@ def run_batch(
     total = _survey(inputs, outputs, also_read)
     prepare(outputs)
     terminal = Terminal(aside=outputs.json == "-")
-    with sigterm_as_ctrl_c(), open_spool() as spool:
+    with sigterm_as_ctrl_c(), terminal.explaining_compiles(), open_spool() as spool:
         try:
             with closing(run_job(job, inputs.sources(), total, workers, terminal, outputs, also_read)) as results:
                 for result in revise(results):
@@ -66,7 +66,7 @@ def publish(
     """Show results as they arrive, write every output, and give the exit status. Ctrl-C keeps what has come."""
     prepare(outputs)
     terminal = Terminal(aside=outputs.json == "-")
-    with open_spool() as spool:
+    with terminal.explaining_compiles(), open_spool() as spool:
         with suppress(KeyboardInterrupt), terminal.progress(total):
             for result in results:
                 spool.add(result)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from stereolint.cli.streams import echo
+from stereolint.core.progress import compile_listeners
 from stereolint.core.result import Result
 from stereolint.core.text import printable
 from stereolint.report.describe import describe_bug, notes
@@ -31,6 +32,7 @@ class Terminal:
         self._aside = aside
         self._bar: Progress | None = None
         self._videos: dict[str, TaskID] = {}
+        self._has_compiled = False
 
     def show(self, result: Result, *, always: bool = False, live: bool = False) -> None:
         """Print what the list of bugs will not say of a result. In a `live` capture, a fault also gets a line at once.
@@ -71,6 +73,21 @@ class Terminal:
             self._bar.update(self._videos[name], completed=done)
 
     @contextmanager
+    def explaining_compiles(self) -> Iterator[None]:
+        """Tell someone who is watching why a first run takes longer."""
+
+        def explain(begins: bool) -> None:
+            if begins and not self._has_compiled and sys.stderr.isatty():
+                self._has_compiled = True
+                self._print("Compiling for this machine, which is done only once.", aside=True)
+
+        compile_listeners.append(explain)
+        try:
+            yield
+        finally:
+            compile_listeners.remove(explain)
+
+    @contextmanager
     def progress(self, total: int | None) -> Iterator[None]:
         """Show a bar during the block, if someone is watching."""
         if not sys.stderr.isatty():
@@ -89,10 +106,11 @@ class Terminal:
         finally:
             self._bar = None
 
-    def _print(self, text: str) -> None:
-        if self._bar and (self._aside or sys.stdout.isatty()):
+    def _print(self, text: str, *, aside: bool = False) -> None:
+        aside = aside or self._aside
+        if self._bar and (aside or sys.stdout.isatty()):
             from rich.text import Text
 
             self._bar.console.print(Text.from_ansi(text), soft_wrap=True)
         else:
-            echo(text, err=self._aside)
+            echo(text, err=aside)

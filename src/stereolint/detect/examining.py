@@ -8,10 +8,7 @@ from stereolint.core.pair import StereoPair
 from stereolint.core.result import Result, Verdict
 from stereolint.detect.look import with_looks
 from stereolint.detect.panorama import judge_views
-from stereolint.detect.twin.driven import judge_driven, with_troubles
-from stereolint.detect.video.pipeline import examine_video
 from stereolint.media.formats.capture_record import captured_from
-from stereolint.media.formats.capture_twin import read_behind
 
 if TYPE_CHECKING:
     from stereolint.media import Video
@@ -19,10 +16,16 @@ if TYPE_CHECKING:
 
 def examine(opened: "StereoPair | Video", judge: Judge, *, sensitivity: float, by_twin: bool = True) -> Examination:
     """With `by_twin`, a pair from a driven app is judged by its twin, and by `judge` only if that cannot be done."""
+    # The imports wait until they are needed, so that `check` starts sooner on a screenshot.
     if not isinstance(opened, StereoPair):
+        from stereolint.detect.video.pipeline import examine_video
+
         return examine_video(opened, judge, sensitivity=sensitivity)
     if (captured := captured_from(opened.notes, opened.source)) is None:
         return _examination(opened, judge_views(opened, judge))
+    from stereolint.detect.twin.driven import judge_driven, with_troubles
+    from stereolint.media.formats.capture_twin import read_behind
+
     behind = read_behind(opened)
     judgement, judged_by, remark = judge_driven(opened, behind, judge, sensitivity=sensitivity, by_twin=by_twin)
     result, exhibits = _examination(opened, judgement)

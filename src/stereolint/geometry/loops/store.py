@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from stereolint.core import progress
 from stereolint.core.errors import OutputError
 from stereolint.core.files import atomic
 from stereolint.geometry.loops import machine
@@ -33,9 +34,10 @@ def _load(loop: Callable[..., None], version: str, kinds: tuple[Kind, ...]) -> i
             if stored == _sealed(code := stored[_SEAL_BYTES:], version):
                 return machine.load(code, symbol)
 
-    from stereolint.geometry.loops.compiler import machine_code
+    with progress.compiling():
+        from stereolint.geometry.loops.compiler import machine_code
 
-    code = machine_code(loop, kinds, symbol)
+        code = machine_code(loop, kinds, symbol)
     for path in _places(source, symbol):  # where neither can be written, each process compiles anew
         with suppress(OSError, OutputError):
             with atomic(path) as scratch:

@@ -132,7 +132,8 @@ class VideoWriter:
             image = Image.fromarray(to_depth(pixels, np.uint8)).quantize(dither=Image.Dither.NONE)
             palette = np.full((256, 4), 255, np.uint8)
             palette[:, 1:] = np.resize(np.array(image.getpalette()), (256, 3))
-            return av.VideoFrame.from_ndarray((np.asarray(image), palette), "pal8")  # type: ignore[arg-type]
+            planes: Any = np.asarray(image), palette  # PyAV 18 takes these, though its types do not say so
+            return av.VideoFrame.from_ndarray(planes, "pal8")
         if (context.width, context.height) != self._size:
             padding = (0, context.height - self._size[1]), (0, context.width - self._size[0]), (0, 0)
             pixels = np.pad(pixels, padding, "edge")
