@@ -120,6 +120,19 @@ def test_pad_is_importance_times_depth_and_follows_the_baseline(display):
     assert maps(1).at(2).both == pytest.approx(maps(2).both, rel=1e-3, abs=1e-4)
 
 
+def test_the_maps_take_in_the_shift_that_a_player_adds_to_a_spatial_photo():
+    disparity = np.full((176, 160), 6, np.float32)
+    disparity[88:] = 12
+
+    def maps(in_pixels, player_px):
+        pair = StereoPair(*eyes(160, 176), player_shift=player_px / 160)
+        scene = Scene(pair, TV, saliency=np.ones((176, 160), np.float32), disparity=in_pixels)
+        return perceptual_maps(scene, PRESETS["paper"], CPU).both
+
+    by_player, in_picture = (each.mean(axis=(1, 2)) for each in (maps(disparity, -8), maps(disparity - 8, 0)))
+    assert by_player == pytest.approx(in_picture, rel=1e-3)
+
+
 def test_the_paper_preset_has_the_papers_feature():
     with torch.device("meta"):
         assert network.ComfortNetwork(PRESETS["paper"]).feature(torch.empty(1, 2, 352, 320)).shape == (1, 1024, 11, 10)

@@ -8,6 +8,10 @@ from numpy.typing import ArrayLike
 
 NATURAL_FAULT_RATE = 237 / 4000
 """The share of faulty screenshots in the labelled sample of the StereoID paper."""
+_LEAST_HELD = 0.25
+"""The share of a fault's pixels that a box must hold, to have located it."""
+_MOST_TIMES, _SLACK_SHARE = 6, 0.005
+"""The box may have so many times the area of the fault's own, plus this share of the picture."""
 
 
 def share(flags: ArrayLike) -> float:
@@ -71,10 +75,10 @@ def roc_auc(faulty: ArrayLike, scores: ArrayLike) -> float:
 
 
 def is_located(box: tuple[int, int, int, int], mask: np.ndarray) -> bool:
-    """Whether the box holds a quarter of the changed pixels, and is not much larger than they are."""
+    """Whether the box holds enough of the changed pixels, and is not much larger than their own box."""
     rows, columns = np.nonzero(mask)
     x, y, width, height = box
     held = np.count_nonzero(mask[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)])
-    return bool(
-        held and 4 * held >= rows.size and width * height <= 6 * np.ptp(columns) * np.ptp(rows) + mask.size / 200
-    )
+    if not held or held < _LEAST_HELD * rows.size:
+        return False
+    return bool(width * height <= _MOST_TIMES * np.ptp(columns) * np.ptp(rows) + _SLACK_SHARE * mask.size)

@@ -40,9 +40,8 @@ def compare(labels: Sequence[Label], results: Iterable[Result]) -> list[Outcome]
 
 def _outcome(label: Label, result: Result) -> Outcome:
     if result.verdict == "error":
-        return Outcome(
-            label, not label.fault, -math.inf if label.fault else math.inf, error=result.error or "not judged"
-        )
+        worst_score = -math.inf if label.fault else math.inf
+        return Outcome(label, not label.fault, worst_score, error=result.error or "not judged")
     if not (label.fault and result.findings):
         return Outcome(label, not result.ok, result.score or 0.0)
     found = Outcome(label, True, result.score or 0.0, top := result.findings[0])
@@ -57,7 +56,7 @@ def _located(label: Label, finding: Finding) -> bool | None:
         return None
     with Image.open(label.mask_path) as picture:
         mask = np.asarray(picture.convert("RGB")).max(axis=2) > 0
-    eyes_in_mask = 2 // len(label.source.paths)
+    eyes_in_mask = 1 if len(label.source.paths) == 2 else 2
     area = mask.mean() * eyes_in_mask if label.area is None else label.area
     if not 0 < area < LOCAL_AREA:
         return None

@@ -38,9 +38,8 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
         lines = io.StringIO(read_text(path)).readlines()
         for above, line in enumerate(lines):
             delimiter = max(",;\t", key=line.count)
-            columns = [
-                name.strip().lower() for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            ]
+            names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            columns = [name.strip().lower() for name in names]
             if set(required) <= set(columns):
                 reader = csv.reader(lines[above + 1 :], delimiter=delimiter, skipinitialspace=True)
                 break

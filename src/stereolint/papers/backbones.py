@@ -53,7 +53,10 @@ def fetch(name: str, file: str) -> Path:
 
 @lru_cache(4)
 def _download(name: str, file: str, minute: float) -> Path | str:
-    """The file, or why not. Giving up takes the hub's client 23 s, which each input of a batch must not wait anew."""
+    """The file, or why not. The answer is remembered for the `minute` in which it was asked for.
+
+    The hub's client takes 23 s to give up, and a batch must not wait that long for each input.
+    """
     try:
         return Path(hf_hub_download(name, file, revision=REVISIONS.get(name)))
     except OSError as error:

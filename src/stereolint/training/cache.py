@@ -1,7 +1,7 @@
 """Examples on disk, so that they are prepared once and a large set need not fit in memory."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,6 +33,11 @@ class Cache:
             with atomic(path) as scratch:
                 np.save(scratch, array)
         return path
+
+
+def fingerprint(files: Iterable[Path]) -> str:
+    """Tells one set of a cache's files from another, since each is named for its contents."""
+    return hashlib.sha256("".join(file.name for file in files).encode()).hexdigest()[:12]
 
 
 def tracked(stage: str, items: Sequence[Item], options: Options) -> Iterator[Item]:

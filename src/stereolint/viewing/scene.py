@@ -198,9 +198,13 @@ class Scene:
 
     @property
     def depth_deg(self) -> np.ndarray:
-        """The depth of each pixel of `sight`, as a player shows it."""
+        """The depth of each pixel of `sight`."""
+        return self.as_depth_deg(self.sight.disparity)
+
+    def as_depth_deg(self, disparity: np.ndarray) -> np.ndarray:
+        """The depth of each pixel of a map of the right eye, as a player shows it."""
         zone = self.profile.zone
-        return zone.depth_deg(self.sight.disparity) + self.pair.player_shift * zone.degrees_per_width
+        return zone.depth_deg(disparity) + self.pair.player_shift * zone.degrees_per_width
 
     @once
     def spots(self) -> list[Spot]:

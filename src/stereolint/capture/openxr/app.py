@@ -55,9 +55,7 @@ class NativeApp:
         """Ask the app to end its session, so that an editor stops playing and a game can save its state."""
         deadline_s = time.monotonic() + (LEAVING_S if self.runtime.session else 0)
         self.runtime.lockstep.end()
-        while time.monotonic() < deadline_s and (
-            not self.processes.ending() if self.processes else self.runtime.session
-        ):
+        while time.monotonic() < deadline_s and self._is_still_there():
             time.sleep(POLL_S)
 
     def look(self, step: Step) -> Drawn:
@@ -87,24 +85,27 @@ class NativeApp:
             message += f". From its log, {self.log.path}: {quotation}"
         return InputError(message)
 
+    def _is_still_there(self) -> bool:
+        """Of an app that the user started, we know only the session."""
+        return not self.processes.ending() if self.processes else self.runtime.session is not None
+
     def _take(self, step: Step, *, read: bool) -> Request:
         """The head turns steadily through the frames that lead up to the one that may be read."""
-        self._step, self.held_frames, requests = step, 0, list[Request]()
+        self._step, self.held_frames = step, 0
+        requests: list[Request] = []
         for frames_left in range(self._settle_frames, -1, -1):
-            yaw_deg, pitch_deg = np.subtract(
-                (step.head.yaw_deg, step.head.pitch_deg), np.multiply(TURN_DEG, frames_left)
-            )
+            yaw_left_deg, pitch_left_deg = np.multiply(TURN_DEG, frames_left)
+            yaw_deg, pitch_deg = step.head.yaw_deg - yaw_left_deg, step.head.pitch_deg - pitch_left_deg
             turning = replace(step, head=replace(step.head, yaw_deg=yaw_deg, pitch_deg=pitch_deg))
-            is_read = read and not frames_left
-            requests.append(
-                Request(Moment(turning, self._cameras, FRAME_NS if requests else STEP_NS), is_read, is_read)
-            )
+            requests.append(Request(Moment(turning, self._cameras, FRAME_NS if requests else STEP_NS)))
+        requests[-1].reads_colour = requests[-1].reads_depth = read
         self._draw(requests)
         return requests[-1]
 
     def _draw(self, requests: list[Request], deadline_s: float | None = None) -> None:
         """`deadline_s` is given only while the app starts."""
-        runtime, timeout_s, is_starting = self.runtime, self._setup.timeout_s, deadline_s is not None
+        runtime, timeout_s = self.runtime, self._setup.timeout_s
+        is_starting = deadline_s is not None
         session_seen_s = time.monotonic()
         deadline_s = deadline_s or session_seen_s + timeout_s
         runtime.lockstep.ask(requests)

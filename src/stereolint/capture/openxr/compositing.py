@@ -80,6 +80,7 @@ def compose(
     """The eye's picture in sRGB, and its depth in metres if every layer has depth."""
     has_depth = bool(layers) and all(layer.depth_m is not None for layer in layers)
     placed = [(layer, _homography(layer, eye, frustum, size)) for layer in layers]
+    # Mostly the first layer is the eye's own picture, which over black needs neither warping nor blending.
     if layers and _is_aligned(placed[0][1], size) and (layers[0].is_premultiplied or not layers[0].blends):
         base, _ = placed.pop(0)
         rgb = _resized(cv2.cvtColor(base.rgba, cv2.COLOR_RGBA2RGB), size, cv2.INTER_AREA)

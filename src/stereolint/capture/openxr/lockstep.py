@@ -19,7 +19,8 @@ HELD_NS = 1000
 FIRST_PATIENCE_S = 0.25
 """Some engines end a frame only once they have been given the next. After this long they are given a spare one."""
 PROVEN_PATIENCE_S = 5.0
-"""The same, for an engine that has been seen to need no spare frame. It may only be slow, and one would move it on."""
+"""The same, once an engine has ended a frame without one. It is then probably just slow, and a spare frame would
+advance its world."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Lockstep:
         self._awaited: Request | None = None
         self._patience_s = FIRST_PATIENCE_S
         self._takers = 0
+        """How many of the app's threads are waiting in `take`."""
         self.is_over = False
 
     def ask(self, requests: list[Request]) -> None:
@@ -108,7 +110,7 @@ class Lockstep:
     def finish(self, request: Request, layers: list[list[Layer]]) -> None:
         with self._changed:
             request.layers = layers
-            if self._takers:
+            if self._takers:  # It ended a frame while it was still waiting for the next.
                 self._patience_s = PROVEN_PATIENCE_S
             if request is self._awaited:
                 self._awaited = None

@@ -48,27 +48,28 @@ def _distance(finding: Finding) -> float:
     return finding.painting_error.distance if finding.painting_error else 0.0
 
 
+def _greatest_distance(result: Result) -> float:
+    return max(map(_distance, (*result.findings, *result.ignored)), default=0.0)
+
+
 def judge_batch(results: list[Result]) -> list[Result]:
     """The results as a forest fitted on their own distances sees them."""
-    distances = [
-        max((_distance(finding) for finding in (*result.findings, *result.ignored)), default=0.0)
-        for result in results
-        if result.verdict != "error"
-    ]
+    distances = [_greatest_distance(result) for result in results if result.verdict != "error"]
     if len(distances) < SMALLEST_BATCH:
         reason = f"fitting on the batch takes at least {SMALLEST_BATCH} readable inputs, and there are {len(distances)}"
         return [Result(result.source, "error", error=result.error or reason) for result in results]
-    threshold, in_order = fit_threshold(distances), iter(distances)
+    threshold = fit_threshold(distances)
 
-    def judged(result: Result, distance: float) -> Result:
-        findings, ignored = (
-            [replace(f, confidence=score(d, threshold)) for f in found if (d := _distance(f)) > threshold]
-            for found in (result.findings, result.ignored)
-        )
-        result = replace(result, score=score(distance, threshold), findings=findings, ignored=ignored)
+    def beyond(findings: list[Finding]) -> list[Finding]:
+        outliers = (finding for finding in findings if _distance(finding) > threshold)
+        return [replace(finding, confidence=score(_distance(finding), threshold)) for finding in outliers]
+
+    def judged(result: Result) -> Result:
+        findings, ignored = beyond(result.findings), beyond(result.ignored)
+        result = replace(result, score=score(_greatest_distance(result), threshold), findings=findings, ignored=ignored)
         return replace(result, verdict="fault" if findings else "ok")
 
-    return [result if result.verdict == "error" else judged(result, next(in_order)) for result in results]
+    return [result if result.verdict == "error" else judged(result) for result in results]
 
 
 def grid_search(distances: np.ndarray, faulty: np.ndarray, *, seed: int = 0) -> tuple[np.ndarray, dict[str, float]]:

@@ -62,10 +62,10 @@ def _in_eye(place: np.ndarray, views: Views, eye: Eye, size: tuple[int, int]) ->
 
 def _evidence(pair: StereoPair, views: Views, error: np.ndarray) -> Evidence:
     def heat(eye: Eye) -> np.ndarray:
+        """The map, with the margins that were cut off this eye put back."""
         margins = np.array([_margin(views, eye), abs(views.offset) - _margin(views, eye)])
-        return np.pad(
-            error.clip(0, 1), ((0, 0), np.rint(margins * error.shape[1] / (1 - abs(views.offset))).astype(int))
-        )
+        margins_px = np.rint(margins * error.shape[1] / (1 - abs(views.offset))).astype(int)
+        return np.pad(error.clip(0, 1), ((0, 0), margins_px))
 
     shift = np.array([[1, 0, views.offset * pair.size[0]], [0, 1, 0]])
     # The band that the right eye lacks is black in both pictures, so that it does not flash in a blink.

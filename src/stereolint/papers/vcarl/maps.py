@@ -58,7 +58,7 @@ def perceptual_maps(scene: Scene, preset: Preset, device: torch.device, striking
         striking = scene.right_saliency
     elif striking is None:
         striking = attention(scene.picture, preset.saliency_model, device)
-    depth_deg = on_grid(zone.depth_deg(match.disparity[1]).clip(*scene.profile.depths_deg[[0, -1]]))
+    depth_deg = on_grid(scene.as_depth_deg(match.disparity[1]).clip(*scene.profile.depths_deg[[0, -1]]))
     shown = on_grid(match.valid[1]) > 0
     depth_deg[~shown] = np.median(depth_deg[shown])
     striking = preset.saliency_floor + (1 - preset.saliency_floor) * cv2.resize(striking, (GRID, GRID))

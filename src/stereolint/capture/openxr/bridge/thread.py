@@ -52,7 +52,8 @@ class AppThread:
         self._scratch_used = 0
         self._symbols: dict[tuple[str, str], int] = {}
         self._sent_ahead: dict[int, Sequence[int]] = {}
-        self._in_hand: dict[int, memoryview] = {}
+        self._prefetched: dict[int, memoryview] = {}
+        """What was sent ahead with the present call, by its address in the app."""
         self._inbox = memoryview(bytearray(_LONGEST_CALL))
 
     def ask_ahead(self, sizes: dict[int, Sequence[int]]) -> None:
@@ -64,10 +65,10 @@ class AppThread:
         """Wait for the app to call. Gives the entry point's number and its six arguments."""
         received = self._receive_into(self._inbox, at_least=_ENTERED.size)
         entry, *arguments = _ENTERED.unpack_from(self._inbox)
-        self._in_hand, end = {}, _ENTERED.size
+        self._prefetched, end = {}, _ENTERED.size
         for address, size in zip(arguments, self._sent_ahead[entry], strict=True):
             if address and size:
-                self._in_hand[address] = self._inbox[end : end + size]
+                self._prefetched[address] = self._inbox[end : end + size]
                 end += size
         self._receive_into(self._inbox[received:end])
         self._scratch_used = 0
@@ -78,7 +79,7 @@ class AppThread:
         self._send()
 
     def read(self, address: int, size: int) -> bytearray:
-        if len(data := self._in_hand.pop(address, b"")) == size:
+        if len(data := self._prefetched.pop(address, b"")) == size:
             return bytearray(data)
         self._order(_READ, address, size)
         return self._receive(size)

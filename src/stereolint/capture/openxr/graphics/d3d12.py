@@ -45,11 +45,8 @@ class D3D12(Device):
 
     def read(self, app: AppThread, images: Images, image: int, layer: int) -> np.ndarray:
         reader = images.reader = images.reader or self._new_reader(app, images)
-        part, resting, copying = (
-            layer * images.info.mipCount,
-            _resting_state(images),
-            d3d.D3D12_RESOURCE_STATE_COPY_SOURCE,
-        )
+        part = layer * images.info.mipCount
+        resting, copying = _resting_state(images), d3d.D3D12_RESOURCE_STATE_COPY_SOURCE
         with self._recording(app):
             if reader.resolved:
                 with (

@@ -128,10 +128,8 @@ def xrCreateVulkanInstanceKHR(
     require_system(info.systemId)
     require_pointers(info.pfnGetInstanceProcAddr, info.vulkanCreateInfo)
     instance.vulkan_get_proc_address = info.pfnGetInstanceProcAddr
-    vulkan, arguments = (
-        VulkanInstance(app, 0, info.pfnGetInstanceProcAddr),
-        (info.vulkanCreateInfo, info.vulkanAllocator),
-    )
+    vulkan = VulkanInstance(app, 0, info.pfnGetInstanceProcAddr)
+    arguments = (info.vulkanCreateInfo, info.vulkanAllocator)
     result.set(ctypes.c_int32(vulkan.call(app, "CreateInstance", *arguments, made.address)))
 
 

@@ -73,11 +73,10 @@ class Submission:
         if info is None:
             return None
         swapchain = self._checked_swapchain(info.subImage, is_depth=True)
-        is_sound = (
-            0 <= info.minDepth < info.maxDepth <= 1 and info.nearZ != info.farZ and min(info.nearZ, info.farZ) > 0
-        )
+        has_range = 0 <= info.minDepth < info.maxDepth <= 1
+        has_planes = info.nearZ != info.farZ and min(info.nearZ, info.farZ) > 0
         # Depth is only an aid, so a frame is not refused for it. Most APIs cannot copy it when it is multisampled.
-        if not self._reads_depth or not is_sound or swapchain.images.is_multisampled:
+        if not self._reads_depth or not (has_range and has_planes) or swapchain.images.is_multisampled:
             return None
         stored = self._read(swapchain, info.subImage)
         return depth_in_metres(stored, (info.minDepth, info.maxDepth), (info.nearZ, info.farZ))

@@ -4,7 +4,7 @@ import ctypes
 
 from stereolint.capture.openxr.abi import xr
 from stereolint.capture.openxr.abi.structures import pointer, u64
-from stereolint.capture.openxr.bridge.thread import AppThread
+from stereolint.capture.openxr.bridge.thread import NEGOTIATION_ENTRY, AppThread
 from stereolint.capture.openxr.runtime.calls import ENTRY_POINTS, Output, entry_point
 from stereolint.capture.openxr.runtime.dispatch import entry_numbers
 from stereolint.capture.openxr.runtime.objects import Instance, Runtime, require
@@ -37,8 +37,6 @@ def xrGetInstanceProcAddr(runtime: Runtime, app: AppThread, instance: u64, name:
     function.set(ctypes.c_uint64(0))
     if instance or name not in _NEED_NO_INSTANCE:
         extensions, entry = runtime.find(Instance, instance).extensions, ENTRY_POINTS.get(name)
-        is_offered = (
-            entry and entry.extension in (None, *extensions) and entry_numbers()[name] < len(app.entry_addresses)
-        )
-        require(is_offered, xr.Result.ERROR_FUNCTION_UNSUPPORTED)
+        is_enabled = entry and entry.extension in (None, *extensions)
+        require(is_enabled and entry_numbers()[name] != NEGOTIATION_ENTRY, xr.Result.ERROR_FUNCTION_UNSUPPORTED)
     function.set(ctypes.c_uint64(app.entry_addresses[entry_numbers()[name]]))

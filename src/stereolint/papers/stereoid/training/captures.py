@@ -1,6 +1,5 @@
 """A team's unlabelled captures, as StereoID's training, validation and test sets."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +16,7 @@ from stereolint.core.pair import StereoPair
 from stereolint.papers.stereoid.depth import estimator_id, load_estimator
 from stereolint.papers.stereoid.presets import Preset
 from stereolint.papers.stereoid.views import Views, as_tensors, make_views
-from stereolint.training.cache import Cache, tracked
+from stereolint.training.cache import Cache, fingerprint, tracked
 from stereolint.training.loop import Run, accelerator_for
 from stereolint.training.options import Options
 
@@ -51,8 +50,8 @@ class Captures:
 
     def describe(self) -> dict[str, object]:
         """Sizes and a fingerprint, which tell one set from another."""
-        digest = hashlib.sha256("".join(path.name for path in self.training).encode()).hexdigest()[:12]
-        return {"split": [len(self.training), len(self.validation), len(self.test)], "captures": digest}
+        sizes = [len(self.training), len(self.validation), len(self.test)]
+        return {"split": sizes, "captures": fingerprint(self.training)}
 
     def draw(self, run: Run, preset: Preset, count: int) -> tuple[torch.Tensor, torch.Tensor]:
         """Random square crops of training pairs: their nine channels and their right eyes."""

@@ -81,8 +81,7 @@ def _samples(model: Model, captures: Captures) -> np.ndarray:
     rows = []
     for file in captures.validation[:4]:
         stack = np.load(file)
-        painted, real = 255 * model.paint(stack), stack[1, ..., :3]
-        rows.append(
-            np.hstack([stack[0, ..., :3], stack[0, ..., 3:].repeat(3, axis=2), painted, real, 4 * abs(painted - real)])
-        )
+        left, depth, real = stack[0, ..., :3], stack[0, ..., 3:].repeat(3, axis=2), stack[1, ..., :3]
+        painted = 255 * model.paint(stack)
+        rows.append(np.hstack([left, depth, painted, real, 4 * abs(painted - real)]))
     return np.vstack(rows).clip(0, 255).astype(np.uint8)

@@ -1,6 +1,5 @@
 """Training the comfort network, and measuring it on scenes that it did not see."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -13,6 +12,7 @@ from stereolint.core.errors import UsageError
 from stereolint.papers.vcarl.network import ComfortNetwork
 from stereolint.papers.vcarl.presets import Preset
 from stereolint.papers.vcarl.training.examples import Example
+from stereolint.training.cache import fingerprint
 from stereolint.training.loop import Run
 from stereolint.training.options import Options
 
@@ -65,8 +65,8 @@ def train_comfort(
 def _fit(
     name: str, examples: Sequence[Example], folder: Path, preset: Preset, options: Options
 ) -> tuple[ComfortNetwork, Run]:
-    digest = hashlib.sha256("".join(example.file.name for example in examples).encode()).hexdigest()[:12]
-    recipe = {"preset": asdict(preset), "examples": len(examples), "pairs": digest}
+    pairs = fingerprint(example.file for example in examples)
+    recipe = {"preset": asdict(preset), "examples": len(examples), "pairs": pairs}
     run = Run(folder, name, options, steps=preset.steps, recipe=recipe)
     network = ComfortNetwork(preset, from_imagenet=True).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     adam = torch.optim.Adam(network.parameters(), preset.learning_rate, betas=(0.9, 0.999))

@@ -29,6 +29,7 @@ STAGINGS = 6
 """Each synthetic scene is put on this many displays and screen planes."""
 SCORES = np.linspace(1.02, 4.98, 45)
 """Each of those is labelled at the baselines that give these scores."""
+_LARGEST_HALF_FLOAT = 6e4
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def _record(maps: Maps, scales: np.ndarray, scores: np.ndarray) -> np.ndarray:
         ("scales", "f4", scales.shape),
         ("scores", "f4", scores.shape),
     ]
-    return np.array((maps.both.clip(max=6e4), maps.power, scales, scores), fields)
+    return np.array((maps.both.clip(max=_LARGEST_HALF_FLOAT), maps.power, scales, scores), fields)
 
 
 def _staged(pair: StereoPair, disparity: np.ndarray, rng: np.random.Generator) -> Scene:
@@ -99,6 +100,7 @@ def _synthetic_records(seed: int, preset: Preset, device: torch.device) -> np.nd
 
 
 def _key(preset: Preset) -> tuple[object, ...]:
+    """The settings on which the maps depend."""
     names = "saliency_model", "map_height", "map_width", "saliency_floor", "far_gain", "thins_plain"
     return tuple(getattr(preset, name) for name in names)
 
@@ -126,9 +128,9 @@ def from_files(
     for one in tracked("pairs", rated, options):
         try:
             scene = read(one.source)
-            file = store.file(
-                partial(records, scene, one.score), *scene.pair.eyes, scene.display, one.score, *_key(preset)
-            )
+            shown_on = scene.display, scene.pair.pixel_aspect, scene.pair.player_shift
+            ingredients = *scene.pair.eyes, *shown_on, one.score, *_key(preset)
+            file = store.file(partial(records, scene, one.score), *ingredients)
             examples.append(Example(file, 0, one.scene))
         except InputError as error:
             skipped[one.source.name] = str(error)

@@ -148,6 +148,11 @@ def _change(title: str, trials: Sequence[Trial]) -> str:
     return table(f"{title} ({counted(len(trials), 'pair')})", ["Method", "Comfort", "p", "Depth, degrees", "p"], rows)
 
 
+def _row(trial: Trial) -> list[str]:
+    scores = trial.before.score, trial.predicted, *(outcome.score for outcome in trial.after.values())
+    return [trial.name, "yes" if trial.reachable else "no", *(f"{score:.2f}" for score in scores)]
+
+
 def write_report(scenes: Iterable[tuple[str, Callable[[], Scene]]], model: Path | None, folder: Path, seed: int) -> str:
     """Assess the named scenes, and write `assessment.md` in `folder`."""
     load_policy(model or SHIPPED)
@@ -162,14 +167,6 @@ def write_report(scenes: Iterable[tuple[str, Callable[[], Scene]]], model: Path 
         raise UsageError(f"the assessment takes at least 2 pairs that can be matched{causes}")
     ranked, tenth = sorted(trials, key=lambda trial: trial.before.score), max(1, round(len(trials) / 10))
     figures = agreement(*np.transpose([(trial.predicted, trial.before.score) for trial in trials]))
-    pairs = [
-        [
-            t.name,
-            "yes" if t.reachable else "no",
-            *(f"{s:.2f}" for s in (t.before.score, t.predicted, *(a.score for a in t.after.values()))),
-        ]
-        for t in trials
-    ]
     summary = [
         f"# VCA-RL on {len(trials)} pairs\n",
         "Comfort is the default score of the written files. Depth is the span of vergence from the 5th to the 95th\n"
@@ -180,6 +177,6 @@ def write_report(scenes: Iterable[tuple[str, Callable[[], Scene]]], model: Path 
         _change("The most comfortable tenth", ranked[-tenth:]),
         *([table("Left out", ["Pair", "Reason"], left_out)] if left_out else []),
     ]
-    details = table("Each pair", ["Pair", "Reachable", "Before", "Network", *RIVALS], pairs)
+    details = table("Each pair", ["Pair", "Reachable", "Before", "Network", *RIVALS], map(_row, trials))
     write_text(folder / "assessment.md", ["\n".join([*summary, details])])
     return "\n".join(summary)

@@ -72,10 +72,10 @@ def _state(action: Action, sources: tuple[Source, ...], before: State, timeline:
     value = max((value_of(source, timeline.now) for source in sources), key=lambda axes: math.hypot(*axes))
     if action.type == xr.ACTION_TYPE_BOOLEAN_INPUT:
         value = (float(abs(value[0]) > PRESSED), 0.0)
-    is_same = bool(before.sources) and value == before.value
-    return State(
-        sources, value, bool(before.sources) and not is_same, before.changed_ns if is_same else timeline.now_ns
-    )
+    if not before.sources:  # OpenXR does not count it as a change when an action becomes active.
+        return State(sources, value, has_changed=False, changed_ns=timeline.now_ns)
+    has_changed = value != before.value
+    return State(sources, value, has_changed, timeline.now_ns if has_changed else before.changed_ns)
 
 
 def _find_state(session: Session, info: xr.ActionStateGetInfo | xr.HapticActionInfo, action_type: int) -> State:
