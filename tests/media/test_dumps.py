@@ -119,6 +119,7 @@ def test_dumps_that_cannot_be_read_say_why(tmp_path):
     whole = exr(tmp_path / "whole.exr", ({}, channels(SBS))).read_bytes()
     (tmp_path / "cut.exr").write_bytes(whole[: len(whole) // 2])
     (tmp_path / "a.jxl").write_bytes(b"\xff\x0a" + bytes(200))
+    Image.fromarray(SBS).save(tmp_path / "raw.DNG", "TIFF")  # as camera raw begins, with its thumbnail
     for path, cause in {
         tmp_path / "cut.exr": "cut short",
         exr(tmp_path / "depth.exr", ({}, DEPTH)): "no R, G and B",
@@ -126,6 +127,7 @@ def test_dumps_that_cannot_be_read_say_why(tmp_path):
         dds(tmp_path / "many.dds", 28, opaque(SBS), 3): "3 slices",
         dds(tmp_path / "depth.dds", 40, opaque(SBS)): "DXGI format 40",
         tmp_path / "a.jxl": "does not read .jxl",
+        tmp_path / "raw.DNG": "does not read .DNG",
     }.items():
         with pytest.raises(InputError, match=cause):
             media.read_pair(path)

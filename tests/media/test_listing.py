@@ -85,6 +85,14 @@ def test_nor_are_two_such_videos():
     assert listed() == [["a_left.mp4", "a_right.mp4"], ["turn_left.mp4"], ["turn_right.mp4"]]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="no name there holds a colon")
+def test_a_time_in_such_a_videos_name_is_not_taken_for_a_protocol():
+    names = ["12:30_turn_left.mp4", "12:30_turn_right.mp4"]
+    for name in names:
+        Path(write_clip("clip.mp4", [SBS] * 2)).rename(name)
+    assert [source.name for source in discover(names)] == names
+
+
 def test_such_files_late_in_a_numbered_run_are_an_error():
     for name, rgb in {"1_L.png": LEFT, "1_R.png": RIGHT, "2_L.png": SBS, "2_R.png": SBS}.items():
         save(name, rgb)

@@ -13,7 +13,7 @@ from stereolint.cli.terminal import Terminal
 from stereolint.core.errors import OutputError, UsageError
 from stereolint.core.files import ensure_writable, real_name, write_text, writing
 from stereolint.core.records import plain
-from stereolint.media.sources import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from stereolint.media.suffixes import INPUT_SUFFIXES
 from stereolint.report import folder, jsonfile
 from stereolint.report.describe import totals
 from stereolint.report.spool import Spool
@@ -27,7 +27,7 @@ def prepare(outputs: Outputs) -> None:
         raise UsageError("--json and --junit name the same file")
     for file in outputs.files:
         # `check --json shots/*.png` would otherwise take the first picture for the output.
-        if file.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES:
+        if file.suffix.lower() in INPUT_SUFFIXES:
             raise UsageError(f"{file} is named like an input; give --json and --junit a file of their own")
         ensure_writable(file)
     if outputs.report:

@@ -13,12 +13,16 @@ from stereolint.core.errors import InputError
 from stereolint.core.pair import Panorama, Picture, Placement, StereoPair
 from stereolint.media.eyes.clips import Surroundings, settle_eyes
 from stereolint.media.eyes.finding import find_eyes
-from stereolint.media.eyes.halves import MIN_EYE_PX, halves, whole, window
+from stereolint.media.eyes.halves import MIN_EYE_PX, halves, slices, whole
 from stereolint.media.eyes.splits import Split
 from stereolint.media.eyes.squeeze import is_half_width_film, shape_is_squeezed
 from stereolint.media.layouts import Layout
 from stereolint.media.panorama import EYE_SHAPES, guess_span_deg
 
+TRIMMED_PX = 2
+"""Of two eyes whose sizes differ by no more than this, the larger is trimmed."""
+SAME_SHAPE = 0.01
+"""Two eyes are scaled to one size if their aspect ratios differ by no more than this share."""
 _Eyes = tuple[np.ndarray, np.ndarray]
 _IN_WORDS = {
     ("sbs", False): "side by side, with the left eye on the left",
@@ -48,10 +52,12 @@ class Cutting:
         """The pair in one picture, or in a picture for each eye. Unless one is resized, the eyes are views."""
         step = 2 if self.layout.packing == "interlaced" else 1
         size = min(box[2:] for box in self.boxes)
-        parts = [(pictures[0], self.boxes[0]), (pictures[-1], self.boxes[1])][:: -1 if self.layout.right_first else 1]
+        parts = [(pictures[0], self.boxes[0]), (pictures[-1], self.boxes[1])]
+        if self.layout.right_first:
+            parts.reverse()
 
         def eye(pixels: np.ndarray, box: Box) -> np.ndarray:
-            part = pixels[window(box, step)]
+            part = pixels[slices(box, step)]
             return part if box[2:] == size else cv2.resize(part, size, interpolation=cv2.INTER_AREA)
 
         left, right = (eye(picture.rgb, box) for picture, box in parts)
@@ -99,7 +105,7 @@ class Guard:
 
     def look(self, rgb: np.ndarray) -> None:
         """Raise if this frame's eyes reach into what is left out, which would go unjudged."""
-        if self._surroundings and self._surroundings.is_entered(rgb[window(self._crop or whole(rgb))]):
+        if self._surroundings and self._surroundings.is_entered(rgb[slices(self._crop or whole(rgb))]):
             raise InputError(
                 "give --layout and --crop, or cut the clip: the eyes move or grow beyond their first place"
             )
@@ -132,7 +138,7 @@ def _plan(moments: list[Sequence[np.ndarray]], clues: Clues, *, is_clip: bool) -
     for box in boxes:
         require_size(*box[2:])
 
-    eyes = [(moment[0][window(boxes[0])], moment[-1][window(boxes[1])]) for moment in moments]
+    eyes = [(moment[0][slices(boxes[0])], moment[-1][slices(boxes[1])]) for moment in moments]
     pixel_aspect, half = clues.pixel_aspect, False
     if projection := _projection(eyes, layout, clues, is_clip):
         pixel_aspect = 1.0
@@ -152,13 +158,14 @@ def _plan(moments: list[Sequence[np.ndarray]], clues: Clues, *, is_clip: bool) -
 def _locate(
     frames: list[np.ndarray], area: Box, clues: Clues, is_clip: bool, assumed: list[str]
 ) -> tuple[Layout, tuple[Box, Box], Split | None]:
+    """The layout, the eyes' boxes, and the search's result if it leaves something out. Adds to `assumed`."""
     layout, named, found = clues.asked | clues.tagged, clues.named, None
     # The poles of a panorama can pass for bars.
     fills = clues.fills or clues.projection or layout.span_deg or layout.packing == "interlaced"
     if layout.packing and (fills or clues.crop):
         packing, boxes = layout.packing, halves(area, layout.packing, (clues.gap_px or 0) // 2)
     else:
-        parts, wanted = [rgb[window(area)] for rgb in frames], (layout.packing, named.packing)
+        parts, wanted = [rgb[slices(area)] for rgb in frames], (layout.packing, named.packing)
         found = settle_eyes(parts, *wanted) if is_clip else find_eyes(parts[0], *wanted)
         first, second = ((x + area[0], y + area[1], w, h) for x, y, w, h in found.boxes)
         packing, boxes = found.packing, halves(area, found.packing) if fills else (first, second)
@@ -180,7 +187,8 @@ def _projection(eyes: list[_Eyes], layout: Layout, clues: Clues, is_clip: bool) 
         return clues.projection
     span_deg, (height, width) = layout.span_deg, eyes[0][0].shape[:2]
     is_only_named = (clues.asked | clues.tagged).span_deg is None
-    if span_deg and is_only_named and not is_clip and round(width / height, 1) not in (0.5, *EYE_SHAPES):
+    could_be_panorama = is_clip or round(width / height, 1) in (0.5, *EYE_SHAPES)  # 0.5 is half a turn, squeezed
+    if span_deg and is_only_named and not could_be_panorama:
         span_deg = None  # the 180 in `shot_sbs_180.png` may count frames
     if span_deg is None and not clues.fills:
         span_deg = mode(guess_span_deg(left) or guess_span_deg(right) for left, right in eyes)
@@ -212,10 +220,10 @@ def _same_shape(left: Box, right: Box, assumed: list[str]) -> tuple[Box, Box]:
     if (w0, h0) == (w1, h1):
         return left, right
     sizes = f"{w0}×{h0} and {w1}×{h1}"
-    if max(abs(w0 - w1), abs(h0 - h1)) <= 2:
+    if max(abs(w0 - w1), abs(h0 - h1)) <= TRIMMED_PX:
         assumed.append(f"The eyes are {sizes}, so the larger was trimmed.")
         return (*left[:2], min(w0, w1), min(h0, h1)), (*right[:2], min(w0, w1), min(h0, h1))
-    if abs(w0 * h1 / (w1 * h0) - 1) > 0.01:
+    if abs(w0 * h1 / (w1 * h0) - 1) > SAME_SHAPE:
         raise InputError(f"the eyes differ in size and shape: {sizes}")
     assumed.append(f"The eyes are {sizes}, so the larger was scaled down.")
     return left, right

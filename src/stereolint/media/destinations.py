@@ -10,12 +10,8 @@ from stereolint.core.errors import UsageError
 from stereolint.core.files import overwrite_guard, read_versioned, real_name, write_text
 from stereolint.media.pairing import without_eye
 from stereolint.media.sources import Source
+from stereolint.media.suffixes import WRITTEN_PICTURES, WRITTEN_VIDEOS
 
-_WRITTEN_PICTURES = (
-    ".png .apng .jpg .jpeg .jpe .jfif .webp .bmp .tif .tiff .tga .avif .jps .pns .mpo .heic .heif .hif .exr .dds"
-)
-_WRITTEN_CLIPS = ".mp4 .m4v .mov .mkv .mk3d .webm .avi .gif .png .apng .webp"
-"""Any other picture is written as PNG, and any other clip as Matroska."""
 _PLAIN_SUFFIXES = {".jps": ".jpg", ".mpo": ".jpg", ".pns": ".png"}
 """Suffixes that promise a layout, and what each becomes when the layout changes."""
 
@@ -66,8 +62,8 @@ def adjusted_path(mirror: Mirror, source: Source, *, keeps_layout: bool) -> Path
     stem, suffix = source.paths[0].stem, source.paths[0].suffix
     if len(source.paths) > 1:  # the output holds both eyes, so it must not be named for one
         stem = without_eye(stem, source.paths[1].stem) or "pair"
-    written, fallback = (_WRITTEN_CLIPS, ".mkv") if source.is_video else (_WRITTEN_PICTURES, ".png")
-    suffix = suffix if suffix.lower() in written.split() else fallback
+    written, fallback = (WRITTEN_VIDEOS, ".mkv") if source.is_video else (WRITTEN_PICTURES, ".png")
+    suffix = suffix if suffix.lower() in written else fallback
     return mirror.place(source, stem + (suffix if keeps_layout else _PLAIN_SUFFIXES.get(suffix.lower(), suffix)))
 
 
@@ -79,7 +75,9 @@ def refuse_clashes(
     written: dict[str, tuple[str, str]] = {}
     for source in sources:
         read += map(os.fspath, source.paths)
-        for path in () if source.error else map(os.fspath, outputs(source)):
+        if source.error:
+            continue
+        for path in map(os.fspath, outputs(source)):
             _, first = written.setdefault(os.path.normcase(path), (path, source.name))
             if first != source.name:
                 raise UsageError(f"{first} and {source.name} would both be written to {path}; rename one")

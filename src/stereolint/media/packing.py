@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from stereolint.core.pair import StereoPair
-from stereolint.media.eyes.halves import halves, window
+from stereolint.media.eyes.halves import halves, slices
 from stereolint.media.layouts import Layout, layout_of, parse_layout
 from stereolint.media.pictures import to_depth
 
@@ -71,7 +71,7 @@ def pack(pair: StereoPair, left: np.ndarray, right: np.ndarray, layout: str | No
         boxes = list(halves((0, 0, canvas.shape[1], canvas.shape[0]), wanted.packing or "sbs"))
         reverse = bool(wanted.right_first)
     for box, eye in zip(boxes, eyes[::-1] if reverse else eyes, strict=True):
-        canvas[window(box, step)] = eye
+        canvas[slices(box, step)] = eye
     return canvas
 
 

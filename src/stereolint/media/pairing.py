@@ -13,6 +13,7 @@ _LEFT = re.compile(
     r"|(?<=[a-z])(?:Left(?![a-z])|L(?![A-Za-z]))"
     r"|(?<=[Ee]ye)left(?![a-z])"
 )
+_RIGHT_WORDS = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "l": "r", "L": "R"}
 ONE_EYE_SHAPES = 0.6, 1.25
 """Width over height. A picture between these is taken for one eye without a look at its pixels."""
 
@@ -22,7 +23,9 @@ def partners(names: Sequence[str]) -> dict[str, str]:
     by_spelling = {name.lower(): name for name in names}
     spelt, found, taken = set(names), {}, set()
     for name in names:
-        for wanted in () if name in taken else _as_right(name):
+        if name in taken:
+            continue
+        for wanted in _as_right(name):
             right = wanted if wanted in spelt else by_spelling.get(wanted.lower())
             if right and right not in taken:
                 found[name] = right
@@ -37,9 +40,7 @@ def _as_right(name: str) -> Iterator[str]:
     for chosen in [[word] for word in words] + [words[:count] for count in range(2, len(words) + 1)]:
         changed = name
         for word in chosen:
-            right = "right" if len(word[0]) > 1 else "r"
-            right = right.upper() if word[0].isupper() else right.title() if word[0].istitle() else right
-            changed = changed[: word.start()] + right + changed[word.end() :]
+            changed = changed[: word.start()] + _RIGHT_WORDS[word[0]] + changed[word.end() :]
         yield changed
 
 

@@ -74,7 +74,8 @@ class View:
         """The box in the eye around a box of the view. One that crosses the back seam keeps its larger part."""
         x, y, width, height = box
         xs, ys = self.to_panorama(*np.meshgrid(np.linspace(x, x + width, 9), np.linspace(y, y + height, 9)))
-        xs -= np.floor(xs.mean() / self.eye_size[0]) * self.eye_size[0] * _is_closed(self.panorama)
+        if _is_closed(self.panorama):  # bring its middle into the picture, by whole turns
+            xs -= np.floor(xs.mean() / self.eye_size[0]) * self.eye_size[0]
         x0, x1 = np.clip([xs.min(), xs.max()], 0, self.eye_size[0] - 1).astype(int).tolist()
         y0, y1 = np.clip([ys.min(), ys.max()], 0, self.eye_size[1] - 1).astype(int).tolist()
         return x0, y0, x1 - x0 + 1, y1 - y0 + 1

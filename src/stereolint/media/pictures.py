@@ -22,7 +22,8 @@ MAX_SIDE_PX = 32_766
 """OpenCV remaps nothing longer."""
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "AVIF", "DDS", "PPM", "JPEG2000", "QOI", "PSD", "TGA")
 """Pillow knows many more, and some of them it reads by running another program."""
-_UNREAD_SUFFIXES = (".jxl", ".jxr", ".wdp", ".ktx", ".ktx2", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf")
+DEEP_LEVELS = 257
+"""How many levels of 16 bits make one of 8."""
 _TOO_LARGE = f"the limit is {MAX_PIXELS // 10**6} million pixels, and {MAX_SIDE_PX} a side"
 _MAX_OVERSHOOT = 4
 """Renderers overshoot 1 a little. An array of floats with a higher peak is taken to hold 8-bit or 16-bit values."""
@@ -50,7 +51,7 @@ def enough_memory(width: int = 0, height: int = 0) -> Iterator[None]:
 
 
 @contextmanager
-def decoding(suffix: str = "") -> Iterator[None]:
+def decoding() -> Iterator[None]:
     """Name the cause of whatever a decoder raises. On damaged data, Pillow's plugins raise nearly anything."""
     try:
         # Pillow warns of sizes below our own limit, and of damaged metadata that nothing here needs.
@@ -61,8 +62,6 @@ def decoding(suffix: str = "") -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise InputError(f"the picture is too large: {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
-        if suffix.lower() in _UNREAD_SUFFIXES:
-            raise InputError(f"stereolint does not read {suffix} files; convert it to PNG") from error
         raise InputError(
             "the file is not a picture in a known format, or its header is damaged or cut short; "
             "convert floating-point TIFF to EXR"
@@ -100,11 +99,8 @@ def xmp_of(image: Image.Image) -> bytes:
 
 def _pixels(image: Image.Image, data: bytes | None, deep: np.ndarray | None) -> tuple[np.ndarray, Image.Image]:
     """The upright pixels, and the image whose metadata fits them."""
-    tiff = getattr(image, "tag_v2", {})
-    is_planar = tiff.get(ExifTags.Base.PlanarConfiguration) == 2 and image.mode.startswith("RGB")
-    if is_planar and 16 in tiff[ExifTags.Base.BitsPerSample]:  # Pillow and OpenCV both scramble these without a word
-        raise InputError("a 16-bit TIFF with a plane for each channel cannot be read; save it interleaved")
-    deep_colour = image.mode in ("RGB", "RGBA") and ";16" in str(getattr(image, "tile", "")) and image.format != "BMP"
+    _refuse_deep_planes(image)
+    deep_colour = _has_deep_colour(image)  # loading makes Pillow forget this
     if data and image.mode in ("RGB", "L") and image.format in ("JPEG", "MPO"):
         rgb = _decode_jpeg(data)
         if rgb is not None and _orientation(image) == 1:
@@ -122,8 +118,21 @@ def _pixels(image: Image.Image, data: bytes | None, deep: np.ndarray | None) -> 
     if data and deep_colour:  # Pillow drops the low byte.
         deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
     if deep is not None and deep.shape[:2] == pixels.shape[:2]:
-        pixels = np.dstack([deep, pixels[..., 3:].astype(np.uint16) * 257])
+        pixels = np.dstack([deep, pixels[..., 3:].astype(np.uint16) * DEEP_LEVELS])
     return pixels, image
+
+
+def _refuse_deep_planes(image: Image.Image) -> None:
+    """Pillow and OpenCV both scramble these without a word."""
+    tiff = getattr(image, "tag_v2", {})
+    is_planar = tiff.get(ExifTags.Base.PlanarConfiguration) == 2 and image.mode.startswith("RGB")
+    if is_planar and 16 in tiff[ExifTags.Base.BitsPerSample]:
+        raise InputError("a 16-bit TIFF with a plane for each channel cannot be read; save it interleaved")
+
+
+def _has_deep_colour(image: Image.Image) -> bool:
+    """Pillow's raw mode says ";16" for 16 bits a channel, but in a BMP for 16 bits a pixel."""
+    return image.mode in ("RGB", "RGBA") and ";16" in str(getattr(image, "tile", "")) and image.format != "BMP"
 
 
 def _decode_jpeg(data: bytes) -> np.ndarray | None:
@@ -168,7 +177,9 @@ def _as_unsigned(pixels: np.ndarray) -> np.ndarray:
     if pixels.dtype.kind not in "biuf" or not np.isfinite(pixels).all():
         raise InputError("a picture must hold finite numbers")
     peak = pixels.max()
-    white = 1 if pixels.dtype.kind in "bf" and peak <= _MAX_OVERSHOOT else 255 if peak < 256 else 65535
+    white = 255 if peak < 256 else 65535
+    if pixels.dtype.kind in "bf" and peak <= _MAX_OVERSHOOT:
+        white = 1
     deep = np.rint(np.clip(pixels / np.float32(white), 0, 1) * np.float32(65535)).astype(np.uint16)
     return to_depth(deep, np.uint8) if white == 255 else deep
 
@@ -177,4 +188,6 @@ def to_depth(pixels: np.ndarray, dtype: Any) -> np.ndarray:
     """Convert between uint8 and uint16."""
     if pixels.dtype == dtype:
         return pixels
-    return cv2.convertScaleAbs(pixels, alpha=1 / 257) if dtype == np.uint8 else pixels.astype(np.uint16) * 257
+    if dtype == np.uint8:
+        return cv2.convertScaleAbs(pixels, alpha=1 / DEEP_LEVELS)
+    return pixels.astype(np.uint16) * DEEP_LEVELS

@@ -13,20 +13,8 @@ from stereolint.core.errors import InputError, UsageError
 from stereolint.core.files import PathLike
 from stereolint.media.formats.animation import is_animation
 from stereolint.media.pairing import are_two_pairs, partners
+from stereolint.media.suffixes import INPUT_SUFFIXES, VIDEO_SUFFIXES
 
-
-def _suffixes(names: str) -> frozenset[str]:
-    return frozenset(f".{name}" for name in names.split())
-
-
-PICTURE_SUFFIXES = _suffixes(
-    "png apng jpg jpeg jpe jfif webp bmp tif tiff tga avif jps pns mpo heic heif hif exr dds "
-    "ppm pgm pnm pfm jp2 qoi psd hdr jxl jxr ktx ktx2 dpx dng cr2 cr3 nef arw orf raf rw2"
-)
-"""With formats that cannot be read, so that such a file is an error and is not passed over."""
-VIDEO_SUFFIXES = _suffixes(
-    "mp4 m4v mov mkv mk3d webm avi wmv flv mpg mpeg m2ts ts mts m2t gif 3gp ogv vob mxf y4m ssif h264 264 h265 hevc"
-)
 OUTPUT_MARK = ".stereolint-output"
 """An empty file of this name marks a folder that stereolint made and fills alone, which a listing leaves out.
 
@@ -118,7 +106,8 @@ def _walk(folders: Sequence[str], seen: set[str]) -> Iterator[Source]:
             with os.scandir(folder) as listing:
                 for entry in listing:
                     if os.path.isdir(entry):  # noqa: PTH112 (never raises, unlike the entry's own test)
-                        inner += [] if entry.name.startswith(".") or _is_ours(entry.path) else [entry.path]
+                        if not (entry.name.startswith(".") or _is_ours(entry.path)):
+                            inner.append(entry.path)
                     elif _is_picture_or_video(Path(entry)):
                         files.append(entry.path)
         except OSError as error:
@@ -140,11 +129,12 @@ def _has_video_suffix(path: Path) -> bool:
 
 
 def _is_picture_or_video(path: Path) -> bool:
+    """By its suffix. A file without one, or with one that TypeScript also uses, is known by its first bytes."""
     suffix = path.suffix.lower()
     if _NOT_A_PICTURE.fullmatch(path.name):
         return False
     if suffix and suffix not in _TYPESCRIPT_TOO:
-        return suffix in PICTURE_SUFFIXES or suffix in VIDEO_SUFFIXES
+        return suffix in INPUT_SUFFIXES
     try:
         if not path.is_file():  # opening a pipe would wait for ever
             return False
@@ -163,14 +153,14 @@ def _grouped(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
 
 def _pair_up(names: Sequence[str]) -> Iterator[Source]:
     """The files as inputs. Of a run of numbered pictures, only the first pair is looked into, to keep this quick."""
-    stand_alone: dict[str, bool] = {}
+    holds_both_eyes: dict[str, bool] = {}
     for group in _grouped(names):
         if len(group) == 2:
             is_video = _has_video_suffix(Path(group[0]))
             run = group[0] if is_video else re.sub(r"\d+", "0", group[0])
-            if run not in stand_alone:
-                stand_alone[run] = are_two_pairs(*group, is_video=is_video)
-            if not stand_alone[run]:
+            if run not in holds_both_eyes:
+                holds_both_eyes[run] = are_two_pairs(*group, is_video=is_video)
+            if not holds_both_eyes[run]:
                 yield Source(group[0], tuple(map(Path, group)), paired_by_name=True)
                 continue
         yield from map(Source.of, group)

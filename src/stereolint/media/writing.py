@@ -19,7 +19,7 @@ from stereolint.media.formats.dumps.linear import LinearPicture
 from stereolint.media.formats.encoding import WITHOUT_ALPHA, encode, encoding, format_of
 from stereolint.media.formats.facts import ALPHA, STEREO_TAG, Fact, in_words, lost_depth, lost_shift
 from stereolint.media.formats.heif import heic
-from stereolint.media.formats.layout_tags import with_jps_descriptor, with_ster_chunk
+from stereolint.media.formats.layout_tags import ster_padding_px, with_jps_descriptor, with_ster_chunk
 from stereolint.media.formats.metadata import xmp
 from stereolint.media.formats.metadata.model import Metadata
 from stereolint.media.formats.metadata.reading import RIG, metadata_of, read_metadata
@@ -123,20 +123,22 @@ class _Output:
     def encode(self, eyes: list[np.ndarray], *sources: _Source) -> tuple[list[bytes], list[bytes]]:
         """The files, and the encoded pictures in them."""
         if self._is_spatial:
-            left, right = ((eye, source.kept(), source.picture) for eye, source in zip(eyes, sources, strict=True))
+            views = [(eye, source.kept(), source.picture) for eye, source in zip(eyes, sources, strict=True)]
             with encoding(self.kind):
-                files = [heic.encode_spatial(left, right, self.baseline_scale, self.pair.player_shift)]
+                files = [heic.encode_spatial(views[0], views[1], self.baseline_scale, self.pair.player_shift)]
             return files, files
         if not (self.layout == TWO_FILES or self._is_mpo or self._is_vr_photo):
             files = [self._packed(eyes, sources[0])]
             return files, files
-        first, second = (stretch(eye, self.pair.pixel_aspect) for eye in eyes)
         keeps_angles = eyes[0].shape[:2] == self.pair.left.shape[:2]
-        inner = self._picture(second, sources[1], keeps_angles)
-        both = [self._picture(first, sources[0], keeps_angles, inner if self._is_vr_photo else None), inner]
+        eyes = [stretch(eye, self.pair.pixel_aspect) for eye in eyes]
+        right = self._picture(eyes[1], sources[1], keeps_angles)
+        left = self._picture(eyes[0], sources[0], keeps_angles, right if self._is_vr_photo else None)
         if self._is_mpo:
-            return [mpo.join(both[0], inner, [source.picture for source in sources], self.baseline_scale)], both
-        return both[:1] if self._is_vr_photo else both, both
+            files = [mpo.join(left, right, [source.picture for source in sources], self.baseline_scale)]
+        else:
+            files = [left] if self._is_vr_photo else [left, right]
+        return files, [left, right]
 
     def losses(self, sources: Sequence[_Source], written: list[bytes]) -> set[Fact]:
         """What the sources say and the pictures that were written do not."""
@@ -181,13 +183,14 @@ class _Output:
         needs_tag = packed.name not in ("sbs", "tb") or bool(named.right_first or named.half)
         if self.kind == "JPEG":
             return with_jps_descriptor(data, packed) if needs_tag else data
-        if self.kind != "PNG":
+        if self.kind != "PNG":  # no other format has a tag, so only the name can say it
             self._lacks_tag = (bool(named.right_first), bool(named.half)) != (packed.right_first, packed.half)
             return data
         headset = pair.display if isinstance(pair.display, Headset) else None
         padding_px = _ster_padding(pair, pixels, packed)
-        was_recorded = RIG in source.metadata.others
-        if headset or pair.notes or was_recorded or (needs_tag and (padding_px is None or pair.projection)):
+        has_rig = headset or pair.notes or RIG in source.metadata.others
+        ster_says_all = padding_px is not None and not pair.projection
+        if has_rig or (needs_tag and not ster_says_all):
             fills = not in_place or pixels.shape[0] * pixels.shape[1] == 2 * pair.size[0] * pair.size[1]
             data = _with_record(data, CaptureRecord(packed.name, fills, headset, pair.notes))
         return with_ster_chunk(data, packed) if padding_px or (needs_tag and padding_px == 0) else data
@@ -195,10 +198,13 @@ class _Output:
 
 def _ster_padding(pair: StereoPair, pixels: np.ndarray, packed: Layout) -> int | None:
     """What lies between the eyes, if they lie as PNG's own tag demands."""
-    (height, width), padding_px = pixels.shape[:2], -pixels.shape[1] % 16
-    fits = packed.packing == "sbs" and pair.pixel_aspect == 1 and pair.size == ((width - padding_px) / 2, height)
+    height, width = pixels.shape[:2]
+    padding_px = ster_padding_px(width)
+    if padding_px is None or packed.packing != "sbs" or pair.pixel_aspect != 1:
+        return None
+    fills = pair.size == ((width - padding_px) / 2, height)
     at_the_sides = sorted(place.x for place in pair.placements) == [0, width - pair.size[0]]
-    return padding_px if fits and padding_px < 8 and (at_the_sides or not padding_px) else None
+    return padding_px if fills and (at_the_sides or not padding_px) else None
 
 
 def _with_record(png: bytes, record: CaptureRecord) -> bytes:

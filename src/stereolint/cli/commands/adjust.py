@@ -18,7 +18,8 @@ from stereolint.core.errors import UsageError
 from stereolint.core.files import ensure_writable, real_name
 from stereolint.media.destinations import Mirror, OutputRecord, refuse_clashes
 from stereolint.media.layouts import parse_layout
-from stereolint.media.sources import PICTURE_SUFFIXES, VIDEO_SUFFIXES, Source
+from stereolint.media.sources import Source
+from stereolint.media.suffixes import INPUT_SUFFIXES
 from stereolint.methods import Method
 from stereolint.retarget.goal import Goal
 
@@ -99,7 +100,7 @@ def _destination(inputs: Inputs, output: str) -> Path | Mirror:
     many = any(map(os.path.isdir, roots)) or len(list(islice(inputs.sources(), 2))) > 1
     if output.endswith(("/", os.sep)) or os.path.isdir(path):  # noqa: PTH112 (Path raises on long names)
         return Mirror(path, roots)
-    if many and path.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES:
+    if many and path.suffix.lower() in INPUT_SUFFIXES:
         raise UsageError(f"a folder or several inputs need a folder for -o, and {output} is named like a file")
     return Mirror(path, roots) if many else path
 

@@ -1,5 +1,6 @@
 """The eyes of a clip: one place for all frames, which must leave out nothing that any frame shows in its eyes."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -43,7 +44,8 @@ def settle_eyes(frames: Sequence[np.ndarray], packing: Packing | None, hint: Pac
 def _with_letterbox(split: Split) -> Split:
     """Subtitles come and go in black bars above and below the eyes, so in a clip those stay in."""
     x, y, width, height = split.area
-    bars = np.delete(split.rgb[:, x : x + width : STEP_PX], np.s_[max(y - FRAME_PX, 0) : y + height + FRAME_PX], axis=0)
+    columns = split.rgb[:, x : x + width : STEP_PX]
+    bars = np.concatenate([columns[: max(y - FRAME_PX, 0)], columns[y + height + FRAME_PX :]])
     if split.axis == X and bars.size and bars.max() <= CHANGE_LEVELS:
         return Split(split.rgb, (x, 0, width, len(split.rgb)), split.packing)
     return split
@@ -81,7 +83,7 @@ class Surroundings:
     def _mask(self, box: Box, margin_px: int) -> np.ndarray:
         x, y, width, height = box
         x0, y0 = (max(start - margin_px, 0) // STEP_PX for start in (x, y))
-        x1, y1 = (-(-(end + margin_px) // STEP_PX) for end in (x + width, y + height))
+        x1, y1 = (math.ceil((end + margin_px) / STEP_PX) for end in (x + width, y + height))
         mask = np.zeros(self._seen.shape, bool)
         mask[y0:y1, x0:x1] = True
         return mask

@@ -37,8 +37,8 @@ def a_frame_of(path: Path, *, is_video: bool) -> np.ndarray:
     """A picture, or a frame from the middle of a video, which is seldom a title."""
     if not is_video:
         return read_contents(path).pictures[0].rgb
-    import av
+    from stereolint.media.video.opening import opened  # only now is FFmpeg loaded
 
-    with av.open(str(path)) as container:
+    with opened(path) as container:
         container.seek((container.start_time or 0) + (container.duration or 0) // 2)
         return next(container.decode(video=0)).to_ndarray(format="rgb24")

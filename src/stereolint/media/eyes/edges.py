@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from stereolint.core.boxes import Box
-from stereolint.media.eyes.halves import X, window
+from stereolint.media.eyes.halves import X, slices
 
 SCAN_LINES = 48
 """More see smaller things, and are slower."""
@@ -20,16 +20,16 @@ ECHO = 0.5
 """Scaling and compression leave echoes beside an edge, of less than this share of its height."""
 
 
-def share(mask: np.ndarray) -> np.ndarray:
-    """The mean of each column of booleans, or of at most 256 bytes."""
-    return mask.view(np.uint8).sum(axis=0, dtype=np.uint16) / np.float32(len(mask))
+def column_means(rows: np.ndarray) -> np.ndarray:
+    """For booleans, or for at most 256 rows of bytes. Summing in 16 bits is quicker than `mean`."""
+    return rows.view(np.uint8).sum(axis=0, dtype=np.uint16) / np.float32(len(rows))
 
 
 def scan(rgb: np.ndarray, box: Box, axis: int, lines: int) -> np.ndarray:
     """Evenly spaced lines through a box, in grey. Each is a row of the result, and runs along `axis`."""
     if axis == X:
-        return cv2.cvtColor(rgb[window(box)][np.arange(lines) * box[3] // lines], cv2.COLOR_RGB2GRAY)
-    columns = cv2.resize(rgb[window(box)], (lines, box[3]), interpolation=cv2.INTER_NEAREST)
+        return cv2.cvtColor(rgb[slices(box)][np.arange(lines) * box[3] // lines], cv2.COLOR_RGB2GRAY)
+    columns = cv2.resize(rgb[slices(box)], (lines, box[3]), interpolation=cv2.INTER_NEAREST)
     return cv2.transpose(cv2.cvtColor(columns, cv2.COLOR_RGB2GRAY))
 
 
@@ -38,16 +38,18 @@ class Strip:
 
     def __init__(self, rgb: np.ndarray, box: Box, axis: int, scan_lines: int = SCAN_LINES) -> None:
         self.grey = scan(rgb, box, axis, scan_lines)
+        # The steps, with four more positions at each end, so that every position has neighbours.
         padded = np.zeros((scan_lines, len(self) + 9), np.uint8)
         cv2.absdiff(self.grey[:, 1:], self.grey[:, :-1], padded[:, 5:-5])
         self.steps = padded[:, 4:-4]
         """For each scan line and position, how much the brightness changes there."""
-        # The lesser of two neighbours, so that the far side of a thin line does not hide the near side.
+        # The texture on one side is the lesser of the steps two and four pixels away. With one step alone, the far
+        # edge of a thin line would count as texture and hide the near edge.
         nearby = cv2.min(padded[:, :-2], padded[:, 2:])
         texture = cv2.max(nearby[:, :-6], nearby[:, 6:])
         self.on_edge = cv2.subtract(cv2.subtract(self.steps, texture), texture) > FAINTEST_STEP
         """For each scan line and position, whether the step there stands out from the texture on both sides."""
-        self.cover = share(self.on_edge)
+        self.cover = column_means(self.on_edge)
         """For each position, the share of the scan lines that meet an edge there."""
 
     def __len__(self) -> int:
@@ -56,7 +58,7 @@ class Strip:
     @cached_property
     def height(self) -> np.ndarray:
         """For each position, the mean step in levels."""
-        return share(self.steps)
+        return column_means(self.steps)
 
     def depths(self, least_cover: float, reach_px: int) -> tuple[list[int], list[int]]:
         """How far each long edge lies from the strip's start, and from its end."""

@@ -14,7 +14,7 @@ import numpy as np
 from stereolint.core.boxes import Box
 from stereolint.core.errors import NotStereoError
 from stereolint.media.eyes.edges import FRAME_PX, PLAIN_LEVELS, scan
-from stereolint.media.eyes.halves import MIN_EYE_PX, X, Y, halves, whole
+from stereolint.media.eyes.halves import MIN_EYE_PX, X, Y, extent, halves, whole
 from stereolint.media.eyes.likeness import ALIKE, HEIGHT, UNLIKE, VERY_ALIKE, WIDTH, likeness
 from stereolint.media.eyes.splits import CLEAR_SEAM, SURE_SEAM, Split
 from stereolint.media.eyes.trimming import trimmed
@@ -36,21 +36,24 @@ CLOSED_WEIGHT, SEAM_WEIGHT = 3, 0.5
 def find_eyes(rgb: np.ndarray, packing: Packing | None, hint: Packing | None = None) -> Split:
     """Where the eyes lie. `hint` yields to clear evidence of the other packing, and `packing` does not."""
     height, width = rgb.shape[:2]
-    expected = packing or hint or ("sbs" if width > TALLEST_SIDE_BY_SIDE * height and width != height else "tb")
+    by_shape: Packing = "sbs" if width > TALLEST_SIDE_BY_SIDE * height and width != height else "tb"
+    expected = packing or hint or by_shape
     plain = Split(rgb, whole(rgb), expected)
     if min(width, height) < 2 * MIN_EYE_PX:
         return plain
     best = trimmed(plain)
-    if not packing and (best.axis == Y or _level_seam(best) >= best.seam - CLEAR_SEAM):  # else it cannot win
+    if not packing and _other_packing_could_win(best):
         other = trimmed(replace(plain, packing="tb" if expected == "sbs" else "sbs"))
         best = other if _is_clearly_better(other, best) else best
     return _in_window(best, packing or "sbs") if _may_be_desktop(best) else best
 
 
-def _level_seam(split: Split) -> float:
-    """The longest level edge that could part a top eye from a bottom one."""
+def _other_packing_could_win(split: Split) -> bool:
+    """Spares most side-by-side pictures a second split: top-bottom needs a level edge nearly as long as their seam."""
+    if split.axis == Y:
+        return True
     quarter = len(split.columns) // 4
-    return float(split.columns.cover[quarter:-quarter].max())
+    return float(split.columns.cover[quarter:-quarter].max()) >= split.seam - CLEAR_SEAM
 
 
 def _is_clearly_better(other: Split, expected: Split) -> bool:
@@ -74,7 +77,8 @@ def _in_window(outer: Split, packing: Packing) -> Split:
     """The window that holds a pair while the rest of the picture does not; else `outer`."""
     found = windows(outer.rgb)
     has_chrome = outer.area != whole(outer.rgb)  # above a task bar, a blank half is wallpaper
-    if outer.seam >= SURE_SEAM or outer.likeness >= VERY_ALIKE or (outer.one_blank and not has_chrome):
+    is_plainly_pair = outer.seam >= SURE_SEAM or outer.likeness >= VERY_ALIKE or (outer.one_blank and not has_chrome)
+    if is_plainly_pair:
         found = [window for window in found if outer.is_crossed_by(window.box)]  # any other is a panel in one eye
     pairs = {}
     for window in found:
@@ -104,19 +108,18 @@ def _holds_pair(window: Window, inner: Split, outer: Split) -> bool:
 
 def _is_chrome_around(box: Box, outer: Split) -> bool:
     """Whether what lies around a box is chrome: it has no seam, is not just black, and does not show twice."""
-    start, length = box[1 - outer.axis :: 2]
-    first, count = outer.area[1 - outer.axis :: 2]
+    start, length = extent(box, 1 - outer.axis)
+    first, count = extent(outer.area, 1 - outer.axis)
     lines = np.linspace(first, first + count, len(outer.on_seam), endpoint=False)
-    if (outer.on_seam & ((lines < start) | (lines >= start + length))).mean() >= CLEAR_SEAM:
+    misses_box = (lines < start) | (lines >= start + length)
+    if (outer.on_seam & misses_box).mean() >= CLEAR_SEAM:
         return False
     screen = whole(outer.rgb)
     around = scan(outer.rgb, screen, X, 2 * HEIGHT)[_outside(box, screen, screen[2], 2 * HEIGHT)]
     if around.max(initial=0) <= 2 * PLAIN_LEVELS:
         return False
-    return (
-        likeness(*outer.slopes, [_outside(box, eye, WIDTH, HEIGHT) for eye in halves(outer.area, outer.packing)])
-        < ALIKE
-    )
+    around_in_halves = [_outside(box, eye, WIDTH, HEIGHT) for eye in halves(outer.area, outer.packing)]
+    return likeness(*outer.slopes, only=around_in_halves) < ALIKE
 
 
 def _outside(box: Box, area: Box, columns: int, rows: int) -> np.ndarray:

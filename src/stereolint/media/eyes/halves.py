@@ -14,10 +14,15 @@ def whole(picture: np.ndarray) -> Box:
     return 0, 0, picture.shape[1], picture.shape[0]
 
 
-def window(box: Box, row_step: int = 1) -> tuple[slice, slice]:
+def slices(box: Box, row_step: int = 1) -> tuple[slice, slice]:
     """The index of a box in an array."""
     x, y, width, height = box
     return slice(y, y + height * row_step, row_step), slice(x, x + width)
+
+
+def extent(box: Box, axis: int) -> tuple[int, int]:
+    """Where a box starts along an axis, and how long it is."""
+    return box[axis], box[2 + axis]
 
 
 def inset(box: Box, axis: int, before: int, after: int) -> Box:

@@ -21,12 +21,14 @@ def slopes(grey: np.ndarray, rows: int = HEIGHT) -> np.ndarray:
 
 def likeness(first: np.ndarray, second: np.ndarray, only: list[np.ndarray] | None = None) -> float:
     """The correlation of two views' slopes. `only` has a mask for each view, and a match counts if it is in either."""
-    by_row = np.einsum("rsx,rx->rs", _every_shift(second), first)
+    shifted = _every_shift(second)
+    by_row = np.einsum("rsx,rx->rs", shifted, first)  # for each row and shift
     by_band = by_row.reshape(-1, BAND_ROWS, by_row.shape[1]).sum(axis=1)
     best = np.arange(len(first)), by_band.argmax(axis=1).repeat(BAND_ROWS)
-    matched = _every_shift(second)[best]
+    matched = shifted[best]
     if only:
-        counts = (only[0] | _every_shift(only[1])[best]) & _every_shift(np.ones_like(only[1]))[best]
+        overlaps = _every_shift(np.ones_like(only[1]))[best]
+        counts = (only[0] | _every_shift(only[1])[best]) & overlaps
         first, second = first * counts, matched * counts
     return float((first * matched).sum() / (cv2.norm(first) * cv2.norm(second) + 1))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from stereolint.core.boxes import Box
 from stereolint.media.eyes.edges import PLAIN_LEVELS, SCAN_LINES, Strip, scan
-from stereolint.media.eyes.halves import MIN_EYE_PX, X, Y, halves, inset
+from stereolint.media.eyes.halves import MIN_EYE_PX, X, Y, extent, halves, inset
 from stereolint.media.eyes.likeness import ALIKE, HEIGHT, UNLIKE, likeness, slopes
 from stereolint.media.layouts import Packing
 
@@ -35,7 +35,8 @@ class Split:
 
     @property
     def centre(self) -> float:
-        return self.area[self.axis] + self.area[2 + self.axis] / 2
+        start, length = extent(self.area, self.axis)
+        return start + length / 2
 
     @property
     def boxes(self) -> tuple[Box, Box]:
@@ -46,7 +47,7 @@ class Split:
 
     def is_crossed_by(self, box: Box) -> bool:
         """Whether a box lies across the line between the eyes, as nothing in an eye's scene can."""
-        start, length = box[self.axis :: 2]
+        start, length = extent(box, self.axis)
         return start + MIN_EYE_PX <= self.centre <= start + length - MIN_EYE_PX
 
     @cached_property
@@ -74,7 +75,8 @@ class Split:
         """Half the width of a plain line that runs the whole way between the eyes. Black is the eyes' own border."""
         middle, reach = len(self.strip) // 2, int(WIDEST_DIVIDER / 2 * len(self.strip))
         before, after = self.strip.cover[middle::-1][: reach + 1], self.strip.cover[-1 - middle :][: reach + 1]
-        for half_px in (np.flatnonzero(np.minimum(before, after)[1:] >= SURE_SEAM)[::-1] + 1).tolist():
+        has_both_edges = np.minimum(before, after) >= SURE_SEAM
+        for half_px in (np.flatnonzero(has_both_edges[1:]) + 1)[::-1].tolist():  # the widest first
             core_px = max(half_px - 1, 1)  # its outermost pixels may be blended with the eyes
             line = self.strip.grey[:, middle - core_px : middle + core_px]
             if line.min() > PLAIN_LEVELS and np.ptp(line) <= 2 * PLAIN_LEVELS:
@@ -99,7 +101,8 @@ class Split:
     def has_lenses(self) -> bool:
         """Whether each half is mostly lit, within a mask that is black in the corners and between the halves."""
         lit, middle = self.strip.grey > PLAIN_LEVELS, len(self.strip) // 2
-        return not lit[1, [2, middle, -3]].any() and lit.mean() > max(LENS_FILL, lit[:, middle].mean())
+        is_masked = not lit[1, [2, middle, -3]].any()  # just inside the border, which may be a line of its own
+        return is_masked and lit.mean() > max(LENS_FILL, lit[:, middle].mean())
 
     @property
     def is_pair(self) -> bool:

@@ -5,8 +5,8 @@ from itertools import product
 import cv2
 import numpy as np
 
-from stereolint.media.eyes.edges import FAINTEST_STEP, FRAME_PX, PLAIN_LEVELS, Strip, share
-from stereolint.media.eyes.halves import MIN_EYE_PX, X, Y, inset, window
+from stereolint.media.eyes.edges import FAINTEST_STEP, FRAME_PX, PLAIN_LEVELS, Strip, column_means
+from stereolint.media.eyes.halves import MIN_EYE_PX, X, Y, inset, slices
 from stereolint.media.eyes.likeness import ALIKE, BAND_ROWS, likeness, slopes
 from stereolint.media.eyes.splits import CLEAR_SEAM, SURE_SEAM, Split
 
@@ -24,6 +24,8 @@ BAR_DETAIL, TEXT_LEVELS = 0.15, 36
 """Text and icons take up less than this share of a bar, and stand out from it by more than so many levels."""
 REPEATED = 0.7
 """The likeness from which a band's two halves show the same thing. Text resembles other text, so it is high."""
+AS_ALIKE = 0.1
+"""Without a seam to go by, trimming may lower the likeness by this much."""
 LENS_VOTES, LENS_CUT = 0.3, 0.15
 """Shares of the scan lines: on which two lenses must mirror each other, and on which the middle must cut one."""
 
@@ -45,13 +47,13 @@ def _may_replace(old: Split, new: Split) -> bool:
         return False
     if new.centre == old.centre or new.seam >= max(CLEAR_SEAM, 2 * old.seam):
         return True
-    return old.seam < CLEAR_SEAM and new.likeness >= max(ALIKE, old.likeness - 0.1)
+    return old.seam < CLEAR_SEAM and new.likeness >= max(ALIKE, old.likeness - AS_ALIKE)
 
 
 def _without_margins(split: Split) -> Split:
     """Leave out a letterbox, a pillarbox or a mount of one colour."""
-    part = split.rgb[window(split.area)]
-    corners = part[:: len(part) - 1, :: part.shape[1] - 1].reshape(4, 3)
+    part = split.rgb[slices(split.area)]
+    corners = part[[0, 0, -1, -1], [0, -1, 0, -1]]
     if np.ptp(corners, axis=0).max() > PLAIN_LEVELS:
         return split
     colour = corners.mean(axis=0)
@@ -68,11 +70,12 @@ def _without_margins(split: Split) -> Split:
 
 def _margins(split: Split, filled: np.ndarray, axis: int) -> tuple[int, int]:
     """The depth of the plain margin at each end of an axis. The flank of a lens mask is not straight, and gives 0."""
-    lengths = share(filled) if axis == X else np.count_nonzero(filled, axis=1) / filled.shape[1]
+    lengths = column_means(filled) if axis == X else np.count_nonzero(filled, axis=1) / filled.shape[1]
     heights, depths = Strip(split.rgb, split.area, axis).height, []
     for length, height in ((lengths, heights), (lengths[::-1], heights[::-1])):
         depth = int((length > 0).argmax())
-        depth += int(height[depth : depth + RINGING_PX + 1].argmax()) if depth else 0
+        if depth:  # go on through any ringing, to the edge itself
+            depth += int(height[depth : depth + RINGING_PX + 1].argmax())
         inside = length[depth:][: max(round(FLANK * len(length)), 2)]
         is_straight = inside[:2].max(initial=0) >= max(STRAIGHT * inside.max(initial=0), CLEAR_SEAM)
         depths.append(depth if is_straight else 0)
@@ -81,8 +84,8 @@ def _margins(split: Split, filled: np.ndarray, axis: int) -> tuple[int, int]:
 
 def _eyes_meet(split: Split, margin: np.ndarray) -> bool:
     """Where the margin's colour also runs between the halves, it is their background, and they are two panels."""
-    x, y, width, height = inset(split.area, split.axis, *[len(split.strip) // 2 - 2] * 2)
-    middle = split.rgb[y : y + height, x : x + width]
+    beside_px = len(split.strip) // 2 - 2  # this leaves two lines of each eye
+    middle = split.rgb[slices(inset(split.area, split.axis, beside_px, beside_px))]
     filled = (np.abs(middle - margin).max(axis=2) > PLAIN_LEVELS).mean(axis=split.axis)
     if split.seam < CLEAR_SEAM:
         return bool(filled.min() == 1)
@@ -95,7 +98,7 @@ def _without_bars(split: Split, in_window: bool) -> Split:
     tops, bottoms = split.columns.depths(BAR_COVER, int(DEEPEST_BAR * height))
 
     def is_bar(before: int, after: int) -> bool:
-        return _is_bar(split.rgb[window(inset(split.area, Y, before, after))], in_window)
+        return _is_bar(split.rgb[slices(inset(split.area, Y, before, after))], in_window)
 
     top = next((depth for depth in tops[::-1] if is_bar(0, height - depth)), 0)
     bottom = next((depth for depth in bottoms[::-1] if is_bar(height - depth, 0)), 0)
@@ -107,9 +110,12 @@ def _is_bar(band: np.ndarray, in_window: bool) -> bool:
     """A bar is smooth, has no seam, and shows its text once. Without text it may be sky, unless it is in a window."""
     grey = cv2.cvtColor(band[:, FRAME_PX:-FRAME_PX], cv2.COLOR_RGB2GRAY)
     steps, middle = cv2.absdiff(grey[:, 1:], grey[:, :-1]), grey.shape[1] // 2
+    at_middle = steps[:, middle - 2 : middle + 1].max(axis=1)
     beside = steps[:, [middle - 4, middle + 2]].max(axis=1).astype(int)
-    seam = (steps[:, middle - 2 : middle + 1].max(axis=1) > 2 * beside + FAINTEST_STEP).mean()
-    if seam >= CLEAR_SEAM or (cv2.absdiff(grey[:, 4:], grey[:, :-4]) > PLAIN_LEVELS).mean() > BAR_DETAIL:
+    if (at_middle > 2 * beside + FAINTEST_STEP).mean() >= CLEAR_SEAM:
+        return False
+    is_detail = cv2.absdiff(grey[:, 4:], grey[:, :-4]) > PLAIN_LEVELS
+    if is_detail.mean() > BAR_DETAIL:
         return False
     has_text = len(grey) > FRAME_PX and steps.max() > TEXT_LEVELS
     first, second = slopes(grey[:, :middle], BAND_ROWS), slopes(grey[:, -middle:], BAND_ROWS)
@@ -123,6 +129,7 @@ def _without_frame(split: Split) -> Split:
     first, last = split.strip.depths(SURE_SEAM, FRAME_PX)
 
     def merit(ends: tuple[int, int]) -> tuple[float, int]:
+        """The seam in the middle of what these ends leave, and then how much frame they take off."""
         twice_centre = len(split.strip) + ends[0] - ends[1]
         seam = split.strip.cover[[twice_centre // 2, (twice_centre + 1) // 2]].mean()
         return seam if seam >= CLEAR_SEAM / 2 else 0, sum(ends)
@@ -136,7 +143,7 @@ def _between_lenses(split: Split) -> Split:
     It shows in that the middle of the picture cuts through a lens, and the masks mirror each other about another line.
     """
     lit = split.strip.grey > PLAIN_LEVELS
-    length, lit_share = lit.shape[1], share(lit)
+    length, lit_share = lit.shape[1], column_means(lit)
     if lit_share[length // 2] < LENS_CUT or min(lit_share[0], lit_share[-1]) > BAR_DETAIL:
         return split
     votes = _mirror_votes(lit)
@@ -151,9 +158,13 @@ def _between_lenses(split: Split) -> Split:
 
 
 def _mirror_votes(lit: np.ndarray) -> np.ndarray:
-    """For each half-pixel position, how many pairs of opposed mask edges a scan line has about it, or nearly so."""
+    """For each half-pixel position, how many pairs of mask edges mirror each other about it, in a mean scan line.
+
+    Each edge from dark to lit is paired with each from lit to dark, and the two vote for the point midway.
+    """
     runs = cv2.blur(lit.astype(np.float32), (4, 1), anchor=(0, 0))
     change = runs[:, 4:] - runs[:, :-4]  # 1 or -1 where four dark pixels meet four lit ones
+    # An edge lies four pixels past its index, so a sum of two gains eight.
     sums = [np.add.outer(np.flatnonzero(line == 1), np.flatnonzero(line == -1)).ravel() + 8 for line in change]
     votes = np.bincount(np.concatenate(sums), minlength=2 * lit.shape[1] + 1) / len(lit)
-    return np.convolve(votes, [0.5, 0.8, 1, 0.8, 0.5], "same")
+    return np.convolve(votes, [0.5, 0.8, 1, 0.8, 0.5], "same")  # a pixel off still counts

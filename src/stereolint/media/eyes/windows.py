@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from stereolint.core.boxes import Box
-from stereolint.media.eyes.edges import FRAME_PX, PLAIN_LEVELS, Strip, share
+from stereolint.media.eyes.edges import FRAME_PX, PLAIN_LEVELS, Strip, column_means
 from stereolint.media.eyes.halves import MIN_EYE_PX, X, Y, whole
 
 SCAN_LINES = 256
@@ -20,7 +20,7 @@ CLOSED = 0.55
 BORDER = 0.8
 """The share that the screen's border counts as."""
 MIDDLE, UNBROKEN = 0.1, 0.95
-"""The gap between two panels lies within this share of their width from the middle, and takes more than 5% of that."""
+"""An outline is unbroken if it shows along `UNBROKEN` of the stretch within `MIDDLE` of its width from its centre."""
 SAME_EDGE_PX = 2
 
 
@@ -48,11 +48,13 @@ class _Edges:
         on_edge = (strip.on_edge & (steady[:, 1:] | steady[:, :-1])).view(np.uint8)
         best_stretch = cv2.blur(255 * on_edge, (1, round(SMALLEST * SCAN_LINES))).max(axis=0) / 255
         found = [0, self.length]
-        for at in sorted(np.flatnonzero(best_stretch >= CLOSED), key=(-best_stretch - share(on_edge)).__getitem__):
+        strength = best_stretch + column_means(on_edge)
+        for at in sorted(np.flatnonzero(best_stretch >= CLOSED), key=lambda at: -strength[at]):
             if len(found) < MAX_EDGES and all(abs(at - other) > SAME_EDGE_PX for other in found):
                 found.append(int(at))
         shortest = max(SMALLEST * self.length, 2 * MIN_EYE_PX)
         self.spans = np.array([(a, b) for a, b in combinations(sorted(found), 2) if b - a >= shortest])
+        # A running sum gives the cover of any stretch by one subtraction. An edge may be a pixel off.
         self._running = cv2.integral(cv2.dilate(on_edge, np.ones((1, 3)))).astype(np.float32)
 
     def covers(self, positions: np.ndarray, spans: np.ndarray, length: int, border: float = BORDER) -> np.ndarray:
@@ -81,7 +83,8 @@ def windows(rgb: np.ndarray) -> list[Window]:
             sides = [float(side[row, column]) for side in (left, right, top, bottom)]
             middle = (x0 + x1) / 2 + np.array([[-1, 1]]) * MIDDLE * (x1 - x0)
             unbroken = bool(down.covers(down.spans[column], middle, across.length, border=0).max() >= UNBROKEN)
-            closed = (min(sides) + sum(sides)) / 5
-            floats = unbroken and min(sides) > BORDER and min(x0, y0, across.length - x1, down.length - y1) > FRAME_PX
-            found.append(Window((x0, y0, x1 - x0, y1 - y0), closed, unbroken, floats, y1 - y0 == down.length))
+            closed = (min(sides) + sum(sides)) / 5  # the weakest side counts twice
+            clearance_px = min(x0, y0, across.length - x1, down.length - y1)
+            floats = unbroken and min(sides) > BORDER and clearance_px > FRAME_PX
+            found.append(Window((x0, y0, x1 - x0, y1 - y0), closed, unbroken, floats, is_pane=y1 - y0 == down.length))
     return sorted(found, key=lambda window: -window.closed)[:MAX_WINDOWS]

@@ -18,6 +18,7 @@ from stereolint.media.formats.heif import avif, boxes, heic
 from stereolint.media.formats.layout_tags import Tag, read_tag
 from stereolint.media.layouts import Layout, parse_layout
 from stereolint.media.pictures import check_size, decode, decoding, open_image
+from stereolint.media.suffixes import REFUSED_PICTURES
 
 MPO, SPATIAL_HEIC, VR180, TWO_LAYERS = "mpo", "spatial-heic", "vr180", "two-layers"
 _FLOAT_PICTURE = re.compile(rb"#\?(?:RADIANCE|RGBE).*?\n-Y (\d+) \+X (\d+)|PF\s+(\d+)\s+(\d+)", re.DOTALL)
@@ -39,8 +40,10 @@ class Contents:
 
 
 def read_contents(path: Path) -> Contents:
-    """Open a picture file by what is in it, not by its suffix."""
-    with decoding(path.suffix), path.open("rb") as file:
+    """Open a picture file. What is in it tells its format, and not its suffix."""
+    if path.suffix.lower() in REFUSED_PICTURES:  # most camera raw would open as a TIFF, and give only its thumbnail
+        raise InputError(f"stereolint does not read {path.suffix} files; convert it to PNG")
+    with decoding(), path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
         file.seek(0)
         if boxes.is_heic(head):

@@ -19,33 +19,27 @@ from stereolint.core.pair import Picture
 from stereolint.media.formats import png_chunks
 from stereolint.media.formats.dumps import exr
 from stereolint.media.formats.heif import avif, heic
-from stereolint.media.formats.jpeg_segments import COMMENT_MARKER, MAX_XMP_BYTES, fitting, with_segments
+from stereolint.media.formats.jpeg_segments import (
+    COMMENT_MARKER,
+    MAX_XMP_BYTES,
+    PHOTOSHOP_MARKER,
+    fitting,
+    with_segments,
+)
 from stereolint.media.formats.metadata.model import COMMENT, DIRECTORIES, NOT_DESCRIPTIVE, Metadata, parse_exif
 from stereolint.media.formats.metadata.reading import EXIF_MARK, INCH_M, XMP_KEYWORD
 from stereolint.media.pictures import to_depth
+from stereolint.media.suffixes import WRITTEN_PICTURES
 
 WITHOUT_ALPHA = ("JPEG", "BMP")
-_SUFFIXES = {
-    "PNG": ".png .pns .apng",
-    "JPEG": ".jpg .jpeg .jpe .jfif .jps .mpo",
-    "TIFF": ".tif .tiff",
-    "WEBP": ".webp",
-    "BMP": ".bmp",
-    "TGA": ".tga",
-    "AVIF": ".avif",
-    "HEIF": ".heic .heif .hif",
-    "EXR": ".exr",
-    "DDS": ".dds",
-}
-_FORMATS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _XMP_TAG, _ASCII, _BYTES = 700, "s", "B"
 
 
 def format_of(path: PathLike) -> str:
     """The format that a name's suffix asks for."""
-    if (suffix := Path(path).suffix.lower()) not in _FORMATS:
-        raise UsageError(f"cannot write {path}: a picture's name must end in one of {' '.join(_FORMATS)}")
-    return _FORMATS[suffix]
+    if (suffix := Path(path).suffix.lower()) not in WRITTEN_PICTURES:
+        raise UsageError(f"cannot write {path}: a picture's name must end in one of {' '.join(WRITTEN_PICTURES)}")
+    return WRITTEN_PICTURES[suffix]
 
 
 @contextmanager
@@ -82,7 +76,7 @@ def _jpeg(pixels: np.ndarray, metadata: Metadata) -> bytes:
     exif, xmp = fitting(metadata.exif), fitting(metadata.xmp, MAX_XMP_BYTES)
     jpeg = _by_pillow("JPEG", pixels, metadata, quality=95, subsampling=0, exif=exif, xmp=xmp)
     comments = filter(None, map(fitting, _comments(metadata)))
-    return with_segments(with_segments(jpeg, COMMENT_MARKER, *comments), 13, *metadata.photoshop)
+    return with_segments(with_segments(jpeg, COMMENT_MARKER, *comments), PHOTOSHOP_MARKER, *metadata.photoshop)
 
 
 def _comments(metadata: Metadata) -> list[bytes]:

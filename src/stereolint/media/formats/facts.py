@@ -8,6 +8,8 @@ from collections.abc import Hashable, Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from stereolint.media.formats.colour_codes import UNSPECIFIED
+
 MAX_NAMED_PARTS = 8
 """Of one subject's missing parts, this many are named and the rest counted."""
 
@@ -25,7 +27,8 @@ PROFILE, ALPHA, STEREO_TAG = Fact("the colour profile"), Fact("the alpha channel
 HDR_NAMES = {b"mdcv": "mastering display", b"clli": "content light level", b"amve": "ambient light"}
 Hdr = dict[bytes, bytes]
 """HDR metadata by the names in `HDR_NAMES`: each the body of that box, which is also the payload of its SEI message."""
-_UNSPECIFIED = 2
+HDR_COLOUR_STEPS, HDR_LIGHT_STEPS = 50_000, 10_000
+"""Those bodies count a chromaticity of 1, and a luminance of 1 cd/m², in so many steps."""
 
 
 def hdr_facts(hdr: Hdr) -> set[Fact]:
@@ -35,7 +38,7 @@ def hdr_facts(hdr: Hdr) -> set[Fact]:
 def colour_facts(primaries: int, transfer: int) -> set[Fact]:
     """For the codes of ITU-T H.273."""
     codes = {"primaries": primaries, "transfer": transfer}
-    return {Fact("the colour tags", name, code) for name, code in codes.items() if code != _UNSPECIFIED}
+    return {Fact("the colour tags", name, code) for name, code in codes.items() if code != UNSPECIFIED}
 
 
 def lost_depth(before_bits: int, after_bits: int) -> set[Fact]:

@@ -10,7 +10,7 @@ MAX_XMP_BYTES = MAX_SEGMENT_BYTES - 4000
 """The rest of the segment is for its header and for the tags of a VR photo."""
 COMMENT_MARKER = 30
 """The marker of a comment, counted as those of the application segments are."""
-PHOTOSHOP = b"Photoshop 3.0\0"
+PHOTOSHOP, PHOTOSHOP_MARKER = b"Photoshop 3.0\0", 13
 _END_OF_IMAGE = b"\xd9"
 _MARKER = re.compile(rb"\xff([\xc0-\xcf\xd9-\xfe])")
 

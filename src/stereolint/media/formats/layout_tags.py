@@ -31,12 +31,17 @@ def read_tag(image: Image.Image, data: bytes | None) -> Tag:
         if kind != _STEREO or packing == _ANAGLYPH:
             return Tag(not_stereo=f"its JPS descriptor says that it is {'an anaglyph' if kind else 'one view'}")
         if packing in _JPS_PACKINGS:
-            half = bool(flags & (_HALF_WIDTH if packing == 2 else _HALF_HEIGHT))
+            half = bool(flags & (_HALF_WIDTH if _JPS_PACKINGS[packing] == "sbs" else _HALF_HEIGHT))
             return Tag(Layout(_JPS_PACKINGS[packing], not flags & _LEFT_FIRST, half), gap_px or None)
     if data and image.format == "PNG" and (chunk := re.search(rb"\0\0\0\x01sTER([\0\1])", data[: data.find(b"IDAT")])):
-        padding_px = -image.width % 16  # the second eye starts at a multiple of eight
-        return Tag(Layout("sbs", chunk[1] == b"\0", half=False), padding_px if padding_px < 8 else None)
+        return Tag(Layout("sbs", chunk[1] == b"\0", half=False), ster_padding_px(image.width))
     return Tag()
+
+
+def ster_padding_px(width: int) -> int | None:
+    """What `sTER` puts between the eyes, to start the second at a multiple of eight. None if this width cannot be."""
+    padding_px = -width % 16
+    return padding_px if padding_px < 8 else None
 
 
 def with_jps_descriptor(jpeg: bytes, layout: Layout) -> bytes:

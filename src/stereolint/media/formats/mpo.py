@@ -39,7 +39,8 @@ def read_eyes(image: Image.Image, data: bytes | None) -> tuple[Picture, ...]:
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)  # later images need not repeat it
     unread = ("the MPO's other views and previews",) if getattr(image, "n_frames", 0) > 2 else ()
     eyes = []
-    for index in views[len(views) // 2 - 1 :][:2]:
+    middle = len(views) // 2
+    for index in views[middle - 1 : middle + 1]:
         cameras = _cameras(_attributes(image, index))
         image.getexif().setdefault(ExifTags.Base.Orientation, orientation)
         jpeg = data and data[getattr(image, "offset") :]  # noqa: B009 (only an MPO has it)
@@ -101,10 +102,8 @@ def join(left: bytes, right: bytes, sources: Sequence[Picture] = (), baseline_sc
     def attributes(viewpoint: int) -> list[_Entry]:
         convergence_deg = baseline_m = None
         if sources and isinstance(source := sources[viewpoint - 1], Viewpoint) and baseline_scale is not None:
-            convergence_deg, baseline_m = (
-                source.convergence_deg,
-                source.baseline_m and source.baseline_m * baseline_scale,
-            )
+            convergence_deg = source.convergence_deg
+            baseline_m = source.baseline_m and source.baseline_m * baseline_scale
         return [
             (_VIEWPOINT, _LONG, 1, viewpoint.to_bytes(4)),
             (_BASE_VIEWPOINT, _LONG, 1, (1).to_bytes(4)),
@@ -125,7 +124,7 @@ def join(left: bytes, right: bytes, sources: Sequence[Picture] = (), baseline_sc
         index = _directory(8, tags, more=True)
         return with_segments(left, 2, start + index + _directory(8 + len(index), attributes(1)))
 
-    return first(len(first(0))) + second
+    return first(len(first(0))) + second  # the index holds the size of the very picture that it is in
 
 
 def _directory(start: int, entries: list[_Entry], *, more: bool = False) -> bytes:

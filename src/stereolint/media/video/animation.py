@@ -22,15 +22,23 @@ def animation_track(path: Path) -> Track:
         numbers = frame_numbers(image)
         first = _moment(image, numbers[0], 0)
         codec = {"PNG": "apng"}.get(image.format or "", str(image.format).lower())
-    duration_s, count = len(numbers) * first.duration_s, len(numbers)
     return Track(
-        path, None, codec, 1 / first.duration_s, duration_s, count, Fraction(1, 1000), first.views[0], _moments
+        path=path,
+        index=None,
+        codec=codec,
+        fps=1 / first.duration_s,
+        duration_s=len(numbers) * first.duration_s,
+        frame_count=len(numbers),
+        time_base=Fraction(1, 1000),
+        first_frame=first.views[0],
+        decoder=_moments,
     )
 
 
 def plays(track: Track) -> int:
     """How often an animation is played, where 0 is for ever, as it is for what was a video."""
-    if track.index is not None and (track.codec, track.path.suffix.lower()) != ("gif", ".gif"):
+    is_gif = track.codec == "gif" and track.path.suffix.lower() == ".gif"  # the one animation that FFmpeg decodes
+    if track.index is not None and not is_gif:
         return 0
     with decoding(), open_image(track.path) as image:
         loop = image.info.get("loop")

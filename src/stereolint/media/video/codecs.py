@@ -10,12 +10,11 @@ import av
 
 from stereolint.core.errors import UsageError
 from stereolint.core.files import PathLike
+from stereolint.media.suffixes import WRITTEN_VIDEOS
 from stereolint.media.video.colour import bits_of
 from stereolint.media.video.moments import Track
 
 MP4, MATROSKA, ANIMATIONS = ("mp4", "mov"), ("matroska", "webm"), ("gif", "apng", "webp")
-FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".mk3d": "matroska", ".webm": "webm"}
-FORMATS |= {".avi": "avi", ".gif": "gif", ".png": "apng", ".apng": "apng", ".webp": "webp"}
 WORST_QUALITY = 51
 
 
@@ -52,16 +51,21 @@ CODECS = {
 }
 _FALLBACKS = {"webm": "vp9", "gif": "gif", "apng": "apng", "webp": "webp"}
 """For an input whose own codec the container cannot hold. Other containers get H.264."""
-_HOLDERS = {"gif": ("gif",), "apng": ("apng",), "webp": ("webp",), "prores": ("mov", "matroska")}
-_HOLDERS |= {"av1": ("mp4", *MATROSKA)}
-_HOLDERS |= {"hevc": (*MP4, "matroska"), "ffv1": ("matroska", "avi", "mov"), "mjpeg": ("matroska", "avi", "mov")}
-"""By default these are written only where players look for them, though FFmpeg would put them elsewhere too."""
+_USUAL_CONTAINERS = {
+    "hevc": (*MP4, "matroska"),
+    "av1": ("mp4", *MATROSKA),
+    "prores": ("mov", "matroska"),
+    "mjpeg": ("mov", "matroska", "avi"),
+    "ffv1": ("mov", "matroska", "avi"),
+    **{name: (name,) for name in ANIMATIONS},
+}
+"""By default these codecs are written only where players look for them, though FFmpeg would put them elsewhere too."""
 
 
 def require_output(path: PathLike, codec: str | None = None, quality: int | None = None) -> str:
     """The container for a name. It raises before any work is done if the options are wrong."""
-    if not (form := FORMATS.get(Path(path).suffix.lower())):
-        raise UsageError(f"cannot write {path}: a video's name must end in one of {' '.join(FORMATS)}")
+    if not (form := WRITTEN_VIDEOS.get(Path(path).suffix.lower())):
+        raise UsageError(f"cannot write {path}: a video's name must end in one of {' '.join(WRITTEN_VIDEOS)}")
     if codec and codec not in CODECS:
         raise UsageError(f"unknown codec {codec!r}; choose from {', '.join(CODECS)}")
     if codec and not _can_hold(form, codec):
@@ -96,8 +100,10 @@ def _default_codec(form: str, track: Track, *, needs_quality: bool) -> str:
     is_deep = bits_of(track.first_frame) > 8
     own = [track.codec] if track.codec in CODECS and track.codec != "h264" else []
     for name in [*own, "hevc", "av1"] if is_deep else own:
-        codec, is_usual = CODECS[name], form in _HOLDERS.get(name, (form,)) and _can_hold(form, name)
-        if is_usual and codec.can_encode(codec.formats[is_deep]) and not (needs_quality and codec.quality is None):
+        codec = CODECS[name]
+        fits_container = form in _USUAL_CONTAINERS.get(name, (form,)) and _can_hold(form, name)
+        heeds_options = codec.quality is not None or not needs_quality
+        if fits_container and heeds_options and codec.can_encode(codec.formats[is_deep]):
             return name
     return _FALLBACKS.get(form, "h264")
 

@@ -10,14 +10,15 @@ import numpy as np
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from stereolint.geometry.working_size import grey
-from stereolint.media.pictures import to_depth
+from stereolint.media.formats.colour_codes import BT601, BT601_PAL, BT709, BT2020, UNSPECIFIED
+from stereolint.media.pictures import DEEP_LEVELS, to_depth
 
 _LUMA_SHARES = {
-    1: (0.2126, 0.0722),
-    **dict.fromkeys((2, 5, 6), (0.299, 0.114)),
-    9: (0.2627, 0.0593),
+    BT709: (0.2126, 0.0722),
+    **dict.fromkeys((BT601, BT601_PAL, UNSPECIFIED), (0.299, 0.114)),
+    BT2020: (0.2627, 0.0593),
 }
-"""Of red and blue, by the matrix codes of ITU-T H.273. An untagged video (2) is BT.601, as it is to FFmpeg."""
+"""Of red and blue, for each matrix. An untagged video is BT.601, as it is to FFmpeg."""
 _PLANAR_YUV = re.compile(r"yuvj?4\d\dp(1\dle)?")
 # FFmpeg's default conversion comes out a level too dark, which would show when a video is written again.
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
@@ -46,7 +47,7 @@ class Converter:
         if not self._is_plain(frame):
             return grey(to_depth(self(frame), np.uint8))
         # From luma to green, since a grey pixel has the same level in all three channels.
-        gain, *from_chroma, offset = _matrix_of(frame)[1] / (257 if self._is_deep else 1)
+        gain, *from_chroma, offset = _matrix_of(frame)[1] / (DEEP_LEVELS if self._is_deep else 1)
         offset += sum(from_chroma) * 2 ** (bits_of(frame) - 1)
         luma = _planes(frame)[0]
         return cv2.addWeighted(luma, gain, luma, 0, offset, dtype=cv2.CV_8U)
@@ -65,10 +66,11 @@ def to_frame(rgb: np.ndarray, encoder: Any) -> av.VideoFrame:
         frame.colorspace = encoder.colorspace  # the result inherits it; dst_colorspace takes other codes
         return frame.reformat(format=encoder.pix_fmt, dst_color_range=encoder.color_range, interpolation=_EXACT)
     luma, *chroma = _planes(frame)
-    rgb, inverse = to_depth(rgb, luma.dtype), np.linalg.inv(np.vstack([_matrix_of(frame), [0, 0, 0, 1]]))[:3]
+    rgb = to_depth(rgb, luma.dtype)
+    to_yuv = np.linalg.inv(np.vstack([_matrix_of(frame), [0, 0, 0, 1]]))[:3]
     # Averaging rounds halves upward. In RGB that is a shade of grey, where in chroma it would be a tint.
-    coarse = cv2.transform(cv2.resize(rgb, chroma[0].shape[::-1], interpolation=cv2.INTER_AREA), inverse)
-    values = cv2.extractChannel(cv2.transform(rgb, inverse), 0), *cv2.split(coarse)[1:]
+    coarse = cv2.transform(cv2.resize(rgb, chroma[0].shape[::-1], interpolation=cv2.INTER_AREA), to_yuv)
+    values = cv2.extractChannel(cv2.transform(rgb, to_yuv), 0), *cv2.split(coarse)[1:]
     for plane, levels in zip((luma, *chroma), values, strict=True):
         np.minimum(levels, 2 ** bits_of(frame) - 1, out=plane)
     return frame

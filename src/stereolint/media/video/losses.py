@@ -16,12 +16,13 @@ from stereolint.media.formats.movie.sphere import DEGREE, V1_BOX
 from stereolint.media.packing import ANAGLYPH
 from stereolint.media.video.codecs import ANIMATIONS, CODECS, has_alpha
 from stereolint.media.video.colour import bits_of
-from stereolint.media.video.decoding import find_tracks, opened
+from stereolint.media.video.copying import own_tags, track_fact
 from stereolint.media.video.headers import XMP_BOX, Header
 from stereolint.media.video.moments import Track
+from stereolint.media.video.opening import opened
 from stereolint.media.video.side_data import side_data
 from stereolint.media.video.tags import VideoTags, read_tags
-from stereolint.media.video.tracks import own_tags, track_fact
+from stereolint.media.video.tracks import find_tracks
 
 _PACKING_SEI, _V1_TAGS = Fact("the frame-packing SEI"), Fact("the Spherical Video V1 tags")
 _BOX_NAMES = {
@@ -41,20 +42,10 @@ _KNOWN_BOXES = {
 }
 """They give a file its structure, or hold what is compared in another form."""
 _KNOWN_ELEMENTS = {
-    0xB0,
-    0xBA,
-    0x9A,
-    0x9D,
-    0xEC,
-    0xBF,
-    0x54B3,
-    0x2383E3,
-    0x2EB524,
-    matroska.STEREO_MODE,
-    matroska.COLOUR,
+    *(*matroska.FORM_OF_FRAME, matroska.VOID, matroska.CHECKSUM),
+    *(*matroska.DISPLAY_SIZE, matroska.STEREO_MODE, matroska.COLOUR, matroska.PROJECTION),
 }
-_KNOWN_ELEMENTS |= {matroska.PROJECTION, *matroska.DISPLAY_SIZE}
-"""The same for Matroska: a frame's size, interlacing, padding, a checksum, resizing, its rate and its raw format."""
+"""The same for Matroska."""
 _SIDE_DATA_NAMES = {
     **dict.fromkeys(("DOVI_RPU_BUFFER", "DOVI_METADATA"), "the Dolby Vision data"),
     "DYNAMIC_HDR_PLUS": "the HDR10+ data",
@@ -88,7 +79,8 @@ def find_losses(header: Header, written: Path, size: tuple[int, int]) -> set[Fac
     if header.asked == ANAGLYPH:
         before.discard(facts.STEREO_TAG)
     tags = read_tags(track)
-    lost = before - _facts(track, tags) | facts.lost_shift(header.pair.player_shift) | _coding_losses(source, track)
+    lost = before - _facts(track, tags)
+    lost |= facts.lost_shift(header.pair.player_shift) | _coding_losses(source, track)
     if abs(tags.pixel_aspect / header.pixel_aspect - 1) > 0.01:
         lost.add(Fact("the pixel aspect ratio"))
     if (track.first_frame.width, track.first_frame.height) != size:
@@ -122,7 +114,8 @@ def _coding_losses(source: Track, written: Track) -> set[Fact]:
 
 def _chroma_share(frame: av.VideoFrame) -> float:
     """Chroma samples to a pixel."""
-    return 0 if len(frame.format.components) < 3 else frame.format.chroma_width(4) * frame.format.chroma_height(4) / 16
+    form = frame.format
+    return 0 if len(form.components) < 3 else form.chroma_width(4) * form.chroma_height(4) / (4 * 4)
 
 
 def _facts(track: Track, tags: VideoTags) -> set[Fact]:

@@ -1,6 +1,5 @@
 """A video as a stream of pairs."""
 
-import math
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,15 +14,16 @@ from stereolint.core.errors import InputError
 from stereolint.core.files import PathLike
 from stereolint.core.pair import Picture, StereoPair
 from stereolint.media.cutting import Clues, Guard, settle_cutting
-from stereolint.media.eyes.halves import window
+from stereolint.media.eyes.halves import slices
 from stereolint.media.layouts import layout_in_name, parse_layout
 from stereolint.media.pictures import from_array
 from stereolint.media.sources import Source
 from stereolint.media.video.colour import Converter
-from stereolint.media.video.decoding import FRAME_ALTERNATING, find_tracks
+from stereolint.media.video.decoding import FRAME_ALTERNATING
 from stereolint.media.video.moments import Moment, paired
 from stereolint.media.video.side_data import side_data
 from stereolint.media.video.tags import orientation_of, read_tags
+from stereolint.media.video.tracks import find_tracks
 
 TWO_TRACKS = "two-tracks"
 SAMPLE_AT = (0.0, 0.25, 0.5, 0.75, 0.95)
@@ -77,7 +77,7 @@ class Video:
         """One that holds both eyes, or the left eye's and the right's."""
         main = self.tracks[0]
         self.tags = tags = read_tags(main)
-        if len(found) == 1 and not (main.form or asked.packing or tags.layout.packing):
+        if len(found) == 1 and not (main.form or asked.packing or tags.layout.packing):  # it may have a track an eye
             self.tracks = found[0][0]
         self.fps, self.duration_s, self.frame_count = main.fps, main.duration_s, main.frame_count
         self.unpaired = 0
@@ -86,7 +86,7 @@ class Video:
         """What FFmpeg has so far found attached to the frames."""
 
         self._held: list[Moment] | None = None
-        if not (first := next(_from(-math.inf, self._moments()), None)):
+        if not (first := next(_with_views(self._moments()), None)):
             raise InputError("the video has no moment at which both eyes have a frame")
         self._first = first
         self._held = self._hold()
@@ -97,7 +97,9 @@ class Video:
         samples = map(self._pictures, self._sampled or [self._first])
         self.plan = settle_cutting(([picture.rgb for picture in pictures] for pictures in samples), clues)
 
-        form = TWO_TRACKS if len(self.tracks) > len(self.paths) else main.form if len(self.paths) == 1 else None
+        form = None
+        if len(self.paths) == 1:
+            form = TWO_TRACKS if len(self.tracks) == 2 else main.form
         chosen = _assumptions(form, sum(count for _, count in found), len(self.tracks))
         self._assumed = (*source.assumed, *self.plan.assumed, *chosen)
         self._fields: dict[str, Any] = {"source": self.name, "layout": form or self.plan.layout.name}
@@ -118,7 +120,7 @@ class Video:
         return self.frames()
 
     def frames(self, only: Container[int] | None = None) -> Iterator[Frame]:
-        """All frames, or `only` those. Raises `InputError` after the last sound one of a damaged or cut-off video."""
+        """All frames, or `only` those. Raises `InputError` after the last intact one of a damaged or cut-off video."""
         return (decoded.frame() for decoded in self.decoded(only))
 
     def decoded(self, only: Container[int] | None = None) -> Iterator[Decoded]:
@@ -159,7 +161,7 @@ class Video:
             return Frame(index, time_s, self._cut(pictures or self._pictures(moment)), moment.duration_s)
 
         def grey_eye() -> np.ndarray:
-            return self._orientations[0].upright(self._converters[0].grey(moment.views[0]))[window(self.plan.boxes[0])]
+            return self._orientations[0].upright(self._converters[0].grey(moment.views[0]))[slices(self.plan.boxes[0])]
 
         size_bytes = moment.size_bytes + sum(picture.rgb.nbytes for picture in pictures)
         return Decoded(index, time_s, size_bytes, frame, grey_eye)
@@ -169,7 +171,7 @@ class Video:
             raise InputError("the video changes its number of views")
 
     def _hold(self) -> list[Moment] | None:
-        """All the moments of a short and sound clip. A damaged one is decoded anew, to fail at the right frame."""
+        """All the moments of a short, intact clip. A damaged one is decoded anew, to fail at the right frame."""
         most = MAX_HELD_BYTES // self._first.size_bytes
         if self.frame_count and self.frame_count <= most:
             with suppress(InputError):
@@ -192,7 +194,11 @@ class Video:
         return tuple(from_array(way.upright(pixels)) for way, pixels in zip(self._orientations, arrays, strict=False))
 
     def _sample(self) -> Iterator[Moment]:
-        """Decode on to a place that is near. Seek to one that is far, unless no key frame lies on the way."""
+        """A moment near each place in `SAMPLE_AT`.
+
+        A near place is reached by decoding on. For a far one, it seeks to the key frame before; and if there is none
+        on the way, it decodes as far as `MAX_FRAMES_TO_SAMPLE` allows.
+        """
         reach_s = MAX_FRAMES_TO_SAMPLE / self.fps
         moments, now_s = self._moments(), self._first.time_s
         for share in SAMPLE_AT:
@@ -200,20 +206,29 @@ class Video:
             with suppress(InputError):  # damage is reported when reading gets there
                 if wanted_s > now_s + reach_s:
                     sought = self._moments(wanted_s)
-                    key = next(_from(-math.inf, sought), None)
-                    is_ahead = key and key.time_s > now_s
-                    moments, wanted_s = (chain([key], sought), 0) if key and is_ahead else (moments, now_s + reach_s)
+                    key_frame = next(_with_views(sought), None)
+                    if key_frame and key_frame.time_s > now_s:
+                        moments, wanted_s = chain([key_frame], sought), 0  # the key frame itself will do
+                    else:
+                        wanted_s = now_s + reach_s
                 for moment in islice(_from(wanted_s, moments), MAX_FRAMES_TO_SAMPLE):
                     now_s = moment.time_s
-                    if self._pictures(moment)[0].rgb[::16, ::16].std(axis=(0, 1)).max() > MIN_SPREAD_LEVELS:
+                    if _shows_something(self._pictures(moment)[0].rgb):
                         yield moment
                         break
 
 
+def _shows_something(rgb: np.ndarray) -> bool:
+    return bool(rgb[::16, ::16].std(axis=(0, 1)).max() > MIN_SPREAD_LEVELS)
+
+
+def _with_views(moments: Iterator[Moment]) -> Iterator[Moment]:
+    return (moment for moment in moments if moment.views)
+
+
 def _from(time_s: float, moments: Iterator[Moment]) -> Iterator[Moment]:
     """The paired moments, from the one that is on show at that time."""
-    whole = (moment for moment in moments if moment.views)
-    return dropwhile(lambda moment: moment.time_s + moment.duration_s <= time_s, whole)
+    return dropwhile(lambda moment: moment.time_s + moment.duration_s <= time_s, _with_views(moments))
 
 
 def _assumptions(form: str | None, tracks: int, read: int) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import av
 from av.sidedata.sidedata import SideDataContainer
 
-from stereolint.media.formats.facts import Hdr
+from stereolint.media.formats.facts import HDR_COLOUR_STEPS, HDR_LIGHT_STEPS, Hdr
 
 SideData = dict[str, bytes]
 """The structures of libavutil, by the names of their types."""
@@ -42,13 +42,13 @@ def hdr(data: SideData) -> Hdr:
     found = {}
     if display := data.get("MASTERING_DISPLAY_METADATA"):  # red, green, blue, white, darkest, brightest
         *colours, darkest, brightest = _fractions(display, 10)
-        in_order = colours[2:6] + colours[:2] + colours[6:]
-        found[b"mdcv"] = _steps(in_order, 50_000, 2) + _steps([brightest, darkest], 10_000, 4)
+        in_order = colours[2:6] + colours[:2] + colours[6:]  # the box starts with green
+        found[b"mdcv"] = _steps(in_order, HDR_COLOUR_STEPS, 2) + _steps([brightest, darkest], HDR_LIGHT_STEPS, 4)
     if levels := data.get("CONTENT_LIGHT_LEVEL"):
         found[b"clli"] = _steps(list(struct.unpack_from("2I", levels)), 1, 2)
     if ambient := data.get("AMBIENT_VIEWING_ENVIRONMENT"):
         lux, *colour = _fractions(ambient, 3)
-        found[b"amve"] = _steps([lux], 10_000, 4) + _steps(colour, 50_000, 2)
+        found[b"amve"] = _steps([lux], HDR_LIGHT_STEPS, 4) + _steps(colour, HDR_COLOUR_STEPS, 2)
     return found
 
 
@@ -57,4 +57,5 @@ def _fractions(data: bytes, count: int) -> list[float]:
 
 
 def _steps(values: list[float], steps_to_one: int, size: int) -> bytes:
+    """The values as whole numbers of `size` bytes each."""
     return b"".join(min(max(round(value * steps_to_one), 0), 256**size - 1).to_bytes(size) for value in values)

@@ -12,8 +12,8 @@ from stereolint.media.formats.facts import Hdr
 from stereolint.media.formats.movie import matroska, mesh, mp4
 from stereolint.media.formats.movie.sphere import MESH, V1_BOX, V1_TAG, Sphere, v1_layout
 from stereolint.media.layouts import Layout, Packing
-from stereolint.media.video.decoding import opened
 from stereolint.media.video.moments import Track
+from stereolint.media.video.opening import opened
 from stereolint.media.video.side_data import SideData, hdr, side_data, stereo
 
 # AVStereo3DType and AVSphericalProjection in libavutil.
@@ -58,17 +58,20 @@ def read_tags(track: Track) -> VideoTags:
     frame, data = track.first_frame, side_data(track.first_frame)
     boxes, elements = mp4.read_boxes(track.path), matroska.video_track(track.path)
     entry, tag = boxes.get(mp4.VIDEO_ENTRY, {}), stereo(data)
-    xml = _matroska_xml(track.path) if elements else boxes.get(mp4.VIDEO_TRACK, {}).get(V1_BOX, b"")[24:]
+    v1_box = boxes.get(mp4.VIDEO_TRACK, {}).get(V1_BOX, b"")
+    xml = _matroska_xml(track.path) if elements else v1_box.partition(V1_BOX)[2]
     if tag.packing in _UNREADABLE_PACKINGS:
         raise InputError(f"the video holds its eyes {_UNREADABLE_PACKINGS[tag.packing]}; convert it to side by side")
     layout = Layout(_PACKINGS[tag.packing], tag.is_inverted) if tag.packing in _PACKINGS else v1_layout(xml)
-    layout = mp4.ST3D_MODES.get((entry.get(b"st3d") or b"\0")[-1], layout)  # FFmpeg does not know right-left
+    if st3d := entry.get(b"st3d"):  # FFmpeg does not know its right-left mode
+        layout = mp4.ST3D_MODES.get(st3d[-1], layout)
 
     pixel_aspect, orientation = track.pixel_aspect, orientation_of(track)
     video = matroska.parse(elements.get(matroska.VIDEO, b""))
     # FFmpeg turns a display size with the whole frame's shape into such a pixel aspect.
     shown_whole = bool(video) and (layout.packing, pixel_aspect) in (("sbs", 2), ("tb", 0.5))
-    if shown_whole or (layout.packing in ("sbs", "tb") and track.has_packing_sei and pixel_aspect == 1):
+    says_so_in_sei = track.has_packing_sei and layout.packing in ("sbs", "tb") and pixel_aspect == 1
+    if shown_whole or says_so_in_sei:
         layout, pixel_aspect = replace(layout, half=_is_squeezed(layout, frame.width / frame.height)), 1.0
     elif layout.packing and matroska.DISPLAY_SIZE[0] in video:
         layout = replace(layout, half=False)

@@ -1,121 +1,109 @@
-"""Copying all of a video but its pictures: sound, subtitles, data, attachments, chapters and tags."""
+"""Finding the tracks of a video file that hold the eyes."""
 
-import io
-from collections.abc import Iterator
+import re
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import av
-from av.stream import Discard
+from av.stream import Disposition
 
-from stereolint.core.errors import UsageError
-from stereolint.media.formats.facts import Fact
-from stereolint.media.formats.movie.sphere import V1_TAG
-from stereolint.media.video.codecs import ANIMATIONS, FORMATS
-
-_LOSSLESS_SOUND = {"matroska": "flac", "mp4": "alac", "mov": "alac", "avi": "pcm_s24le"}
-"""What sound becomes in a container that cannot hold its own codec, such as a Blu-ray's PCM."""
-_OF_THE_ENCODING = (
-    *("major_brand", "minor_version", "compatible_brands", "encoder", "vendor_id", "duration", "bps", "number_of_"),
-    *("_statistics_", "stereo_mode", "alpha_mode", V1_TAG),
+from stereolint.core.errors import InputError
+from stereolint.media.formats.animation import is_animation
+from stereolint.media.formats.movie import mp4, nal
+from stereolint.media.video.animation import animation_track
+from stereolint.media.video.decoding import (
+    FRAME_ALTERNATING,
+    MV_HEVC,
+    decode_moments,
+    decoder,
+    frame_size,
+    intact_frames,
+    is_multilayer,
+    packets,
 )
+from stereolint.media.video.moments import Track
+from stereolint.media.video.opening import is_cut_short, opened
+from stereolint.media.video.side_data import ALTERNATING, side_data, stereo
+
+_MVC_STREAM_TYPE = " \0\0\0"
+"""In a transport stream. FFmpeg gives it as the codec's tag."""
+UNTIMED_FPS = 25
+"""For a stream that gives no rate. FFmpeg assumes the same."""
 
 
-def own_tags(metadata: dict[str, str]) -> dict[str, str]:
-    """Without those that tell how one file was encoded. An MP4 calls a track's title its name."""
-    kept = {key: value for key, value in metadata.items() if not key.lower().startswith(_OF_THE_ENCODING)}
-    return {"title" if key == "name" else key: value for key, value in kept.items()}
+def find_tracks(path: Path) -> tuple[list[Track], int]:
+    """A file's main track, or two of one size with the left eye's first; and how many video tracks it has."""
+    if is_animation(path):
+        return [animation_track(path)], 1
+    with opened(path) as container:
+        best = container.streams.best("video")
+        if best is None or best.codec_context is None:
+            raise InputError("the file holds no video that FFmpeg can decode")
+        _refuse_mvc(container, best, path)
+        stills = Disposition.attached_pic | Disposition.timed_thumbnails
+        moving = [
+            stream for stream in container.streams.video if stream.codec_context and not stream.disposition & stills
+        ]
+        alike = [stream for stream in moving if frame_size(stream) == frame_size(best)]
+        indices = [stream.index for stream in sorted(alike, key=_eye_in_title)] if len(alike) == 2 else [best.index]
+    tracks = [_track(path, index) for index in indices]
+    return [replace(track, start_s=min(track.start_s for track in tracks)) for track in tracks], len(moving)
 
 
-def track_fact(track: Any) -> Fact:
-    name = track.metadata.get("filename") or track.metadata.get("handler_name", "").strip()
-    return Fact(f"the {track.type} track {name or track.index}")
+def _eye_in_title(stream: Any) -> int:
+    """Sorts a track that is called left to the front, and one that is called right to the back."""
+    names = (value for key, value in stream.metadata.items() if key.lower() in ("title", "name", "handler_name"))
+    words = re.findall("[a-z]+", " ".join(names).lower())
+    return ("right" in words) - ("left" in words)
 
 
-class TrackCopier:
-    """Adds the original's tracks but the eyes' to an output that has not begun, and copies them packet for packet.
-
-    The output begins at 0, wherever the original's clock began.
-    """
-
-    def __init__(self, original: Any, eyes: list[int | None], output: Any) -> None:
-        self._output, self._form = output, output.format.name
-        self.origin_s = max(original.start_time or 0, 0) / av.time_base
-        """The original's time at the output's 0."""
-        self._copies: dict[int, Any] = {}
-        self._converted: set[int] = set()
-        self.lost: set[Fact] = set()
-        """What the output cannot hold. If that is sound or subtitles that would fit another container, it raises."""
-        output.metadata.update(own_tags(original.metadata))
-        output.set_chapters([self._moved(chapter) for chapter in original.chapters()])
-        for track in original.streams:
-            if track.index not in eyes and not _is_rewritten(track):
-                self._add(track)
-        copied = [track for track in original.streams if track.index in self._copies]
-        self._packets: Iterator[Any] = original.demux(*copied) if copied else iter(())
-
-    def copy_until(self, time_s: float) -> None:
-        """Keep the tracks abreast of the picture, or the muxer would hold one of them in memory."""
-        for packet in self._packets:
-            copy, origin = self._copies[packet.stream.index], round(self.origin_s / packet.time_base)
-            packet.pts, packet.dts = (None if time is None else time - origin for time in (packet.pts, packet.dts))
-            reached_s = (packet.pts or 0) * packet.time_base
-            if packet.stream.index in self._converted:
-                for samples in [*packet.decode(), *([] if packet.size else [None])]:  # an empty packet is the last
-                    self._output.mux(copy.encode(samples))
-            elif packet.size:
-                packet.stream = copy
-                self._output.mux(packet)
-            if reached_s >= time_s:
-                return
-
-    def _moved(self, chapter: dict[str, Any]) -> dict[str, Any]:
-        origin = round(self.origin_s / chapter["time_base"])
-        return chapter | {edge: max(chapter[edge] - origin, 0) for edge in ("start", "end")}
-
-    def _add(self, track: Any) -> None:
-        if track.type != "video" and _can_hold(self._form, track):
-            copy = self._output.add_stream_from_template(track)
-        elif track.type == "audio" and track.codec_context and self._form in _LOSSLESS_SOUND:
-            copy = self._add_converted(track)
-        else:
-            self._leave_out(track)
-            return
-        self._copies[track.index] = copy
-        copy.metadata.update(own_tags(track.metadata))
-        copy.disposition = track.disposition
-
-    def _add_converted(self, track: Any) -> Any:
-        codec, decoder = _LOSSLESS_SOUND[self._form], track.codec_context
-        copy = self._output.add_stream(codec, decoder.rate)
-        encoder = copy.codec_context
-        encoder.layout = decoder.layout
-        encoder.format = max(encoder.codec.audio_formats, key=lambda form: form.bits)
-        self._converted.add(track.index)
-        self.lost.add(Fact("the sound's own codec", f"{decoder.name} became {codec}"))
-        return copy
-
-    def _leave_out(self, track: Any) -> None:
-        if track.type in ("audio", "subtitle") and track.codec_context and self._form not in ANIMATIONS:
-            converters = _LOSSLESS_SOUND if track.type == "audio" else {}
-            if others := [suffix for suffix, form in FORMATS.items() if form in converters or _can_hold(form, track)]:
-                what = f"{track.type} ({track.codec_context.name})"
-                raise UsageError(f"this container cannot hold the video's {what}; write one of {' '.join(others)}")
-        self.lost.add(track_fact(track))
+def _refuse_mvc(container: Any, stream: Any, path: Path, units: list[bytes] | None = None) -> None:
+    """FFmpeg decodes the base view of MVC and drops the other without a word."""
+    decoders = (other.codec_context for other in container.streams.video if other.codec_context)
+    if stream.codec_context.name == "h264" and (
+        nal.is_mvc(units or [])
+        or stream.metadata.get("stereo_mode", "").startswith("block")
+        or b"mvcC" in (stream.codec_context.extradata or b"")
+        or b"mvcC" in mp4.read_boxes(path).get(mp4.VIDEO_ENTRY, {})
+        or (container.format.name == "mpegts" and any(other.codec_tag == _MVC_STREAM_TYPE for other in decoders))
+    ):
+        raise InputError(
+            "the video is MVC, as on a 3D Blu-ray, and FFmpeg cannot decode its second eye; convert it to side by side"
+        )
 
 
-def _is_rewritten(track: Any) -> bool:
-    """An MP4 keeps its timecode and its chapters as data tracks, which the muxer makes anew."""
-    return track.type == "data" and ("timecode" in track.metadata or track.discard == Discard.all)
-
-
-def _can_hold(form: str, track: Any) -> bool:
-    """A muxer says so only when it writes its header, which for a real output would be too late."""
-    if form in ANIMATIONS or (track.type == "data" and track.name is None):
-        return False  # FFmpeg does not know such a track's format, and a MOV would describe it with a broken header
-    try:
-        with av.open(io.BytesIO(), "w", form) as trial:
-            trial.add_stream_from_template(track)
-            trial.start_encoding()
-    except (ValueError, av.FFmpegError):
-        return False
-    return True
+def _track(path: Path, index: int) -> Track:
+    with decoder(path, index) as (container, stream):
+        codec, units = stream.codec_context.codec.canonical_name, []
+        first = None
+        for packet in packets(container, stream):
+            if codec in nal.CODECS:
+                units += nal.units(codec, stream.codec_context.extradata, bytes(packet))
+            if first := next(intact_frames(packet), None):
+                break
+        if first is None:
+            raise InputError("the video is cut short" if is_cut_short(path) else "the video holds no frames")
+        _refuse_mvc(container, stream, path, units)
+        tag = stereo(side_data(first))
+        form = MV_HEVC if is_multilayer(stream) else FRAME_ALTERNATING if tag.packing == ALTERNATING else None
+        frames_to_moment = 2 if form == FRAME_ALTERNATING else 1
+        fps = float(stream.average_rate or stream.guessed_rate or UNTIMED_FPS) / frames_to_moment
+        duration_s = float(
+            stream.duration * stream.time_base if stream.duration else (container.duration or 0) / av.time_base
+        )
+        return Track(
+            path=path,
+            index=index,
+            codec=codec,
+            fps=fps,
+            duration_s=duration_s,
+            frame_count=stream.frames // frames_to_moment or round(duration_s * fps) or None,
+            time_base=stream.time_base,
+            first_frame=first,
+            decoder=decode_moments,
+            start_s=float((stream.start_time or 0) * stream.time_base),
+            pixel_aspect=float(stream.sample_aspect_ratio or 1),
+            form=form,
+            has_packing_sei=bool(units) and nal.FRAME_PACKING in nal.message_types(codec, units),
+        )

@@ -15,6 +15,7 @@ from PIL import Image
 
 from stereolint.core.errors import OutputError
 from stereolint.core.files import PathLike, atomic, refuse_overwrite
+from stereolint.media.formats.colour_codes import BT601_PAL, BT709, RGB_MATRIX
 from stereolint.media.formats.facts import Fact, in_words
 from stereolint.media.formats.movie import nal
 from stereolint.media.packing import pack
@@ -22,16 +23,15 @@ from stereolint.media.pictures import to_depth
 from stereolint.media.video.animation import plays
 from stereolint.media.video.codecs import MATROSKA, MP4, Codec, choose_codec, pixel_format, require_output
 from stereolint.media.video.colour import to_frame
-from stereolint.media.video.decoding import opened
+from stereolint.media.video.copying import TrackCopier, own_tags
 from stereolint.media.video.headers import Header
 from stereolint.media.video.losses import find_losses
+from stereolint.media.video.opening import opened
 from stereolint.media.video.reading import Frame, Video
-from stereolint.media.video.tracks import TrackCopier, own_tags
 
 MAX_TIME_ERROR_S = 0.002
 """If a container's clock moves a frame by more than this, that is named as a loss."""
 _COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
-_RGB_MATRIX, _BT709, _BT601 = 0, 1, 5
 _MP4_TAGS = {"title", "artist", "album", "date", "comment", "genre", "copyright", "creation_time", "timecode"}
 _MP4_TAGS |= {"location", "location-eng"}
 """These have boxes of their own, which more players read than the list of keys that can hold any tag."""
@@ -84,8 +84,10 @@ class VideoWriter:
         if self._original:
             eyes = [track.index for track in self._video.tracks if track.path == self._video.paths[0]]
             old = self._original.streams[eyes[0]]
-            tags, self._stream.disposition = own_tags(old.metadata), old.disposition & ~Disposition.multilayer
-            self._stream.metadata.update({k: v for k, v in tags.items() if len(eyes) == 1 or k.lower() != "title"})
+            self._stream.disposition = old.disposition & ~Disposition.multilayer
+            for key, value in own_tags(old.metadata).items():
+                if len(eyes) == 1 or key.lower() != "title":  # with a track for each eye, the title names one
+                    self._stream.metadata[key] = value
             self._tracks = TrackCopier(self._original, eyes, self._output)
             self._lost |= self._tracks.lost
         self._header.prepare(self._stream)
@@ -106,11 +108,11 @@ class VideoWriter:
         for tag in _COLOUR_TAGS:
             setattr(context, tag, getattr(source, tag))
         if context.format.is_rgb:
-            context.colorspace, context.color_range = _RGB_MATRIX, ColorRange.JPEG
+            context.colorspace, context.color_range = RGB_MATRIX, ColorRange.JPEG
         elif context.name == "mjpeg":
-            context.colorspace, context.color_range = _BT601, ColorRange.JPEG
-        elif source.format.is_rgb or source.colorspace == _RGB_MATRIX:
-            context.colorspace, context.color_range = _BT709, ColorRange.MPEG
+            context.colorspace, context.color_range = BT601_PAL, ColorRange.JPEG
+        elif source.format.is_rgb or source.colorspace == RGB_MATRIX:
+            context.colorspace, context.color_range = BT709, ColorRange.MPEG
         context.sample_aspect_ratio = Fraction(self._header.pixel_aspect).limit_denominator(10_000)
         if context.name == "libx265" and form in MP4:
             context.codec_tag = "hvc1"  # Apple's players take no other
@@ -171,5 +173,5 @@ def _muxing(form: str, video: Video, original: Any) -> dict[str, str]:
         keys = {key.lower() for key in own_tags(original.metadata)} if original else set()
         return {"movflags": "use_metadata_tags"} if keys - _MP4_TAGS else {}
     times = plays(video.tracks[0])
-    repeats = -1 if times == 1 else max(times - 1, 0)
+    repeats = -1 if times == 1 else max(times - 1, 0)  # a GIF counts these: -1 is none, and 0 is for ever
     return {"apng": {"plays": str(times)}, "webp": {"loop": str(times)}, "gif": {"loop": str(repeats)}}.get(form, {})

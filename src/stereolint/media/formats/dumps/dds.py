@@ -63,12 +63,13 @@ def _header(data: bytes) -> _Header:
         raise EOFError
     height, width, _, _, mipmaps = struct.unpack_from("<5I", data, 12)
     form, _, flags, slices = struct.unpack_from("<4I", data, _HEADER_BYTES)
-    is_dx10 = data[84:88] == b"DX10"
-    if int.from_bytes(data[112:116], "little") & _CUBE_OR_VOLUME or (is_dx10 and flags & _DX10_CUBE):
+    four_cc, caps = data[84:88], int.from_bytes(data[112:116], "little")
+    is_dx10 = four_cc == b"DX10"
+    if caps & _CUBE_OR_VOLUME or (is_dx10 and flags & _DX10_CUBE):
         raise InputError("the DDS file is a cube map or a volume, and no view of a scene")
     if is_dx10:
         return _Header(width, height, mipmaps, form, max(slices, 1), _HEADER_BYTES + _DX10_BYTES)
-    return _Header(width, height, mipmaps, _DIRECT3D_9.get(int.from_bytes(data[84:88], "little")), 1, _HEADER_BYTES)
+    return _Header(width, height, mipmaps, _DIRECT3D_9.get(int.from_bytes(four_cc, "little")), 1, _HEADER_BYTES)
 
 
 def _picture(header: _Header, head: bytes, body: bytes) -> Picture:

@@ -1,6 +1,7 @@
 """OpenEXR files: one picture, or a left and a right view among any number of layers and parts."""
 
 import io
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,12 +33,13 @@ def read(data: bytes) -> tuple[Picture, ...]:
     """The left and the right view if the file has both, or else its one picture."""
     import OpenEXR
 
-    sizes = [_size(part.header[window]) for part in _headers(data) for window in ("dataWindow", "displayWindow")]
+    headers = _headers(data)
+    sizes = [_size(part.header[window]) for part in headers for window in ("dataWindow", "displayWindow")]
     for size in sizes:
         check_size(*size)
     with enough_memory(*max(sizes)):
         parts = OpenEXR.File(io.BytesIO(data), separate_channels=True).parts
-        if 2 * len(parts) != len(sizes):  # the library leaves out a part that it cannot decode
+        if len(parts) != len(headers):  # the library leaves out a part that it cannot decode
             raise InputError("the file is damaged or cut short")
     layers = [layer for part in parts for layer in _layers(part)]
     colour = [layer for layer in layers if _colour_channels(layer)]
@@ -46,14 +48,17 @@ def read(data: bytes) -> tuple[Picture, ...]:
     colour.sort(key=lambda layer: layer.name.rpartition(".")[2].lower() not in _MAIN_LAYERS)
     views = {layer.view: layer for layer in reversed(colour) if layer.name == colour[0].name}
     chosen = [views[eye] for eye in EYES] if set(EYES) <= set(views) else colour[:1]
-    unread = {
-        f"{layer.name}.{name}".lstrip(".") if layer.name == colour[0].name else layer.name or name
-        for layer in layers
-        for name in layer.channels
-        if not (any(layer is read for read in chosen) and name in _colour_channels(layer))
-    }
+    unread = set(_unread(layers, chosen))
     lost = (f"the other EXR layers and channels ({', '.join(sorted(unread))})",) if unread else ()
     return tuple(shown(_light(layer), file=data, attributes=_attributes(layer.header), unread=lost) for layer in chosen)
+
+
+def _unread(layers: list[_Layer], chosen: list[_Layer]) -> Iterator[str]:
+    """The names of the other layers, and of the other channels in the chosen one."""
+    for layer in layers:
+        read = _colour_channels(layer) if any(layer is each for each in chosen) else []
+        for name in set(layer.channels) - set(read):
+            yield f"{layer.name}.{name}".lstrip(".") if layer.name == chosen[0].name else layer.name or name
 
 
 def _headers(data: bytes) -> list[Any]:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from stereolint.media.formats.colour_codes import BT601, SRGB, UNSPECIFIED, matrix_for
 from stereolint.media.formats.heif import boxes
 from stereolint.media.formats.iso_boxes import boxed
-from stereolint.media.formats.metadata.model import SRGB, Metadata
+from stereolint.media.formats.metadata.model import Metadata
 
-_BT601, _BT2020, _UNSPECIFIED, _FULL_RANGE = 6, 9, 2, 2
 _DEEP_OPTIONS = {"crf": "6", "preset": "8", "svtav1-params": "avif=1"}
 """A lower rate factor is better, and this one looks lossless."""
 
@@ -39,7 +39,7 @@ def can_be_deep(pixels: np.ndarray) -> bool:
     return pixels.dtype == np.uint16 and pixels.shape[2:] == (3,)
 
 
-def with_colours(avif: bytes, metadata: Metadata, matrix: int = _BT601, *more: bytes) -> bytes:
+def with_colours(avif: bytes, metadata: Metadata, matrix: int = BT601, *more: bytes) -> bytes:
     """A file with these colour tags and HDR metadata. `matrix` is the one that its pixels were coded with."""
     tags = boxed(b"colr", b"nclx" + struct.pack(">3HB", *_colours(metadata), matrix, 0x80))  # the top bit: full range
     return boxes.with_properties(avif, [tags, *boxes.hdr_boxes(metadata), *more])
@@ -48,18 +48,19 @@ def with_colours(avif: bytes, metadata: Metadata, matrix: int = _BT601, *more: b
 def with_deep_pixels(avif: bytes, pixels: np.ndarray, metadata: Metadata) -> bytes:
     """Pillow's file, for its metadata, with the picture replaced by one of 10 bits from FFmpeg."""
     import av
+    from av.video.reformatter import ColorRange
 
     from stereolint.media.video.codecs import Codec
     from stereolint.media.video.colour import to_frame
 
     primaries, transfer = _colours(metadata)
-    matrix, buffer = _BT2020 if primaries == _BT2020 else _BT601, io.BytesIO()
+    matrix, buffer = matrix_for(primaries), io.BytesIO()
     with av.open(buffer, "w", "avif") as file:
         stream = Codec("libsvtav1", None, _DEEP_OPTIONS).add_stream(file, Fraction(1))
         context = stream.codec_context
         context.height, context.width, context.pix_fmt = *pixels.shape[:2], "yuv420p10le"
         context.color_primaries, context.color_trc = primaries, transfer
-        context.colorspace, context.color_range = matrix, _FULL_RANGE
+        context.colorspace, context.color_range = matrix, ColorRange.JPEG
         file.mux(stream.encode(to_frame(pixels, context)) + stream.encode())
     deep = buffer.getvalue()
     coding = [
@@ -69,4 +70,4 @@ def with_deep_pixels(avif: bytes, pixels: np.ndarray, metadata: Metadata) -> byt
 
 
 def _colours(metadata: Metadata) -> tuple[int, int]:
-    return metadata.colours or ((_UNSPECIFIED, _UNSPECIFIED) if metadata.icc_profile else SRGB)
+    return metadata.colours or ((UNSPECIFIED, UNSPECIFIED) if metadata.icc_profile else SRGB)

@@ -12,7 +12,7 @@ from stereolint.media.formats.metadata.model import Metadata
 POSITION = b"uuid" + bytes.fromhex("4363e9145b7d4aab97aebea69803b434"), b"cmex"
 LENS = b"uuid" + bytes.fromhex("22cc04c7d6d94e079d904eb6ecbaf3a3"), b"cmin"
 ADJUSTMENT = b"uuid" + bytes.fromhex("de22508536cb436587432f8705e7c78a"), b"dadj"
-_ESSENTIAL = 0x8000
+_ESSENTIAL, _MOST_IN_A_BYTE = 0x8000, 0x7F
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
 _IMAGE_ITEMS = (b"hvc1", b"av01", b"grid")
 _READ_ELSEWHERE = (b"ispe", b"pixi", b"hvcC", b"av1C", b"colr", b"irot", b"imir", b"clap", b"auxC", *ADJUSTMENT)
@@ -58,9 +58,18 @@ def _associations(data: bytes) -> dict[int, list[int]]:
             fields = _Fields(data, box)
             for _ in range(fields.number(4)):
                 item = fields.number(4 if fields.version else 2)
-                numbers = [fields.number(1 + fields.flags % 2) for _ in range(fields.number(1))]
-                found[item] = numbers if fields.flags % 2 else [n >> 7 << 15 | n & 0x7F for n in numbers]
+                count, is_wide = fields.number(1), fields.flags & 1
+                found[item] = [fields.number(2) if is_wide else _widened(fields.number(1)) for _ in range(count)]
     return found
+
+
+def _widened(number: int) -> int:
+    """A property's number takes one byte or two, and in both the top bit marks it as essential."""
+    return (number & 0x80) << 8 | number & _MOST_IN_A_BYTE
+
+
+def _narrowed(number: int) -> bytes:
+    return bytes([number >> 8 | number & _MOST_IN_A_BYTE])
 
 
 def properties(data: bytes) -> dict[int, list[bytes]]:
@@ -144,15 +153,15 @@ def _rewritten(data: bytes, added: dict[int, list[bytes]], after: bytes = b"") -
             else:
                 stored.append(box)
                 numbers.insert(0, len(stored))  # what describes an image must come before any crop
-    wide = len(stored) > 0x7F
+    wide = len(stored) > _MOST_IN_A_BYTE
     table = b"".join(
-        struct.pack(">HB", item, len(numbers))
-        + b"".join(n.to_bytes(2) if wide else bytes([n >> 8 | n & 0x7F]) for n in numbers)
+        struct.pack(">HB", item, len(numbers)) + b"".join(n.to_bytes(2) if wide else _narrowed(n) for n in numbers)
         for item, numbers in sorted(associations.items())
     )
     ipma = boxed(b"ipma", struct.pack(">II", wide, len(associations)) + table)
     new = boxed(b"iprp", boxed(b"ipco", b"".join(stored)) + ipma) + after
 
+    # The `meta` box grows, and so all the items' data lies further on.
     growth, file = len(new) - (iprp.end - iprp.start), bytearray(data)
     offsets = (offset for _, extents in _extents(data) for offset, _ in extents)
     for place in (slice(meta.start, meta.start + 4), *offsets):
@@ -174,6 +183,7 @@ def _extents(data: bytes) -> Iterator[tuple[int, list[tuple[slice, slice]]]]:
     """Each item, and where the numbers stand that say how far into the file its data lies, and how long it is."""
     box = _find(data, b"meta", b"iloc")
     fields = _Fields(data, box)
+    # How many bytes each kind of number takes, in four bits each.
     (offset, length), (base, index) = divmod(fields.number(1), 16), divmod(fields.number(1), 16)
     id_size = 4 if fields.version == 2 else 2
 
@@ -182,7 +192,8 @@ def _extents(data: bytes) -> Iterator[tuple[int, list[tuple[slice, slice]]]]:
 
     for _ in range(fields.number(id_size)):
         item, in_meta = fields.number(id_size), fields.version and fields.number(2)
-        _, base_place, extents = place(2), place(base), []
+        place(2)  # which file the data is in
+        base_place, extents = place(base), []
         for _ in range(fields.number(2)):
             place(index if fields.version else 0)
             extents.append((place(offset), place(length)))
@@ -199,6 +210,6 @@ def _primary(data: bytes) -> int:
 def _items(data: bytes) -> list[tuple[int, int, bytes]]:
     """For each item, whether it is hidden, its number and its kind."""
     iinf = _find(data, b"meta", b"iinf")
-    first = iinf.body + (8 if data[iinf.body] else 6)
+    first = iinf.body + (8 if data[iinf.body] else 6)  # past the version, the flags and the count
     entries = (_Fields(data, box) for box in _inside(data, iinf._replace(body=first)))
     return [(fields.flags, fields.number(4 if fields.version > 2 else 2), fields.read(6)[2:]) for fields in entries]

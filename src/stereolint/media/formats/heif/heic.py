@@ -9,6 +9,7 @@ import numpy as np
 
 from stereolint.core.errors import InputError
 from stereolint.core.pair import Picture
+from stereolint.media.formats.colour_codes import UNSPECIFIED, matrix_for
 from stereolint.media.formats.heif import boxes
 from stereolint.media.formats.heif.boxes import ADJUSTMENT, LENS, POSITION
 from stereolint.media.formats.iso_boxes import boxed
@@ -16,7 +17,6 @@ from stereolint.media.formats.metadata.model import Metadata
 from stereolint.media.pictures import check_size, enough_memory, from_array
 
 QUALITY = 95
-_UNSPECIFIED, _BT601, _BT2020 = 2, 6, 9
 _ADJUSTMENT_STEPS = 10_000
 """Apple's adjustment counts these to an eye's width."""
 
@@ -50,7 +50,8 @@ def read(data: bytes) -> tuple[tuple[Picture, ...], float]:
     eyes = []
     for entity, index in zip(stereo["entities"], stereo["images"], strict=True):
         choices = alternatives.get(entity, {"entities": [entity], "images": [index]})
-        eyes += [both for both in zip(choices["entities"], choices["images"], strict=True) if both[1] is not None][:1]
+        listed = zip(choices["entities"], choices["images"], strict=True)
+        eyes += [(item, image) for item, image in listed if image is not None][:1]
     if len(eyes) != 2:
         raise InputError("the file is damaged: its stereo group does not name two pictures")
     properties = boxes.properties(data)
@@ -126,11 +127,11 @@ def _encode(*images: Image) -> bytes:
         info |= {"icc_profile": metadata.icc_profile, "exif": metadata.exif, "xmp": metadata.xmp or None}
         info["tiling"] = getattr(source, "tiling", None)
         if metadata.colours or metadata.icc_profile:  # without tags, pillow-heif would declare sRGB beside the profile
-            primaries, transfer = metadata.colours or (_UNSPECIFIED, _UNSPECIFIED)
+            primaries, transfer = metadata.colours or (UNSPECIFIED, UNSPECIFIED)
             info["nclx_profile"] = {
                 "color_primaries": primaries,
                 "transfer_characteristics": transfer,
-                "matrix_coefficients": _BT2020 if primaries == _BT2020 else _BT601,
+                "matrix_coefficients": matrix_for(primaries),
                 "full_range_flag": 1,
             }
     file.save(buffer, quality=QUALITY)

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 
 from PIL import ExifTags, Image
 
+from stereolint.media.formats.colour_codes import SRGB
 from stereolint.media.formats.facts import PROFILE, Fact, Hdr, colour_facts, hdr_facts
 from stereolint.media.formats.metadata import xmp
 from stereolint.media.formats.png_chunks import Chunk
 
 COMMENT = "Comment"
 """The keyword of the only text that a JPEG can hold."""
-SRGB = (1, 13)
-"""Primaries and transfer. Viewers take a picture without tags to have these, so they need no tag."""
 _TAG = ExifTags.Base
 _FORM_OF_FILE = {
     *(_TAG.NewSubfileType, _TAG.SubfileType, _TAG.ImageWidth, _TAG.ImageLength, _TAG.BitsPerSample, _TAG.Compression),

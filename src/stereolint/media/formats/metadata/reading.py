@@ -31,7 +31,7 @@ _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 RIG = Fact("the stored rig")
 _READ_ELSEWHERE = {b"IHDR", b"PLTE", b"IEND", b"tRNS", b"iCCP", b"eXIf", b"sTER", b"acTL", b"fcTL"}
 _SAY_SRGB = {(b"gAMA", (45455).to_bytes(4))} | {(b"sRGB", bytes([intent])) for intent in range(4)}
-_STAY_TRUE = {b"gAMA", b"cHRM", b"tIME"}
+_STAY_TRUE = {b"gAMA", b"cHRM", b"cICP", b"tIME"}
 """PNG marks these as unsafe to copy once the pixels change, but moving pixels about does them no harm."""
 _KNOWN_SEGMENTS = re.compile(rb"JFIF\0|Exif\0|http://ns\.adobe\.com/x[am]p/|ICC_PROFILE\0|MPF\0|_JPSJPS_|Adobe")
 _KNOWN_WEBP_CHUNKS = {b"VP8 ", b"VP8L", b"VP8X", b"ALPH", b"ICCP", b"EXIF", b"XMP ", b"ANIM", b"ANMF"}
@@ -119,10 +119,16 @@ def _png(image: Any, data: bytes, found: Metadata) -> None:
             found.hdr[b"clli"] = struct.pack(">HH", *(round(level / 10_000) for level in struct.unpack(">II", body)))
         elif kind in _READ_ELSEWHERE or (kind, body) in _SAY_SRGB or (kind, set(body)) == (b"sBIT", {found.bits}):
             continue
-        elif kind in _STAY_TRUE or kind[3:].islower() or kind == b"cICP" or (kind, len(body)) == (b"bKGD", 6):
-            found.png_chunks.append((kind, body))  # a small last letter means safe to copy; six bytes are a colour
+        elif _may_be_copied(kind, body):
+            found.png_chunks.append((kind, body))
         else:
             found.others.add(png_fact(kind))
+
+
+def _may_be_copied(kind: bytes, body: bytes) -> bool:
+    is_marked_safe = kind[3:].islower()
+    is_rgb_background = kind == b"bKGD" and len(body) == 6  # a shorter one is for grey pixels or a palette
+    return is_marked_safe or is_rgb_background or kind in _STAY_TRUE
 
 
 def _png_text(image: Image.Image, keyword: str, text: str, found: Metadata) -> None:

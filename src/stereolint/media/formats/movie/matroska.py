@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from stereolint.media.formats.facts import Hdr
+from stereolint.media.formats.facts import HDR_COLOUR_STEPS, HDR_LIGHT_STEPS, Hdr
 from stereolint.media.formats.movie.sphere import CUBE_MAP, DEGREE, EQUIRECTANGULAR, MESH, Sphere
 
 Elements = dict[int, bytes]
@@ -17,8 +17,11 @@ VIDEO, BLOCK_ADDITIONS, STEREO_MODE, COLOUR, PROJECTION = 0xE0, 0x41E4, 0x53B8, 
 DISPLAY_SIZE = (0x54B0, 0x54BA, 0x54B2)
 """Width, height, and their unit."""
 CROP = (0x54AA, 0x54BB, 0x54CC, 0x54DD)
+FORM_OF_FRAME = (0xB0, 0xBA, 0x9A, 0x9D, 0x54B3, 0x2383E3, 0x2EB524)
+"""A frame's width and height, interlacing and field order, way of resizing, rate and raw format."""
+VOID, CHECKSUM = 0xEC, 0xBF
 _MAGIC = b"\x1a\x45\xdf\xa3"
-_SEGMENT, _TRACKS, _TRACK, _NAME, _VOID = 0x18538067, 0x1654AE6B, 0xAE, 0x536E, 0xEC
+_SEGMENT, _TRACKS, _TRACK, _NAME = 0x18538067, 0x1654AE6B, 0xAE, 0x536E
 _PROJECTION_TYPE, _PROJECTION_PRIVATE, _POSE = 0x7671, 0x7672, (0x7673, 0x7674, 0x7675)
 _SHAPES = {1: EQUIRECTANGULAR, 2: CUBE_MAP, 3: MESH}
 _MAX_CLL, _MAX_FALL, _MASTERING, _RED_X = 0x55BC, 0x55BD, 0x55D0, 0x55D1
@@ -65,9 +68,8 @@ def sphere_elements(sphere: Sphere) -> Elements:
     if sphere.shape not in types:
         return {}
     pose = {element: struct.pack(">d", angle / DEGREE) for element, angle in zip(_POSE, sphere.pose, strict=True)}
-    return {
-        PROJECTION: _joined({_PROJECTION_TYPE: bytes([types[sphere.shape]]), _PROJECTION_PRIVATE: sphere.body} | pose)
-    }
+    shape = {_PROJECTION_TYPE: bytes([types[sphere.shape]]), _PROJECTION_PRIVATE: sphere.body}
+    return {PROJECTION: _joined(shape | pose)}
 
 
 def hdr_elements(hdr: Hdr) -> Elements:
@@ -76,10 +78,8 @@ def hdr_elements(hdr: Hdr) -> Elements:
         colour |= {_MAX_CLL: hdr[b"clli"][:2], _MAX_FALL: hdr[b"clli"][2:]}
     if b"mdcv" in hdr:  # the elements run red, green, blue, white, brightest, darkest; the box starts with green
         *colours, brightest, darkest = struct.unpack(">8H2I", hdr[b"mdcv"])
-        values = [share / 50_000 for share in colours[4:6] + colours[:4] + colours[6:]] + [
-            brightest / 1e4,
-            darkest / 1e4,
-        ]
+        values = [steps / HDR_COLOUR_STEPS for steps in colours[4:6] + colours[:4] + colours[6:]]
+        values += [brightest / HDR_LIGHT_STEPS, darkest / HDR_LIGHT_STEPS]
         colour[_MASTERING] = _joined({_RED_X + index: struct.pack(">d", value) for index, value in enumerate(values)})
     return {COLOUR: _joined(colour)} if colour else {}
 
@@ -100,11 +100,11 @@ def rewrite_video_track(path: Path, added: Elements, title: str) -> None:
         place, track = found
         video = {id: body for id, body in parse(track[VIDEO]).items() if id not in DISPLAY_SIZE}
         colour = video.get(COLOUR, b"") + added.get(COLOUR, b"")
-        track |= {VIDEO: _joined(video | added | {COLOUR: colour}), _NAME: title.encode(), _VOID: b""}
+        track |= {VIDEO: _joined(video | added | {COLOUR: colour}), _NAME: title.encode(), VOID: b""}
         body = _joined(track)
-        spare = place.end - place.body - len(body) - 1 - _SIZE_BYTES
+        spare = place.end - place.body - len(body) - 1 - _SIZE_BYTES  # less the padding's own ID and size
         file.seek(place.body)
-        file.write(body + _joined({_VOID: bytes(spare)}))
+        file.write(body + _joined({VOID: bytes(spare)}))
 
 
 def _video_track(file: BinaryIO) -> tuple[_Element, Elements] | None:

@@ -64,7 +64,7 @@ def add_boxes(path: Path, boxes: bytes, place: Place = VIDEO_ENTRY) -> None:
             return
         # In a video's entry they belong after the decoder's configuration, and before the optional boxes.
         inside = _inside(file, chain[-1])
-        at = inside[0].end if inside and place == VIDEO_ENTRY else inside[-1].end if inside else chain[-1].end
+        at = inside[0 if place == VIDEO_ENTRY else -1].end if inside else chain[-1].end
         rest = _read(file, at, -1)
         file.seek(at)
         file.write(boxes + rest)
@@ -93,7 +93,9 @@ def _places(file: BinaryIO) -> Iterator[tuple[Place, list[IsoBox]]]:
             handlers.append(handler)
             yield Place("trak", *which), track
             yield from ((Place("udta", *which), chain) for chain in _below(file, track, b"udta"))
-            for table in _below(file, track, b"mdia", b"minf", b"stbl", b"stsd") if handler in (VIDEO, SOUND) else ():
+            if handler not in (VIDEO, SOUND):
+                continue
+            for table in _below(file, track, b"mdia", b"minf", b"stbl", b"stsd"):
                 for entry in _inside(file, table[-1])[:1]:
                     version = int.from_bytes(_read(file, entry.body + 8, 2))
                     skipped = _VIDEO_FIELDS_BYTES if handler == VIDEO else _SOUND_FIELDS_BYTES.get(version, 0)

@@ -17,7 +17,7 @@ _H264_TYPE, _H264_FURTHER_VIEW, _H264_SCALABLE = 0x1F, 20, 0x80
 
 def units(codec: str, extradata: bytes | None, packet: bytes) -> list[bytes]:
     """A packet's units. Each follows its length if the extradata is a configuration record, or else a start code."""
-    at = {"h264": 4, "hevc": 21}[codec]
+    at = {"h264": 4, "hevc": 21}[codec]  # where the record says how many bytes a length takes
     if not extradata or extradata[0] != 1 or len(extradata) <= at:
         return [unit for unit in packet.split(_START)[1:] if unit]
     found, start, length_bytes = [], 0, extradata[at] % 4 + 1
@@ -55,10 +55,14 @@ def sei(codec: str, hdr: Hdr, layout: Layout | None) -> bytes:
 def with_sei(codec: str, packet: bytes, added: bytes) -> bytes:
     """An encoder's packet with those units before its first slice."""
     for start in re.finditer(b"\0?" + _START + b"(.)", packet, re.DOTALL):
-        first = start[1][0]
-        if first & _H264_TYPE <= 5 if codec == "h264" else first >> 1 < 32:
+        if _is_slice(codec, start[1][0]):
             return packet[: start.start()] + added + packet[start.start() :]
     return packet
+
+
+def _is_slice(codec: str, first_byte: int) -> bool:
+    """Slices have the lowest types of unit."""
+    return (first_byte & _H264_TYPE) <= 5 if codec == "h264" else (first_byte >> 1) < 32
 
 
 def _frame_packing(codec: str, arrangement: int, right_first: bool) -> bytes:
