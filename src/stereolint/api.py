@@ -172,7 +172,7 @@ class Checker:
         result = triage(result, self.settings, self.known)
         if self.report and (result.findings or result.ignored):
             result = pictures.illustrate(self.report, result, opened, exhibits())
-        elif self.report and zlib.crc32(ascii(result.source).encode()) < self.preview_share * 2**32:
+        elif self.report and self._gets_preview(result.source):
             result = pictures.with_preview(self.report, result, opened)
         return result
 
@@ -192,6 +192,10 @@ class Checker:
     def fit_batch(self, results: Iterable[Result]) -> Iterator[Result]:
         for result in stereoid.refit(list(results)):
             yield triage(result, self.settings, self.known)
+
+    def _gets_preview(self, source: str) -> bool:
+        """A hash of the name draws the lot, so that workers need not confer and every run chooses alike."""
+        return zlib.crc32(ascii(source).encode()) < self.preview_share * 2**32
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ with needs_extra("cluster"):
 CONNECT_S = 10
 WAIT_FOR_WORKERS_S = 300
 REST_AFTER_S = 60
+INPUTS_A_THREAD = 4
+"""How many are sent ahead, to hide the network's delay."""
 
 
 class CrewPlugin(WorkerPlugin):
@@ -63,7 +65,7 @@ def cluster_pool(assignment: Assignment, address: str) -> Iterator[Pool]:
 
     @lru_cache(maxsize=1)
     def threads_at(second: int) -> int:
-        """Workers come and go, but asking the scheduler for each input would slow a large cluster."""
+        """Workers come and go, but asking for each input would slow a large cluster, so it asks once a second."""
         deadline = time.monotonic() + WAIT_FOR_WORKERS_S
         try:
             while not (threads := sum(client.nthreads().values())):
@@ -82,7 +84,7 @@ def cluster_pool(assignment: Assignment, address: str) -> Iterator[Pool]:
     with client:
         try:
             client.register_plugin(CrewPlugin(assignment), name=name)
-            yield Pool(submit, lambda: 4 * threads_at(int(time.monotonic())))
+            yield Pool(submit, lambda: INPUTS_A_THREAD * threads_at(int(time.monotonic())))
         except Exception as error:
             if client.status != "running":
                 raise lost from error

@@ -45,19 +45,23 @@ class Journal:
         return f"{self._recipe} {stamps.stamp(source.paths)}"
 
     def recall(self, name: str, stamp: str) -> Result | None:
+        """The earlier result, if neither what it came from nor what it made has changed."""
         query = "select stamp, result from results_v1 where source = ?"
         row = self._resume and self._database.execute(query, (os.fsencode(name),)).fetchone()
-        if row and row[0].startswith(stamp):
+        if row and row[0].startswith(stamp):  # else it may be another version's, which this one cannot read
             result = Result.from_json(json.loads(row[1]))
-            if row[0] == stamp + stamps.stamp(self._products(result)):
+            if row[0] == self._with_products(stamp, result):
                 self.recalled += 1
                 return result
         return None
 
     def record(self, stamp: str, result: Result) -> None:
         if result.verdict != "error":  # an error's cause may pass, so it is tried again
-            row = os.fsencode(result.source), stamp + stamps.stamp(self._products(result)), json.dumps(result.to_json())
+            row = os.fsencode(result.source), self._with_products(stamp, result), json.dumps(result.to_json())
             self._database.execute("replace into results_v1 values (?, ?, ?)", row)
+
+    def _with_products(self, stamp: str, result: Result) -> str:
+        return stamp + stamps.stamp(self._products(result))
 
 
 @contextmanager

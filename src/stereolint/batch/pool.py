@@ -17,6 +17,8 @@ from stereolint.media.sources import Source
 
 BACKLOG = 2000
 """How many finished results may wait behind one slow input, such as a video."""
+INPUTS_A_WORKER = 2
+"""One to work on and one in waiting, so that a worker never waits for the parent."""
 POLL_S = 0.25
 """The longest single wait, since on Windows Ctrl-C does not break one."""
 
@@ -76,7 +78,7 @@ def local_pool(
     crew = Crew(assignment, on_frames, cores)
     with ThreadPoolExecutor(workers) as threads:
         try:
-            yield Pool(lambda source: threads.submit(crew.run, source), lambda: 2 * workers)
+            yield Pool(lambda source: threads.submit(crew.run, source), lambda: INPUTS_A_WORKER * workers)
         finally:
             crew.stop()
 
@@ -84,9 +86,10 @@ def local_pool(
 def map_in_order(pool: Pool, sources: Iterable[Source], journal: Journal | None = None) -> Iterator[Result]:
     """A result for each source, in order and in bounded memory. The journal gets each as soon as it is finished."""
     queue: deque[Future[Result]] = deque()
-    running: dict[Future[Result], str] = {}
+    running: dict[Future[Result], str] = {}  # with the stamp of each
 
     def drain(most_running: int) -> Iterator[Result]:
+        """Yield the results whose turn has come, and wait for more until there is room for another input."""
         while True:
             while queue and queue[0] not in running:
                 yield queue.popleft().result()

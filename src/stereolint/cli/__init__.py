@@ -15,7 +15,7 @@ def main(args: Sequence[str] | None = None) -> None:
     # Nothing here gains from BLAS threads, and starting them slows numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     collect_seldom()
-    atexit.register(gc.freeze)  # and not at all on the way out
+    atexit.register(gc.freeze)  # spares the search for garbage at exit
     # Under pythonw, as in a scheduled task on Windows, there are no standard streams.
     sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: PTH123, SIM115
     try:

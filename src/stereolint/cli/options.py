@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -85,6 +86,15 @@ class Inputs(Reading):
     def count(self) -> int:
         return sum(1 for _ in self.sources())
 
+    @property
+    def are_several(self) -> bool:
+        """Quicker than counting them all."""
+        return len(list(islice(self.sources(), 2))) > 1
+
+    @property
+    def roots(self) -> tuple[Path, ...]:
+        return tuple(map(Path, self.paths or ()))
+
 
 @dataclass
 class Outputs:
@@ -135,17 +145,13 @@ class Judging(Configured):
     """How `check` judges."""
 
     method: Annotated[str, Option(metavar="NAME", help="default, or stereoid for the paper's method.")] = "default"
-    display: Annotated[str | None, Option(metavar="NAME", help=f"None is needed. One of: {', '.join(DISPLAYS)}.")] = (
-        None
-    )
+    display: Annotated[str | None, Option(metavar="NAME", help=f"If known, one of: {', '.join(DISPLAYS)}.")] = None
     sensitivity: Annotated[
         float | None,
         Option(metavar="0..1", show_default="0.5", help="Higher finds more faults, and raises more false alarms."),
     ] = None
     model: Annotated[Path | None, Option(metavar="DIR", help="What `train detector` or `train stereoid` wrote.")] = None
-    depth_model: Annotated[str | None, Option(metavar="NAME|DIR", help="For stereoid: a Hugging Face depth model.")] = (
-        None
-    )
+    depth_model: Annotated[str | None, Option(metavar="NAME|DIR", help="For stereoid: a Hugging Face model.")] = None
     device: Annotated[str, Option(metavar="cpu|cuda", help="Where the networks run.")] = "cpu"
 
     def checker(self, reading: Reading | None = None, report: Path | None = None) -> Checker:

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from stereolint.cli.options import Outputs
@@ -13,12 +13,28 @@ from stereolint.cli.terminal import Terminal
 from stereolint.core.errors import OutputError, UsageError
 from stereolint.core.files import ensure_writable, real_name, write_text, writing
 from stereolint.core.records import plain
+from stereolint.core.result import Result
 from stereolint.media.suffixes import INPUT_SUFFIXES
 from stereolint.report import folder, jsonfile
 from stereolint.report.describe import totals
-from stereolint.report.spool import Spool
+from stereolint.report.spool import Spool, open_spool
 from stereolint.triage.accepted import Accepted
 from stereolint.triage.bugs import Bugs
+
+
+def publish(
+    results: Iterable[Result], outputs: Outputs, *, total: int | None = None, known: Accepted | None = None
+) -> int:
+    """Show results as they arrive, write every output, and give the exit status. Ctrl-C keeps what has come."""
+    prepare(outputs)
+    terminal = Terminal(aside=outputs.json == "-")
+    with terminal.explaining_compiles(), open_spool() as spool:
+        with suppress(KeyboardInterrupt), terminal.progress(total):
+            for result in results:
+                spool.add(result)
+                terminal.show(result, live=True)
+                terminal.advance(result.source)
+        return conclude(spool, outputs, terminal, known)
 
 
 def prepare(outputs: Outputs) -> None:
@@ -57,7 +73,9 @@ def conclude(spool: Spool, outputs: Outputs, terminal: Terminal, known: Accepted
             terminal.say(f"Report: {page}")
     if failures:
         raise OutputError("\n".join(failures))
-    return ERROR_STATUS if spool.verdicts["error"] else FAULT_STATUS if spool.verdicts["fault"] else 0
+    if spool.verdicts["error"]:
+        return ERROR_STATUS
+    return FAULT_STATUS if spool.verdicts["fault"] else 0
 
 
 def write_document(outputs: Outputs, document: dict[str, Any]) -> None:

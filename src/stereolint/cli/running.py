@@ -1,6 +1,5 @@
 """A command's run from end to end: inputs through the workers, and results to every output."""
 
-import gc
 import signal
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -8,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from stereolint.batch.jobs import Job, attempt
+from stereolint.batch.memory import collect_seldom
 from stereolint.cli.options import Inputs, Outputs, Workers
 from stereolint.cli.publishing import conclude, prepare
 from stereolint.cli.statuses import INTERRUPTED_STATUS
@@ -60,21 +60,6 @@ def run_batch(
     return status
 
 
-def publish(
-    results: Iterable[Result], outputs: Outputs, *, total: int | None = None, known: Accepted | None = None
-) -> int:
-    """Show results as they arrive, write every output, and give the exit status. Ctrl-C keeps what has come."""
-    prepare(outputs)
-    terminal = Terminal(aside=outputs.json == "-")
-    with terminal.explaining_compiles(), open_spool() as spool:
-        with suppress(KeyboardInterrupt), terminal.progress(total):
-            for result in results:
-                spool.add(result)
-                terminal.show(result, live=True)
-                terminal.advance(result.source)
-        return conclude(spool, outputs, terminal, known)
-
-
 def run_job(
     job: Job,
     sources: Iterable[Source],
@@ -85,14 +70,15 @@ def run_job(
     also_read: Sequence[Path] = (),
 ) -> Generator[Result, None, None]:
     """The job's results in order, from wherever `workers` says to run it."""
-    if total == 1 and workers == Workers(workers.jobs):
+    needs_pool = workers.resume or workers.scheduler or workers.timeout != Workers.timeout
+    if total == 1 and not needs_pool:
         sources = list(sources)
         if not sources[0].is_video:
-            gc.set_threshold(500_000)  # the process ends before its garbage could matter
+            collect_seldom(ends_soon=True)
             yield attempt(job, sources[0])  # one picture has no run to lose, and is quicker without a worker
             return
 
-    # One picture is judged before these could load.
+    # Imported only now, so that one picture does not wait for them.
     from stereolint.batch.journal import open_journal
     from stereolint.batch.pool import available_cores, local_pool, map_in_order
     from stereolint.batch.worker import Assignment
@@ -112,7 +98,8 @@ def run_job(
     with ExitStack() as stack:
         journal = None
         if record:
-            recipe, products = f"{Path.cwd()} {job!r} {stamp(also_read)}", partial(_products, outputs.report)
+            recipe = f"{Path.cwd()} {job!r} {stamp(also_read)}"
+            products = partial(_products, outputs.report)
             journal = stack.enter_context(open_journal(record, recipe, products, resume=workers.resume))
             if journal.unused:
                 terminal.say(f"An earlier run finished {counted(journal.unused, 'input')}. Add --resume to skip them.")
@@ -147,7 +134,9 @@ def _survey(inputs: Inputs, outputs: Outputs, also_read: Sequence[Path]) -> int:
     """Count the inputs, and make sure that no output would replace one, or anything else that the run reads."""
     guard = overwrite_guard(outputs.replaced)
     guard(filter(None, [inputs.settings.file, inputs.settings.accepted, *also_read]))
-    guard_pictures = overwrite_guard([outputs.report / PICTURES] if outputs.report else [])  # they are cleared away
+    guard_pictures = overwrite_guard(
+        [outputs.report / PICTURES] if outputs.report else []
+    )  # an old report's are removed
     total = 0
     for source in inputs.sources():
         total += 1

@@ -6,6 +6,13 @@ from typing import TextIO
 
 import typer
 
+from stereolint.core.text import printable
+
+
+def say(line: str, *, err: bool = False) -> None:
+    """Print a line that may hold a user's text."""
+    echo(printable(line), err=err)
+
 
 def echo(text: str, *, err: bool = False) -> None:
     """Print a line if that is possible. The files and the exit status are still wanted if it is not."""

@@ -17,6 +17,8 @@ from stereolint.triage.bugs import Bug
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
+NAME_LETTERS = 40
+"""How much of the end of a video's name stands beside its bar."""
 COLOURS = {
     "ok": "green",
     **dict.fromkeys(("fault", "new", "worse"), "red"),
@@ -49,8 +51,8 @@ class Terminal:
     def show_bugs(self, bugs: Sequence[Bug]) -> None:
         """Those that fail are given in full, and the others in a line."""
         for bug in bugs:
-            first, *rest = describe_bug(bug)
             if bug.state != "ignored":
+                first, *rest = describe_bug(bug)
                 self._print_entry(bug.state, f"{bug.id}  {first}", rest if bug.fails else [])
 
     def _print_entry(self, word: str, title: str, lines: list[str]) -> None:
@@ -60,7 +62,7 @@ class Terminal:
     def say(self, line: str) -> None:
         self._print(printable(line))
 
-    def advance(self, finished: str) -> None:
+    def advance(self, finished: str = "") -> None:
         if self._bar:
             self._bar.advance(self._bar.task_ids[0])
             if finished in self._videos:
@@ -69,7 +71,7 @@ class Terminal:
     def show_frames(self, name: str, done: int, total: int | None) -> None:
         if self._bar:
             if name not in self._videos:
-                self._videos[name] = self._bar.add_task(printable(name)[-40:], total=total)
+                self._videos[name] = self._bar.add_task(printable(name)[-NAME_LETTERS:], total=total)
             self._bar.update(self._videos[name], completed=done)
 
     @contextmanager

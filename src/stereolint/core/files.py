@@ -13,6 +13,7 @@ from stereolint.core.errors import InputError, OutputError, UsageError
 
 PathLike = str | os.PathLike[str]
 
+LONGEST_NAME = 255
 scratch_listeners: list[Callable[[Path], None]] = []
 """Each hears of a scratch file before it is made, so that another process can remove it if this one is killed."""
 
@@ -41,7 +42,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
 
 def ensure_writable(path: PathLike, *, folder: bool = False) -> None:
     """Raise now, rather than after a long run, if no file can be written at `path` or, with `folder`, in it."""
-    if len(Path(path).name) > 255:  # Windows takes such a name for one that is merely not there yet
+    if len(Path(path).name) > LONGEST_NAME:  # Windows takes such a name for one that is merely not there yet
         raise OutputError(f"cannot write {path}: the name is too long")
     with _scratch_for(Path(path, ".any") if folder else path, shown_as=path) as (scratch, _):
         scratch.touch()
@@ -71,7 +72,9 @@ def overwrite_guard(outputs: Iterable[PathLike]) -> Callable[[Iterable[PathLike]
     existing = {identity: output for output in outputs if (identity := _identity(output))}
 
     def guard(inputs: Iterable[PathLike]) -> None:
-        for identity in map(_identity, inputs) if existing else ():
+        if not existing:  # spares a look at each input
+            return
+        for identity in map(_identity, inputs):
             if identity in existing:
                 raise UsageError(f"{existing[identity]} is an input, and stereolint never writes over one")
 

@@ -1,6 +1,7 @@
 """Results and bugs in words, for the terminal, JUnit, the page and test failures."""
 
 import os
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -129,10 +130,14 @@ def command_line(words: Sequence[str]) -> str:
     """A command to paste into this system's shell, in which every word stays text."""
     if os.name != "nt":
         return shlex.join(words)
-    # For PowerShell, in which nothing is special between single quotes but the quotes, curly ones too.
-    doubled = str.maketrans({quote: 2 * quote for quote in "'\u2018\u2019\u201a\u201b"})
-    plain = (word if shlex.quote(word) == word and not set(word) & set("@,") else None for word in words)
-    return " ".join(safe or f"'{word.translate(doubled)}'" for safe, word in zip(plain, words, strict=True))
+    return " ".join(map(_for_powershell, words))
+
+
+def _for_powershell(word: str) -> str:
+    """Between single quotes, only single quotes are special. Curly ones count too, and each is escaped by doubling."""
+    if shlex.quote(word) == word and not set(word) & set("@,"):
+        return word
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
 
 
 def _tally(counter: Counter[str]) -> str:

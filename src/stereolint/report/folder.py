@@ -19,6 +19,7 @@ PICTURES = "stereolint-pictures"
 """The folder of all that the page loads."""
 SIGNATURE = '<meta name="generator" content="stereolint">'
 OUR_FILE = re.compile(r"(\w+-\w*-[0-9a-f]{12}|\.[0-9a-f]{12}\.part)\.(jpg|css|js)")
+"""What `store` names a file, or its scratch copy."""
 
 
 def prepare(folder: Path) -> None:
@@ -64,8 +65,10 @@ def pictures_of(result: Result) -> Iterator[str]:
     for picture in result.pictures:
         yield picture.file
     for finding in result.findings + result.ignored:
-        yield from filter(None, astuple(finding.pictures)) if finding.pictures else ()
-        yield from [finding.film.file] if finding.film else ()
+        if finding.pictures:
+            yield from filter(None, astuple(finding.pictures))
+        if finding.film:
+            yield finding.film.file
 
 
 def _slug(text: str) -> str:

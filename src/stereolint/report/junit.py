@@ -10,6 +10,8 @@ from stereolint.core.text import printable
 from stereolint.report.describe import STATE_WORDS, describe_bug, describe_finding, details
 from stereolint.triage.bugs import Bug
 
+_BUG_VERDICTS = {"new": "fault", "worse": "fault", "known": "skipped", "ignored": "skipped", "gone": "ok"}
+
 
 def write_junit(path: PathLike, results: Iterable[Result], verdicts: Counter[str], bugs: Sequence[Bug] = ()) -> None:
     """`verdicts` counts the results, which the head of the file states before they are read."""
@@ -17,7 +19,7 @@ def write_junit(path: PathLike, results: Iterable[Result], verdicts: Counter[str
 
 
 def _document(results: Iterable[Result], verdicts: Counter[str], bugs: Sequence[Bug]) -> Iterator[str]:
-    of_bugs = Counter("fault" if bug.fails else "ok" if bug.state == "gone" else "skipped" for bug in bugs)
+    of_bugs = Counter(_BUG_VERDICTS[bug.state] for bug in bugs)
     yield f'<?xml version="1.0" encoding="utf-8"?>\n<testsuites {_counts(verdicts + of_bugs)}>\n'
     if bugs:
         yield f'<testsuite name="stereolint bugs" {_counts(of_bugs)}>\n'
@@ -37,8 +39,10 @@ def _bug_case(bug: Bug) -> str:
     lines[0] = f"{STATE_WORDS[bug.state]}: {lines[0]}"
     if bug.fails:
         body = _outcome("failure", bug.worst.finding.category, lines)
+    elif bug.state == "gone":
+        body = _output(lines)
     else:
-        body = _output(lines) if bug.state == "gone" else f'<skipped message="{_text(lines[0])}"/>{_output(lines)}'
+        body = f'<skipped message="{_text(lines[0])}"/>{_output(lines)}'
     return f'<testcase classname="stereolint.bugs" name="{_text(bug.id)}">{body}</testcase>\n'
 
 

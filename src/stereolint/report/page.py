@@ -23,7 +23,7 @@ from stereolint.report import describe
 from stereolint.report.folder import PAGE, RESULTS, SIGNATURE, clear_all_but, pictures_of, store
 from stereolint.triage.bugs import Bug
 from stereolint.triage.harm import harm
-from stereolint.triage.sightings import sightings_of
+from stereolint.triage.sightings import Sighting, sightings_of
 
 ASSETS = files("stereolint.report") / "assets"
 SCRIPTS = ("dom.js", "entries.js", "evidence.js", "detail.js", "page.js")
@@ -63,7 +63,7 @@ def write_page(
         causes={category: list(by_engine.items()) for category, by_engine in usual_causes().items()},  # keeps the order
         bugs=[_shown_bug(bug, folder) for bug in bugs],
         results=shown_results(),
-        others=others,  # the template comes to these after the results
+        others=others,  # filled by the time that the template comes to them, after the results
         most=MOST_WITHOUT_SCRIPT,
     )
     write_text(folder / PAGE, pieces)
@@ -77,6 +77,7 @@ def usual_causes() -> dict[str, dict[str, str]]:
 
 
 def _shown_bug(bug: Bug, folder: Path) -> dict[str, Any]:
+    # A path that began with a hyphen would be taken for an option.
     results = os.path.join(os.curdir if str(folder).startswith("-") else "", folder, RESULTS)  # noqa: PTH118 (keeps ./)
     words = ["--bug", bug.id, "--reason", "WHY"] if bug.fails else ["--drop", bug.id]
     return {
@@ -94,24 +95,13 @@ def _shown_bug(bug: Bug, folder: Path) -> dict[str, Any]:
 
 
 def _shown_result(result: Result, folder: Path) -> dict[str, Any]:
-    findings = [
-        sighting.finding.to_json()
-        | {
-            "harm": round(harm(sighting), 3),
-            "whole": sighting.finding.is_of_whole_view,
-            "where": describe.describe_place(sighting.finding),
-            "clues": [_spans(line, sighting.finding.culprit) for line in describe.clues(sighting.finding)],
-            "how": (culprit := sighting.finding.culprit) and culprit.how and _spans(culprit.how, culprit),
-        }
-        for sighting in sightings_of(result)
-    ]
     name = os.path.basename(result.source)  # noqa: PTH119 (keeps the path as typed)
     captured, comfort = result.captured, result.final_comfort
     shown = {
         "folder": printable(result.source.removesuffix(name)),
         "name": printable(name),
         "verdict": result.verdict,
-        "findings": findings,
+        "findings": [_shown_finding(sighting) for sighting in sightings_of(result)],
         "notes": [printable(line) for line in (*describe.notes(result), *describe.origins(result))],
     }
     optional = {
@@ -129,6 +119,17 @@ def _shown_result(result: Result, folder: Path) -> dict[str, Any]:
     return shown | {"state": _state(result)} | {key: value for key, value in optional.items() if value}
 
 
+def _shown_finding(sighting: Sighting) -> dict[str, Any]:
+    finding, culprit = sighting.finding, sighting.finding.culprit
+    return finding.to_json() | {
+        "harm": round(harm(sighting), 3),
+        "whole": finding.is_of_whole_view,
+        "where": describe.describe_place(finding),
+        "clues": [_spans(line, culprit) for line in describe.clues(finding)],
+        "how": culprit and culprit.how and _spans(culprit.how, culprit),
+    }
+
+
 def _spans(line: str, culprit: Culprit | None) -> list[str]:
     """A line as prose and code in turn. Only a culprit's sentence marks code; any other backtick is a user's text."""
     has_code = culprit and culprit.how and line.endswith(culprit.how) and "`" not in culprit.name
@@ -141,7 +142,7 @@ def _state(result: Result) -> str | None:
         return "error"
     if result.findings:
         return None
-    return "fault" if result.verdict == "fault" else "uncomfortable" if result.is_uncomfortable else "ok"
+    return "uncomfortable" if result.ok and result.is_uncomfortable else result.verdict
 
 
 def _link(source: str, folder: Path) -> str | None:

@@ -91,7 +91,8 @@ class Accepted:
         bugs = []
         for bug in self.bugs:
             left = [old for old in bug.sightings if old.app or old.file not in shown or bug.id in shown[old.file]]
-            bugs += [replace(bug, sightings=left)] if left else []
+            if left:
+                bugs.append(replace(bug, sightings=left))
         return Accepted(self.path, tuple(bugs))
 
     def name(self, source: str) -> str:
@@ -144,15 +145,18 @@ def new_id(first: Sighting, taken: Container[str]) -> str:
 
 
 def _spread_out(sightings: list[Sighting]) -> list[Sighting]:
-    """A bounded choice from all along the run. The largest is among them, so that the same run passes again."""
+    """The sightings that the same run needs to pass again, and then others from all along it while there is room."""
     largest = max(sightings, key=lambda each: (abs(each.finding.size or 0), each.finding.radius_m or 0))
     chosen = [largest]
     for sighting in sightings:
         if not is_known(chosen, sighting) or has_grown(chosen, sighting):
             chosen.append(sighting)
     others = [sighting for sighting in sightings if sighting not in chosen]
-    room = max(MOST_SIGHTINGS_IN_APP - len(chosen), 0)
-    return chosen + (others[:: max(len(others) // room, 1)][:room] if room else [])
+    room = MOST_SIGHTINGS_IN_APP - len(chosen)
+    if room <= 0:
+        return chosen
+    step = max(len(others) // room, 1)
+    return chosen + others[::step][:room]
 
 
 def _sighting_to_json(sighting: Sighting) -> dict[str, Any]:

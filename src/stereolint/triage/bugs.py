@@ -65,7 +65,7 @@ class _Group:
     worst: Sighting
     accepted: AcceptedBug | None = None
     culprit: Culprit | None = None
-    counts: bool = False
+    fails: bool = False
     """Whether any sighting was neither accepted nor ignored."""
     size: int = 0
     sources: dict[str, None] = field(default_factory=dict)
@@ -76,7 +76,7 @@ class _Group:
     def add(self, sighting: Sighting) -> None:
         self._take(sighting, [sighting], [sighting.file], 1)
         self.culprit = self.culprit or sighting.finding.culprit
-        self.counts |= sighting.finding.reason is None
+        self.fails |= sighting.finding.reason is None
 
     def absorb(self, other: "_Group") -> None:
         self._take(other.worst, other.recent, other.sources, other.size)
@@ -97,8 +97,8 @@ class _Group:
     @property
     def state(self) -> State:
         if self.accepted:
-            return "worse" if self.counts else "known"
-        return "new" if self.counts else "ignored"
+            return "worse" if self.fails else "known"
+        return "new" if self.fails else "ignored"
 
 
 class Bugs:
@@ -110,6 +110,7 @@ class Bugs:
         self._group_numbers = array("L")
         """For each finding in turn, the group that it went to."""
         self._recent: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+        """For each scope and reason to ignore, the groups that were last added to, latest first."""
         self._numbers_of_accepted: dict[str, int] = {}
         looked_for: set[str] = set()
         for result in results:

@@ -23,7 +23,9 @@ _SIZES = {
 
 def with_measured_size(finding: Finding) -> Finding:
     """The finding with the `quantity` and `size` that its message gives."""
-    for quantity, pattern in _SIZES.items() if finding.quantity is None else ():
+    if finding.quantity is not None:
+        return finding
+    for quantity, pattern in _SIZES.items():
         if match := re.match(pattern, finding.message):
             size = float(match["number"]) / (100 if match["percent"] else 1)
             return replace(finding, quantity=quantity, size=-size if match["negative"] else size)

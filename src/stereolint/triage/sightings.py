@@ -62,7 +62,8 @@ def seen_again(first: Sighting, second: Sighting) -> bool:
     is_one_scene = bool(first.app) or first.file == second.file or in_like_scenes(a.look, b.look)
     if a.is_of_whole_view:
         return _same_view_fault(a, b) and (is_one_scene or _same_size(a, b))
-    return is_one_scene and (agree(a.look, b.look) or (_at_one_place(a, b) if first.app else _nearby_in_eye(a, b)))
+    are_near = _at_one_place if first.app else _nearby_in_eye
+    return is_one_scene and (agree(a.look, b.look) or are_near(a, b))
 
 
 def is_known(known: list[Sighting], new: Sighting) -> bool:
@@ -96,7 +97,7 @@ def has_grown(known: list[Sighting], new: Sighting) -> bool:
         radii_m = [finding.radius_m for finding in before if finding.radius_m]
         return bool(radii_m and now.radius_m and now.radius_m > SIZE_GROWTH * max(radii_m))
     is_wider = _area(now) > EXTENT_GROWTH**2 * max(map(_area, before))
-    return is_wider or _span(now)[2] > EXTENT_GROWTH * max(_span(finding)[2] for finding in before)
+    return is_wider or _frame_count(now) > EXTENT_GROWTH * max(map(_frame_count, before))
 
 
 def _is_same(old: Sighting, new: Sighting) -> bool:
@@ -119,7 +120,7 @@ def _is_same(old: Sighting, new: Sighting) -> bool:
 
 def _same_view_fault(a: Finding, b: Finding) -> bool:
     if a.quantity and b.quantity:
-        return a.quantity == b.quantity and (a.size or 0) * (b.size or 0) >= 0
+        return a.quantity == b.quantity and (a.size or 0) * (b.size or 0) >= 0  # in the same direction
     if a.quantity or b.quantity or FAMILY.get(a.category) == "depth":
         return a.category == b.category
     return FAMILY.get(a.category) == FAMILY.get(b.category)
@@ -163,5 +164,9 @@ def _area(finding: Finding) -> int:
 
 def _span(finding: Finding) -> Box:
     """A finding's frames, as a box one pixel high."""
+    return finding.frames[0] if finding.frames else 0, 0, _frame_count(finding), 1
+
+
+def _frame_count(finding: Finding) -> int:
     first, last = finding.frames or (0, 0)
-    return first, 0, last - first + 1, 1
+    return last - first + 1

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Annotated
@@ -47,15 +47,9 @@ def accept(
     takes_all = not (bug or drop)
     failing = [each for each, seen in found.items() if any(one.finding.reason is None for one in seen)]
     taken = {each: found[each] for each in (failing if takes_all else bug or ())}
-    record = (before.without_fixed(run) if takes_all else before.without(set(drop or ()))).with_bugs(taken, reason)
-    lines = []
-    for each, sightings in taken.items():
-        worst = max(sightings, key=harm)
-        lines.append(f"accepted {each}  {describe_sighting(worst)} ({counted(len(sightings), 'sighting')})")
-        if worst.finding.unjudged:
-            lines.append(f"  The run will still not pass, since behind it this goes unjudged: {worst.finding.unjudged}")
-    for dropped in before.without({kept.id for kept in record.bugs}).bugs:
-        lines.append(f"dropped  {dropped.id}  {describe_sighting(dropped.sightings[0])}")
+    kept = before.without_fixed(run) if takes_all else before.without(set(drop or ()))
+    record = kept.with_bugs(taken, reason)
+    lines = list(_changes(taken, before, record))
     record.save()
 
     for line in lines:
@@ -63,6 +57,16 @@ def accept(
     terminal.say(f"{path} now accepts {counted(len(record.bugs), 'bug')}.")
     if errors := sum(result.verdict == "error" for result in run):
         terminal.say(f"{counted(errors, 'input')} could not be judged, and an error cannot be accepted.")
+
+
+def _changes(taken: dict[str, list[Sighting]], before: Accepted, after: Accepted) -> Iterator[str]:
+    for each, sightings in taken.items():
+        worst = max(sightings, key=harm)
+        yield f"accepted {each}  {describe_sighting(worst)} ({counted(len(sightings), 'sighting')})"
+        if worst.finding.unjudged:
+            yield f"  The run will still not pass, since behind it this goes unjudged: {worst.finding.unjudged}"
+    for dropped in before.without({kept.id for kept in after.bugs}).bugs:
+        yield f"dropped  {dropped.id}  {describe_sighting(dropped.sightings[0])}"
 
 
 def _read_checked(results: Path) -> list[Result]:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -96,8 +95,8 @@ class _Listed(Inputs):
 
 
 def _destination(inputs: Inputs, output: str) -> Path | Mirror:
-    path, roots = Path(output), tuple(map(Path, inputs.paths or ()))
-    many = any(map(os.path.isdir, roots)) or len(list(islice(inputs.sources(), 2))) > 1
+    path, roots = Path(output), inputs.roots
+    many = any(map(os.path.isdir, roots)) or inputs.are_several
     if output.endswith(("/", os.sep)) or os.path.isdir(path):  # noqa: PTH112 (Path raises on long names)
         return Mirror(path, roots)
     if many and path.suffix.lower() in INPUT_SUFFIXES:

@@ -1,7 +1,6 @@
 """`stereolint comfort`, and the options that `adjust` shares with it."""
 
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -57,7 +56,7 @@ class Viewing(Displaying):
         return [*filter(None, (self.saliency, self.disparity)), *(weights_in(self.model) if self.model else [])]
 
     def reader(self, inputs: Inputs, outputs: Outputs) -> SceneReader:
-        if (self.saliency or self.disparity) and len(list(islice(inputs.sources(), 2))) > 1:
+        if (self.saliency or self.disparity) and inputs.are_several:
             raise UsageError("--saliency and --disparity describe one picture, so give only one")
         choice = self.choice(inputs.settings.display)
         return SceneReader(
@@ -77,7 +76,7 @@ def comfort(
     method: Annotated[str, Option(metavar="NAME", help="default, or network for the paper's method.")] = "default",
 ) -> int:
     """Score how comfortable the depth is, from 1 to 5, and say why."""
-    mirror = Mirror(disparity_dir, tuple(map(Path, inputs.paths or ()))) if disparity_dir else None
+    mirror = Mirror(disparity_dir, inputs.roots) if disparity_dir else None
     rater = Rater(viewing.reader(inputs, outputs), Method("comfort", method, viewing.model), min_score, mirror)
     if mirror:
         refuse_clashes(inputs.sources(), rater.disparity_files, also_read=viewing.files)

@@ -4,14 +4,14 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from stereolint.cli.commands.train.options import choose
+from stereolint.cli.streams import say
 from stereolint.core.categories import CATEGORIES
 from stereolint.core.displays import HEADSETS
 from stereolint.core.errors import UsageError
-from stereolint.core.text import counted, printable
+from stereolint.core.text import counted
 
 
 def synth(
@@ -46,4 +46,4 @@ def synth(
     order = Order(categories, faults, headset, size, baseline_scale, world, modern, frames, truth)
     written = write_folder(output, order, range(seed, seed + count))
     done = sum(1 for _ in track(written, "Rendering", count, transient=True, disable=not sys.stdout.isatty()))
-    typer.echo(printable(f"wrote {counted(done, 'file')} to {output / 'frames'}, with their labels"))
+    say(f"wrote {counted(done, 'file')} to {output / 'frames'}, with their labels")

@@ -7,7 +7,7 @@ from stereolint.core.displays import Headset
 from stereolint.core.judgement import Evidence
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
-from stereolint.report.pictures.drawing import shown
+from stereolint.report.pictures.drawing import overlapping, shown
 
 LEAST_RESPONSE = 0.02
 """How clear the peak of the eyes' correlation must be, to go by it. Unrelated or blank eyes stay below this."""
@@ -20,10 +20,9 @@ def frames(pair: StereoPair, finding: Finding, evidence: Evidence) -> tuple[np.n
     if not finding.is_of_whole_view:
         return shown(pair, evidence.left), shown(pair, evidence.aligned_right)
     left, right = (shown(pair, eye) for eye in pair.eyes)
-    # A picture that is shifted sideways looks just like an offset, which must then not be measured.
+    # An eye that is wrongly shifted sideways looks just like a frustum offset, so measuring one would hide the fault.
     offset_px = _offset_px(pair, left, right, may_measure=finding.quantity != "undrawn_share")
-    start, end = max(offset_px, 0), left.shape[1] + min(offset_px, 0)
-    return left[:, start:end], right[:, start - offset_px : end - offset_px]
+    return overlapping(left, right, offset_px)
 
 
 def _offset_px(pair: StereoPair, left: np.ndarray, right: np.ndarray, *, may_measure: bool) -> int:

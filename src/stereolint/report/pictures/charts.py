@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from stereolint.core.result import Colour
 from stereolint.report.pictures.drawing import INK
 
-Colour = tuple[int, int, int]
 TEXT, GRID, COMFORTABLE = (225, 228, 232), (58, 62, 70), (24, 66, 48)
 _SIZE, _LEFT, _TOP, _RIGHT, _BOTTOM = (760, 320), 52, 36, 740, 272
+_ROUND_STEPS = [digit * 10.0**power for power in range(-2, 6) for digit in (1, 2, 5)]
+_TICKS = 8
+"""About how many the x axis gets."""
 
 
 class Chart:
@@ -34,10 +37,10 @@ class Chart:
 
     def grid(self, y_ticks: Sequence[float] = ()) -> None:
         span = self._x[1] - self._x[0]
-        step = min((m * 10.0**e for e in range(-2, 6) for m in (1, 2, 5)), key=lambda step: abs(span / step - 8))
+        step = min(_ROUND_STEPS, key=lambda step: abs(span / step - _TICKS))
         for tick in np.arange(np.ceil(self._x[0] / step), self._x[1] / step + 1e-6) * step:
             self.line((tick, tick), self._y, GRID, 1)
-            self._text(f"{tick + 0:.5g}", self._pixels([tick], self._y[:1])[0, 0], _BOTTOM + 18)
+            self._text(f"{tick + 0:.5g}", self._pixels([tick], self._y[:1])[0, 0], _BOTTOM + 18)  # + 0 turns -0 into 0
         for tick in y_ticks:
             self.line(self._x, (tick, tick), GRID, 1)
             self._text(f"{tick:g}", _LEFT - 20, self._pixels(self._x[:1], [tick])[0, 1] + 5)

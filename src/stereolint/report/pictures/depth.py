@@ -10,7 +10,7 @@ from stereolint.core.comfort import EDGE_OF_COMFORT, Comfort, NearThing
 from stereolint.core.result import Illustration
 from stereolint.media.pictures import to_depth
 from stereolint.report.pictures.charts import COMFORTABLE, Chart
-from stereolint.report.pictures.drawing import INK, MARK, beside, label, outline, shown
+from stereolint.report.pictures.drawing import INK, MARK, beside, label, outline, overlapping, shown
 from stereolint.report.pictures.saving import save
 from stereolint.retarget.adjustment import Adjustment
 from stereolint.retarget.goal import Plan
@@ -24,6 +24,9 @@ TOO_NEAR, TOO_FAR, DIVERGENT = (255, 110, 30), (50, 140, 255), (235, 60, 220)
 BEFORE = (150, 156, 168)
 _ZONE_KEY = "orange is too near, blue too far, and magenta divergent"
 _NAME_LETTERS = 30
+_HISTOGRAM_BARS = 60
+_LEAST_RANGE_DEG = 0.2
+"""The colours of a disparity map span at least this, so that a flat scene's noise does not look like depth."""
 _UNCHANGED = Plan(1.0)
 Captioned = list[tuple[str, np.ndarray]]
 
@@ -39,16 +42,19 @@ def illustrate_comfort(report: Path, source: str, rating: Rating) -> list[Illust
     ]
     if rating.comfort.too_near:
         drawn.insert(0, (f"Too near{when}: what to move", near_things(scene, rating.comfort.too_near)))
-    return _save_all(report, source, ([("Comfort over time", timeline({"score": clip}))] if clip else []) + drawn)
+    if clip:
+        drawn.insert(0, ("Comfort over time", timeline({"score": clip})))
+    return _save_all(report, source, drawn)
 
 
 def illustrate_adjustment(report: Path, source: str, adjustment: Adjustment) -> list[Illustration]:
     drawn: Captioned = []
     before, after = adjustment.before, adjustment.after
     if isinstance(adjustment, PictureAdjustment):
-        plan = adjustment.plan
         drawn += _old_and_new(adjustment)
-        drawn += (_before_and_after(adjustment.scene, plan) if after else []) + plan.pictures
+        if after:
+            drawn += _before_and_after(adjustment.scene, adjustment.plan)
+        drawn += adjustment.plan.pictures
     elif isinstance(adjustment, VideoAdjustment) and adjustment.survey and adjustment.survey.worst and before and after:
         sample, scene = adjustment.survey.worst
         drawn.append(("Comfort over time", timeline({"before": before, "after": after})))
@@ -80,8 +86,7 @@ def _old_and_new(adjustment: PictureAdjustment) -> Captioned:
     ):
         left, right = (shown(pair, to_depth(eye, np.uint8)) for eye in eyes)
         offset = round(adjustment.scene.profile.zone.offset * left.shape[1]) if comfort else 0
-        start, end = max(offset, 0), left.shape[1] + min(offset, 0)
-        fused = np.ascontiguousarray(media.anaglyph(left[:, start:end], right[:, start - offset : end - offset]))
+        fused = np.ascontiguousarray(media.anaglyph(*overlapping(left, right, offset)))
         for canvas, pictures in ((left, lefts), (fused, anaglyphs)):
             label(canvas, f"{name}: {comfort.score:.1f} of 5" if comfort else name, 0, len(canvas))
             pictures.append(canvas)
@@ -105,7 +110,7 @@ def outside_zone(scene: Scene, plan: Plan = _UNCHANGED) -> np.ndarray:
 
 def disparity_map(scene: Scene) -> np.ndarray:
     far, near = scene.profile.depths_deg[[0, -1]]
-    nearness = (scene.depth_deg - far) / max(near - far, 0.2)
+    nearness = (scene.depth_deg - far) / max(near - far, _LEAST_RANGE_DEG)
     coloured = cv2.applyColorMap(np.uint8(20 + 220 * nearness.clip(0, 1)), cv2.COLORMAP_TURBO)[..., ::-1]
     return shown(scene.pair, np.where(scene.sight.valid[..., None], coloured, np.array(INK, np.uint8)))
 
@@ -118,7 +123,7 @@ def histogram(profiles: dict[str, DepthProfile]) -> np.ndarray:
         series["what draws the eye"] = next(iter(profiles.values())).weighted_depths_deg
     reach = np.concatenate([*series.values(), [zone.near_deg, zone.far_deg]])
     span = reach.min() - 0.08 * np.ptp(reach), reach.max() + 0.08 * np.ptp(reach)
-    edges = np.linspace(*span, 61)
+    edges = np.linspace(*span, _HISTOGRAM_BARS + 1)
     counts = {name: np.histogram(depths, edges)[0] for name, depths in series.items()}
     top = 1.05 * max(count.max() for count in counts.values())
     origin = "infinity" if zone.is_headset else "the screen"

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from stereolint.cli.commands.capture.options import Exploring, Recording, Timeout
 from stereolint.cli.commands.capture.running import run_driven
 from stereolint.cli.options import Judging, Outputs
+from stereolint.cli.streams import say
 from stereolint.core.errors import UsageError
 
 LOG_NAME = "app.log"
@@ -38,15 +39,12 @@ def openxr(
 
     Takes 100 pairs as a Quest 3, unless --frames and --display say otherwise. The app's output goes to DIR/app.log.
     """
-    from rich.console import Console
-
     from stereolint.capture.openxr.source import OpenXR, editor_manifest
 
     if wait == bool(command):
         raise UsageError("give either the app's command, after --, or --wait")
     if wait:
-        advice = f"Waiting for an app whose OpenXR runtime (XR_RUNTIME_JSON) is {editor_manifest()}"
-        Console(stderr=True).print(advice, markup=False, highlight=False, soft_wrap=True)
+        say(f"Waiting for an app whose OpenXR runtime (XR_RUNTIME_JSON) is {editor_manifest()}", err=True)
     return run_driven(
         OpenXR(command or (), recording.output / LOG_NAME, settle), recording, exploring, outputs, judging
     )

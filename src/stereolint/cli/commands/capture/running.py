@@ -11,9 +11,11 @@ from stereolint.api import Checker
 from stereolint.batch.jobs import attempt
 from stereolint.cli.commands.capture.options import Exploring, Recording
 from stereolint.cli.options import Judging, Outputs
+from stereolint.cli.terminal import Terminal
 from stereolint.core.errors import InputError, OutputError, UsageError
 from stereolint.core.files import refuse_overwrite
 from stereolint.core.result import Result
+from stereolint.core.text import counted
 from stereolint.media.sources import Source
 
 if TYPE_CHECKING:
@@ -61,7 +63,8 @@ def run_capture(
 ) -> int:
     """`stale` files go with an earlier capture: only once the first new pair is in."""
     from stereolint.capture.recording import earlier_capture, record
-    from stereolint.cli.running import publish, sigterm_as_ctrl_c
+    from stereolint.cli.publishing import publish
+    from stereolint.cli.running import sigterm_as_ctrl_c
 
     folder, frames = recording.output, recording.frames
     checker = judging.checker(report=outputs.report) if recording.check or outputs != Outputs() else None
@@ -92,18 +95,13 @@ def _with_failure(name: str, results: Iterable[Result | None]) -> Iterator[Resul
 
 
 def _count(saved: Generator[object, None, None], recording: Recording) -> int:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from stereolint.cli.terminal import Terminal
-    from stereolint.core.text import counted
-
-    console, count = Console(stderr=True), 0
+    """Run a capture that judges nothing."""
+    terminal, count = Terminal(), 0
     try:
-        with closing(saved), Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task("pairs", total=recording.frames)
-            for count, _ in enumerate(saved, 1):
-                bar.update(task, completed=count)
+        with closing(saved), terminal.progress(recording.frames):
+            for _ in saved:
+                count += 1
+                terminal.advance()
     finally:
-        Terminal().say(f"Saved {counted(count, 'pair')} in {recording.output}, not checked.")
+        terminal.say(f"Saved {counted(count, 'pair')} in {recording.output}, not checked.")
     return 0

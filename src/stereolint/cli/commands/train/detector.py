@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from stereolint.cli.commands.train.options import OutFolder, Training
-from stereolint.core.text import printable
+from stereolint.cli.streams import say
 
 
 def train_detector(
@@ -25,4 +24,4 @@ def train_detector(
         from stereolint.training.detector import recipe
 
         recipe.train_detector(output, options, scenes=scenes, batch=batch, jobs=jobs, start=start)
-    typer.echo(printable(f"wrote the detector to {output}"))
+    say(f"wrote the detector to {output}")

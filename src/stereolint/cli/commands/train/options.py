@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-import typer
 from typer import Option
 
+from stereolint.cli.streams import say
 from stereolint.core.errors import UsageError, needs_extra
-from stereolint.core.text import printable
 from stereolint.training.options import Options
 from stereolint.viewing.choice import require_within
 
@@ -31,7 +30,7 @@ def choose(kind: str, name: str, table: Mapping[str, Choice]) -> Choice:
 
 def say_left_out(reasons: Mapping[str, str]) -> None:
     for name, why in reasons.items():
-        typer.echo(printable(f"left out {name}: {why}"), err=True)
+        say(f"left out {name}: {why}", err=True)
 
 
 @dataclass
@@ -62,7 +61,7 @@ class Training:
                 bars.add_task(stage, total=1, figures="")
                 tasks[stage] = bars.tasks[-1]
             if bars.disable and int(10 * done) != int(10 * tasks[stage].completed):
-                typer.echo(f"{stage} {done:4.0%}  {text}".rstrip(), err=True)
+                say(f"{stage} {done:4.0%}  {text}".rstrip(), err=True)
             bars.update(tasks[stage].id, completed=done, figures=text)
 
         with bars, needs_extra("train"):

@@ -6,14 +6,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
 from stereolint import media
 from stereolint.cli.commands.train.options import OutFolder, PresetName, Training, choose, say_left_out
 from stereolint.cli.options import Reading
+from stereolint.cli.streams import echo, say
 from stereolint.core.errors import UsageError
-from stereolint.core.text import printable
 from stereolint.papers.stereoid.presets import CONTAMINATION, EQUAL, PRESETS, TRANSLATORS, TREES, Preset
 from stereolint.viewing.choice import require_within
 from stereolint.weights import DINO, lasting_name
@@ -78,8 +77,8 @@ def train_stereoid(
             translator, pairs, output, preset, options, weights=weights, trees=trees, contamination=contamination
         )
     test = "L1 {l1:.4f}, L2 {l2:.4f}, SSIM {ssim:.4f}".format(**model.provenance["test"])
-    typer.echo(f"{title} on the test set: {test}. A distance above {model.threshold:.3f} is a fault.")
-    typer.echo(printable(f"Saved in {output}"))
+    say(f"{title} on the test set: {test}. A distance above {model.threshold:.3f} is a fault.")
+    say(f"Saved in {output}")
 
 
 def train_depth(
@@ -93,9 +92,7 @@ def train_depth(
         from stereolint.papers.stereoid.training.depth_head import train_depth_head
 
         correlation = train_depth_head(output, scenes, backbone, options)
-    typer.echo(
-        printable(f"Rank correlation with the true depth of unseen scenes: {correlation:.3f}. Saved in {output}")
-    )
+    say(f"Rank correlation with the true depth of unseen scenes: {correlation:.3f}. Saved in {output}")
 
 
 def reproduce_stereoid(
@@ -133,4 +130,4 @@ def reproduce_stereoid(
         models = study.translators(output, prepared, preset, options) | own
         read = partial(media.read_pair, layout=checker.settings.layout, crop=checker.crop)
         text = study.write_report(models, labels, read, checker, output, options)
-    typer.echo(text)
+    echo(text)

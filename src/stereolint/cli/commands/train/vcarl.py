@@ -5,14 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Option
 
 from stereolint.cli.commands.comfort import Displaying
 from stereolint.cli.commands.train.options import OutFolder, PresetName, Training, choose, say_left_out
 from stereolint.cli.options import Inputs
+from stereolint.cli.streams import echo, say
 from stereolint.core.errors import UsageError
-from stereolint.core.text import printable
 from stereolint.papers.vcarl.presets import PRESETS, Preset
 from stereolint.weights import DINO, lasting_name
 
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     from stereolint.training.options import Options
     from stereolint.viewing.reader import SceneReader
 
-FOLDER = Path("vcarl-model")
+FOLDER, TABLES = Path("vcarl-model"), Path("vcarl-tables")
 OWN_LABELS = "stereolint's default comfort score on synthetic scenes, which is a model of limits: no human ratings"
 
 
@@ -82,10 +81,10 @@ def train_comfort(
         )
     count = len({example.scene for example in examples})
     split = f"{folds}-fold cross-validation over {count} scenes" if ratings else f"one of {folds} folds, held out"
-    typer.echo(", ".join(f"{name} {value:.3f}" for name, value in figures.items()) + f" ({split})")
+    say(", ".join(f"{name} {value:.3f}" for name, value in figures.items()) + f" ({split})")
     if ratings and count == len(examples):
-        typer.echo("Each pair was taken for a scene of its own. If pairs share scenes, say so in a column `scene`.")
-    typer.echo(printable(f"Saved in {output}"))
+        say("Each pair was taken for a scene of its own. If pairs share scenes, say so in a column `scene`.")
+    say(f"Saved in {output}")
 
 
 def train_agent(
@@ -109,14 +108,12 @@ def train_agent(
         else:
             examples = synthetic(output, range(scenes), chosen, options)
         agent.train_agent(examples, output, options)
-    typer.echo(printable(f"Saved in {output}"))
+    say(f"Saved in {output}")
 
 
 def reproduce_vcarl(
     pairs: Pairs,
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where the tables go.")] = Path(
-        "vcarl-tables"
-    ),
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where the tables go.")] = TABLES,
     model: Annotated[Path | None, Option(metavar="DIR", help="What `train comfort` and `train agent` wrote.")] = None,
     scenes: Annotated[int, Option(min=0, metavar="N", help="Synthetic scenes to assess besides the pairs.")] = 100,
     seed: Annotated[int, Option(min=0, metavar="N", help="Decides the random policy's moves.")] = 0,
@@ -128,9 +125,8 @@ def reproduce_vcarl(
         from stereolint.training.cache import tracked
 
         ensure_writable(output / "assessment.md")
-        makers = (
-            [(one.name, partial(pairs.reader(model).picture, one)) for one in pairs.sources()] if pairs.given else []
-        )
+        sources = pairs.sources() if pairs.given else ()
+        makers = [(one.name, partial(pairs.reader(model).picture, one)) for one in sources]
         makers += [(f"synthetic {number}", partial(synthetic_scene, number, model)) for number in range(scenes)]
         text = write_report(tracked("pairs", makers, options), model, output, seed)
-    typer.echo(text)
+    echo(text)
