@@ -34,6 +34,7 @@ def test_a_folder_is_checked_reported_and_evaluated(tmp_path, monkeypatch, capsy
 def test_one_picture_imports_only_what_it_needs(tmp_path):
     save_picture(tmp_path / "shot.png", blind())
     command = [sys.executable, "-X", "importtime", "-m", "stereolint", "check", "shot.png", "--json", "out.json"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True)  # the first run on a machine compiles the loops
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "cv2" in imported) == (1, True)

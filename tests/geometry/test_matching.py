@@ -8,8 +8,9 @@ from planted import texture
 
 from stereolint.core.errors import InputError
 from stereolint.geometry.dense.matching import DenseMatch, match_dense
-from stereolint.geometry.dense.quantiles import quantiles
-from stereolint.geometry.warp.rows import NOTHING, fill_rows, project
+from stereolint.geometry.gaps import fill_rows
+from stereolint.geometry.quantiles import quantiles
+from stereolint.geometry.warp.rows import NOTHING, project
 from stereolint.geometry.warp.view import render_left
 
 

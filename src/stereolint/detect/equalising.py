@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.row_matching import STRIP, from_other
+from stereolint.geometry.quantiles import median
+from stereolint.geometry.rows.strips import STRIP, from_other
 from stereolint.geometry.working_size import CELLS, SIZE, grey
 
 _LEVELS = np.arange(256)
@@ -31,7 +32,7 @@ def even_vignette(geometry: Geometry, radii: np.ndarray, log_ratios: np.ndarray)
 def even_brightness(geometry: Geometry) -> Geometry:
     """With one tone curve for all three channels, which leaves a difference of colour as it is."""
     left, right = (eye[geometry.shared].astype(int) for eye in _matched(geometry, geometry.strips))
-    usual = np.argsort(np.median(np.log((right + 4) / (left + 4)), 0))[1]  # the channel that no tint has moved
+    usual = np.argsort(median(np.log((right + 4) / (left + 4))))[1]  # the channel that no tint has moved
     curves = _curves(left[:, usual], right[:, usual]).round().astype(np.uint8)
     return geometry.redrawn([cv2.LUT(eye, curve) for eye, curve in zip(geometry.straight, curves, strict=True)])
 
@@ -51,7 +52,7 @@ def _curves(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Each eye's tone curve in one channel: through the medians of bands of brightness, and straight on beyond."""
     bands = np.sqrt(left + right).astype(int)
     inside = (bands == band for band in np.flatnonzero(np.bincount(bands) >= _FEWEST_IN_BAND))
-    points = np.array([(np.median(left[band]), np.median(right[band])) for band in inside])
+    points = np.array([(median(left[band]), median(right[band])) for band in inside])
     # A band that a faulty object fills lies off the curve, which then fails to rise there.
     floor, ceiling = np.maximum.accumulate(points), np.minimum.accumulate(points[::-1])[::-1]
     rising = ((points > floor - 3) & (points < ceiling + 3)).all(1)
@@ -73,8 +74,8 @@ def even_focus(geometry: Geometry) -> Geometry:
         return (from_other(detail(eye), geometry.rows[0].disparity) if side else detail(eye))[geometry.shared]
 
     def imbalance(left: np.ndarray, right: np.ndarray) -> float:
-        detailed = left + right >= np.median(left + right)
-        return float(np.median(np.log(right / left)[detailed]))
+        detailed = left + right >= median(left + right)
+        return float(median(np.log(right / left)[detailed]))
 
     given = [shared_detail(geometry.straight[side], side) for side in (0, 1)]
     sharper = int(imbalance(*given) > 0)

@@ -8,6 +8,7 @@ import numpy as np
 from stereolint.core.boxes import EYES, Eye
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Colour, Finding, Look
+from stereolint.geometry.quantiles import median, quantiles
 from stereolint.geometry.working_size import brightest
 
 PATCH_PX = 24
@@ -21,13 +22,15 @@ STANDING_OUT, NOISE_LEVELS = 1.5, 10
 _RING_PX = (3, 7)
 SCENE_CELLS = (2, 2)
 _SAMPLE_STEP_PX = 8
+_SAMPLES_A_SIDE = 6 * PATCH_PX
+"""A larger box is sampled at no fewer than this before it is averaged."""
 
 
 def look_of(left: np.ndarray, right: np.ndarray, mask: np.ndarray | None = None) -> Look:
     """From two aligned pictures of one size, and where they differ if that is known."""
     if mask is None:
         differences = brightest(cv2.absdiff(left, right))
-        mask = differences >= DIFFERING_SHARE * np.quantile(differences, 0.95)
+        mask = differences >= DIFFERING_SHARE * quantiles(differences, 0.95)
     inside = np.ascontiguousarray(mask > 0)
     colours = [_median(eye[inside]) for eye in (left, right)]
     near, farther = (cv2.dilate(inside.view(np.uint8), np.ones((side, side))) for side in _RING_PX)
@@ -35,7 +38,7 @@ def look_of(left: np.ndarray, right: np.ndarray, mask: np.ndarray | None = None)
         return Look(colours[0], colours[1])
     # The surroundings may have several colours, and it is enough for a background to resemble some of them.
     unlikeness = [
-        np.quantile(np.linalg.norm(eye[ring] - np.array(colour), axis=1), 0.25)
+        quantiles(np.linalg.norm(eye[ring] - np.array(colour), axis=1), 0.25)
         for eye, colour in zip((left, right), colours, strict=True)
     ]
     is_plain = max(unlikeness) > STANDING_OUT * min(unlikeness) + NOISE_LEVELS
@@ -68,9 +71,10 @@ def _patch(pair: StereoPair, finding: Finding, eye: Eye) -> np.ndarray:
     left, top = np.clip(corner - MARGIN * size, 0, np.subtract(pair.size, 1)).astype(int)
     right, bottom = np.maximum(np.ceil(corner + (1 + MARGIN) * size), (left + 1, top + 1)).astype(int)
     pixels = pair.eyes[EYES.index(eye)][top:bottom, left:right]
-    return cv2.resize(pixels, (PATCH_PX, PATCH_PX), interpolation=cv2.INTER_AREA)
+    step = max(1, min(pixels.shape[:2]) // _SAMPLES_A_SIDE)
+    return cv2.resize(pixels[::step, ::step], (PATCH_PX, PATCH_PX), interpolation=cv2.INTER_AREA)
 
 
 def _median(pixels: np.ndarray) -> Colour:
-    red, green, blue = (round(channel) for channel in np.median(pixels, axis=0))
+    red, green, blue = (round(channel) for channel in median(pixels))
     return red, green, blue

@@ -11,16 +11,9 @@ from stereolint.core.pair import StereoPair
 from stereolint.geometry.alignment.model import Alignment
 from stereolint.geometry.alignment.search import Aligned, Aligner, straight_valid
 from stereolint.geometry.mask import valid_cells
-from stereolint.geometry.row_matching import (
-    FEWEST_POINTS,
-    STRIP,
-    RowMatch,
-    Search,
-    from_other,
-    match_rows,
-    search_range,
-    strip_of,
-)
+from stereolint.geometry.rows.matching import RowMatch, match_rows
+from stereolint.geometry.rows.search import FEWEST_POINTS, Search, search_range
+from stereolint.geometry.rows.strips import STRIP, from_other, strip_of
 from stereolint.geometry.sparse_matching import Points
 from stereolint.geometry.threads import once
 from stereolint.geometry.working_size import CELLS, HALF, SIZE, WIDTH, detail, grey, resize
@@ -246,9 +239,14 @@ class Geometry:
         return float(np.abs(own / (np.abs(own).sum() + 1) - seen / (np.abs(seen).sum() + 1)).sum() / 2)
 
     @once
+    def measured(self) -> np.ndarray:
+        """The flat indices of the left strip's pixels that have detail and a sure match."""
+        return np.flatnonzero(self.rows[0].sure & self.detail[0])
+
+    @once
     def far(self) -> float:
         """The disparity of the farthest content, in strip pixels: the frustum offset, if anything is distant."""
-        disparities = np.sort(self.rows[0].disparity[self.rows[0].sure & self.detail[0]][::3])
+        disparities = np.sort(self.rows[0].disparity.take(self.measured[::3]))
         return float(disparities[len(disparities) * 3 // 100]) if len(disparities) > 10 else self.search.low + 24.0
 
 

@@ -1,12 +1,13 @@
 """Points that can be told apart and found in both eyes, with no assumption about how the eyes line up.
 
 This is the first of three matchers. It gives a few hundred points, anywhere in either eye, from which the alignment is
-fitted. `row_matching` then gives a coarse map for `check`, and `dense` an accurate one for `comfort` and `adjust`.
+fitted. `rows` then gives a coarse map for `check`, and `dense` an accurate one for `comfort` and `adjust`.
 """
 
 import cv2
 import numpy as np
 
+from stereolint.geometry.loops import compiled
 from stereolint.geometry.working_size import HALF, HEIGHT, SIZE, WIDTH, even_contrast, grey, resize
 
 _MOST_POINTS = 500
@@ -16,9 +17,8 @@ _RATIO = 0.8
 """Lowe's ratio of the best match's distance to the second best's. Lowering it keeps fewer and surer matches."""
 _LEAST_ALIKE = 0.6
 """The least correlation between the descriptions of two points that match."""
-_TAPS = np.arange(-7, 8, 2)
-_PATCH = (_TAPS[:, None] * HALF[0] + _TAPS).ravel()
-_INSIDE = np.pad(np.ones((HALF[1] - 16, HALF[0] - 16), bool), 8)
+_TAPS = _BORDER_PX = 8
+"""A point is described by so many samples each way, two pixels apart."""
 _SMOOTHING = cv2.getGaussianKernel(7, 1.4, cv2.CV_32F)
 Points = tuple[np.ndarray, np.ndarray]
 _Described = tuple[np.ndarray, np.ndarray]
@@ -59,18 +59,52 @@ def thorough_matches(left: np.ndarray, right: np.ndarray, valid: Points | None =
 def _patches(half: np.ndarray, mask: np.ndarray | None) -> _Described:
     """The strongest blobs and saddles, each described by the picture around it."""
     smooth = cv2.sepFilter2D(half, cv2.CV_32F, _SMOOTHING, _SMOOTHING)
-    xx, yy, xy = (cv2.Sobel(smooth, -1, across, down) for across, down in ((2, 0), (0, 2), (1, 1)))
-    xx *= yy  # in place, since fresh memory costs more than the arithmetic
-    xy *= xy
-    strength = cv2.absdiff(xx, xy, xx)
-    peaks = (strength == cv2.dilate(strength, None, yy)) & (strength > _FAINTEST) & _INSIDE
-    at = np.flatnonzero(peaks if mask is None else peaks & (mask > 0))
-    if len(at) > _MOST_POINTS:
-        at = at[np.argpartition(-strength.take(at), _MOST_POINTS)[:_MOST_POINTS]]
-    at = at[np.argsort(-strength.take(at))]
-    codes = smooth.take(at[:, None] + _PATCH)
-    codes -= codes.mean(1, keepdims=True)
-    return np.stack(np.divmod(at, HALF[0])[::-1], 1).astype(np.float32), codes
+    strength, is_peak = np.empty_like(smooth), np.zeros(smooth.shape, bool)
+    _find_peaks(smooth, strength, is_peak)
+    at = np.flatnonzero(is_peak if mask is None else is_peak & (mask > 0))
+    at = at[np.argsort(-strength.take(at))[:_MOST_POINTS]]
+    places, codes = np.empty((len(at), 2), np.float32), np.empty((len(at), _TAPS * _TAPS), np.float32)
+    _describe(smooth, at, places, codes)
+    return places, codes
+
+
+@compiled
+def _find_peaks(smooth: np.ndarray, strength: np.ndarray, is_peak: np.ndarray) -> None:
+    """The size of the Hessian's determinant, by Sobel's kernels, and where it peaks away from the border."""
+    height, width = smooth.shape
+    one, two = np.uint64(1), np.float32(2)
+    for y in range(_BORDER_PX - 1, height - _BORDER_PX + 1):
+        above, level, below = smooth[y - 1], smooth[y], smooth[y + 1]
+        for x in range(np.uint64(_BORDER_PX - 1), np.uint64(width - _BORDER_PX + 1)):
+            left, right = x - one, x + one
+            corners = above[left] + above[right] + below[left] + below[right] - two * two * level[x]
+            sides = two * (level[left] + level[right] - above[x] - below[x])
+            twist = above[left] - above[right] - below[left] + below[right]
+            strength[y, x] = abs((corners + sides) * (corners - sides) - twist * twist)
+    for y in range(_BORDER_PX, height - _BORDER_PX):
+        for x in range(np.uint64(_BORDER_PX), np.uint64(width - _BORDER_PX)):
+            own = strength[y, x]
+            is_highest = own > np.float32(_FAINTEST)
+            for row in (strength[y - 1], strength[y], strength[y + 1]):
+                is_highest &= (own >= row[x - one]) & (own >= row[x]) & (own >= row[x + one])
+            is_peak[y, x] = is_highest
+
+
+@compiled
+def _describe(smooth: np.ndarray, at: np.ndarray, places: np.ndarray, codes: np.ndarray) -> None:
+    """For each flat index, its x and y, and every second pixel around it less their mean."""
+    for point in range(len(at)):
+        y, x = divmod(at[point], smooth.shape[1])
+        places[point, 0], places[point, 1] = x, y
+        total = np.float32(0)
+        for down in range(_TAPS):
+            row, row_total = smooth[y + 1 - _TAPS + 2 * down], np.float32(0)
+            for along in range(_TAPS):
+                codes[point, down * _TAPS + along] = value = row[np.uint64(x + 1 - _TAPS + 2 * along)]
+                row_total += value
+            total += row_total
+        for tap in range(_TAPS * _TAPS):
+            codes[point, tap] -= total / np.float32(_TAPS * _TAPS)
 
 
 def _level(eye: np.ndarray) -> np.ndarray:
@@ -89,7 +123,7 @@ def _pair_up(left: _Described, right: _Described) -> Points:
     """The points that are each other's most alike, and clearly so."""
     if len(left[0]) < 2 or len(right[0]) < 2:
         return np.zeros((0, 2), np.float32), np.zeros((0, 2), np.float32)
-    ours, theirs = (codes / (np.linalg.norm(codes, axis=1, keepdims=True) + 1e-6) for _, codes in (left, right))
+    ours, theirs = (codes / (np.sqrt(np.vecdot(codes, codes))[:, None] + 1e-6) for _, codes in (left, right))
     alike = ours @ theirs.T
     each, nearest = np.arange(len(alike)), alike.argmax(1)
     best = alike[each, nearest]

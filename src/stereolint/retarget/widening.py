@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.quantiles import quantiles
 from stereolint.geometry.dense.refine import spread
 from stereolint.geometry.dense.search import contrast
+from stereolint.geometry.quantiles import quantiles
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import grey, resize
 from stereolint.viewing.scene import Scene

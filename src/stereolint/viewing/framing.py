@@ -9,8 +9,8 @@ import numpy as np
 from stereolint.geometry.alignment.model import Alignment, fit_alignment
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.dense.both_eyes import Both
-from stereolint.geometry.dense.quantiles import quantiles
 from stereolint.geometry.dense.survey import row_mismatch
+from stereolint.geometry.quantiles import quantiles
 from stereolint.geometry.working_size import HEIGHT, SIZE
 from stereolint.viewing.headset.lens import require_upright
 from stereolint.viewing.headset.outline import trace_outline

@@ -8,7 +8,7 @@ import math
 import cv2
 import numpy as np
 
-from stereolint.geometry.dense.quantiles import quantiles
+from stereolint.geometry.quantiles import quantiles
 
 _SALIENCY_PIXELS = 96 * 96
 # sRGB to CIE XYZ over its white, and from the cube roots of that to L*a*b*, as OpenCV documents them.

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from stereolint.core.displays import Display
-from stereolint.geometry.dense.quantiles import quantiles
 from stereolint.geometry.dense.surfaces import label_surfaces
+from stereolint.geometry.quantiles import quantiles
 from stereolint.viewing.importance import gradient, importance, padd, saliency
 from stereolint.viewing.score import Depth, Misalignment
 from stereolint.viewing.texture import changes_along_rows, shows_texture

@@ -13,6 +13,8 @@ from stereolint.detect.subject import Subject, beyond, sigmoid
 from stereolint.detect.thresholds import VIEW_THRESHOLDS
 from stereolint.geometry.alignment.search import MIN_MATCHES
 from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.quantiles import median
+from stereolint.geometry.rows.strips import STRIP
 from stereolint.geometry.working_size import SIZE, WIDTH
 
 # In logits. Raising either of the first two gives fewer false alarms and more misses.
@@ -24,6 +26,7 @@ SLOPE_WEIGHT = 5.0
 """What a floor that slopes wholly the wrong way adds, and one that slopes the right way takes off."""
 LARGE_OFFSET = 0.06
 """A share of the width. An offset beyond it is taken out before the two orders are compared."""
+_SLOPE_SAMPLES = 2000
 
 
 def swapped(geometry: Geometry) -> float:
@@ -71,20 +74,20 @@ def _overlap(geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
     """The straightened eyes, cut to what both show. Phone viewers have the offset of a swapped headset."""
     eyes = np.array([geometry.straight[0], cv2.flip(geometry.straight[1], 1)])
     valid = np.array([cv2.resize(geometry.straight_valid[side], SIZE)[:, :: 1 - 2 * side] for side in (0, 1)])
-    offset_px = round(np.median(np.subtract(*geometry.points)[:, 0])) if len(geometry.points[0]) else 0
+    offset_px = round(median(np.subtract(*geometry.points)[:, 0])) if len(geometry.points[0]) else 0
     if LARGE_OFFSET < abs(offset_px) / WIDTH < 0.5:
         kept = np.s_[offset_px:] if offset_px > 0 else np.s_[:offset_px]
         eyes, valid = (np.array([each[0], np.roll(each[1], offset_px, 1)])[:, :, kept] for each in (eyes, valid))
     shared = valid.all(0)
     rows, columns = (shared.mean(axis) >= 0.9 * shared.mean(axis).max() for axis in (1, 0))
-    left, right = eyes if geometry.masked else eyes[:, rows][:, :, columns]
+    left, right = eyes if geometry.masked else eyes.compress(rows, 1).compress(columns, 2)
     return np.ascontiguousarray(left), np.ascontiguousarray(right)
 
 
 def _ground_slope(geometry: Geometry) -> float:
     """From -1 to 1, how steadily things come nearer toward the bottom of the picture, as they do on a floor."""
-    matched = geometry.rows[0].sure & geometry.detail[0]
-    rows, disparities = np.nonzero(matched)[0], geometry.rows[0].disparity[matched]
+    some = geometry.measured[:: len(geometry.measured) // _SLOPE_SAMPLES + 1]
+    rows, disparities = some // STRIP[0], geometry.rows[0].disparity.take(some)
     if len(rows) < 100 or rows.std() < 1 or disparities.std() < 0.3:
         return 0.0
     return float(np.corrcoef(rows, np.searchsorted(np.sort(disparities), disparities))[0, 1])

@@ -14,6 +14,7 @@ import numpy as np
 from stereolint.core.result import Finding
 from stereolint.detect.subject import Subject, beyond
 from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.quantiles import median
 from stereolint.geometry.working_size import grey
 
 GHOST_LIMIT = 0.1
@@ -89,5 +90,5 @@ def _peak(own: np.ndarray, other: np.ndarray) -> Peak:
     is_usual = counts[best] > 1.5 * at_0 and counts[best] > 0.8 * counts[_RATIOS < 0.8].max()
     if sharpness[best] < 1 or not is_usual:
         return Peak()
-    ratio = np.median(ratios[np.abs(ratios - _RATIOS[best]) < 2 * _STEP])
+    ratio = median(ratios[np.abs(ratios - _RATIOS[best]) < 2 * _STEP])
     return Peak(float(ratio), float(min(sharpness[best], counts[best] / max(at_0, at_1))))

@@ -13,6 +13,7 @@ from stereolint.detect.closeups.lettering import other_words
 from stereolint.detect.closeups.sighting import in_both_eyes
 from stereolint.detect.closeups.stray_colour import stray_colours
 from stereolint.detect.subject import HEAT_STRIDE_PX, Subject, beyond
+from stereolint.geometry.quantiles import median
 from stereolint.geometry.working_size import WIDTH
 
 MOST_FINDINGS = 8
@@ -94,7 +95,7 @@ def _region(heat: np.ndarray, row: int, column: int) -> np.ndarray:
 def _boxes(subject: Subject, side: int, region: np.ndarray) -> np.ndarray:
     """The corners of a region in both eyes of `Geometry.straight`."""
     x, y, width, height = np.multiply(cv2.boundingRect(region.view(np.uint8)), HEAT_STRIDE_PX)
-    disparity_px = 2 * np.median(subject.geometry.rows[side].disparity[1::2, 2::4][region])
+    disparity_px = 2 * median(subject.geometry.rows[side].disparity[1::2, 2::4][region])
     return in_both_eyes([x, y, x + width, y + height], side, disparity_px)
 
 

@@ -10,6 +10,7 @@ from stereolint.detect.network import NEARNESS
 from stereolint.detect.subject import Subject, sigmoid
 from stereolint.detect.thresholds import NEARNESS_THRESHOLD
 from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.quantiles import median
 from stereolint.geometry.working_size import HALF, even_contrast, grey
 
 FLAT_PX = 0.7
@@ -46,7 +47,7 @@ def has_no_parallax(geometry: Geometry) -> bool:
     # A starry sky can take every sparse point from the plain ground below it, so the rows must agree.
     inside = cv2.erode(geometry.shared.view(np.uint8), np.ones((1, 13))) > 0
     disparities_px = 2 * geometry.rows[0].disparity[geometry.rows[0].sure & geometry.detail[0] & inside]
-    return len(disparities_px) > 0 and bool((np.abs(disparities_px - np.median(disparities_px)) > 1).mean() < 0.01)
+    return len(disparities_px) > 0 and bool((np.abs(disparities_px - median(disparities_px)) > 1).mean() < 0.01)
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -54,7 +55,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     geometry = subject.geometry
     if has_no_parallax(geometry):
         [logit] = subject.run(NEARNESS, glances=glance(geometry.cells[0]))
-        is_same_picture = abs(np.median(np.subtract(*geometry.points)[:, 0])) < FLAT_PX
+        is_same_picture = abs(median(np.subtract(*geometry.points)[:, 0])) < FLAT_PX
         built = _structure(grey(geometry.halves[0])) + SAME_PICTURE * is_same_picture - BUILT
         evidence = min(logit.item() - NEARNESS_THRESHOLD, SURE_LOGIT) + min(2 * built, BUILT_LOGIT)
         message = "The scene looks near but has no parallax: both eyes see it from the same place."
@@ -75,5 +76,5 @@ def _structure(half: np.ndarray) -> float:
     # Squaring a gradient doubles its angle, so the two sides of a line add up, and clutter cancels out.
     real, imaginary, energy = (cv2.blur(part(gradient**2).copy(), (17, 17)) for part in (np.real, np.imag, np.abs))
     coherence = np.hypot(real, imaginary)[energy > 30] / energy[energy > 30]
-    cleanness = max(float(np.median(coherence)) - 0.5, 0) if len(coherence) else 0
+    cleanness = max(float(median(coherence)) - 0.5, 0) if len(coherence) else 0
     return float(lengths[lengths > LONG_EDGE].sum()) + 8 * cleanness

@@ -9,7 +9,7 @@ from stereolint.core.result import Finding
 from stereolint.detect.subject import Subject
 from stereolint.geometry.alignment.search import MIN_MATCHES
 from stereolint.geometry.analysis import Geometry
-from stereolint.geometry.row_matching import STRIP
+from stereolint.geometry.rows.strips import STRIP
 from stereolint.geometry.sparse_matching import quick_matches
 from stereolint.geometry.working_size import grey
 

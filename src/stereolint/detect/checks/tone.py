@@ -12,6 +12,7 @@ from stereolint.core.result import Finding
 from stereolint.detect import equalising
 from stereolint.detect.subject import Subject, beyond
 from stereolint.geometry.analysis import BLOCKS, Geometry
+from stereolint.geometry.quantiles import median
 
 # Logarithms of ratios between the eyes. Lowering one flags more camera footage.
 BRIGHTNESS_LIMIT = 0.1
@@ -40,8 +41,8 @@ _XYZ_OVER_WHITE = np.array([[0.4340, 0.3762, 0.1898], [0.2127, 0.7151, 0.0722], 
 def check_brightness(subject: Subject) -> Iterator[Finding]:
     lit = _differing_colours(subject.geometry)
     # The middle channel's gain, which a tint leaves alone.
-    if lit and abs(gain := float(np.median(_gains(*lit)))) > BRIGHTNESS_LIMIT / 3:
-        visible = beyond(abs(np.median(_lab_gaps(*lit)[:, 0])), VISIBLE_LIGHTNESS)
+    if lit and abs(gain := float(median(_gains(*lit)))) > BRIGHTNESS_LIMIT / 3:
+        visible = beyond(abs(median(_lab_gaps(*lit)[:, 0])), VISIBLE_LIGHTNESS)
         yield _finding(subject, "brightness_change", gain, BRIGHTNESS_LIMIT, "is {:.0%} brighter", visible)
 
 
@@ -50,7 +51,7 @@ def check_colour(subject: Subject) -> Iterator[Finding]:
     if lit and np.ptp(gains := _gains(*lit)) > COLOUR_LIMIT / 3:
         cast = gains - gains.mean()
         channel = int(np.abs(cast).argmax())
-        visible = beyond(np.hypot(*np.median(_lab_gaps(*lit)[:, 1:], 0)), VISIBLE_COLOUR)
+        visible = beyond(np.hypot(*median(_lab_gaps(*lit)[:, 1:])), VISIBLE_COLOUR)
         words = "has {:.0%} more " + ("red", "green", "blue")[channel]
         yield _finding(subject, "colour_change", np.ptp(gains) * np.sign(cast[channel]), COLOUR_LIMIT, words, visible)
 
@@ -59,7 +60,7 @@ def check_detail(subject: Subject) -> Iterator[Finding]:
     left, right = subject.geometry.blocks.detail
     detailed = np.maximum(left, right) > _LEAST_DETAIL
     if detailed.sum() > 0.1 * _BLOCK_COUNT:
-        gain = np.median(np.log((right + 0.3) / (left + 0.3))[detailed])
+        gain = median(np.log((right + 0.3) / (left + 0.3))[detailed])
         yield _finding(subject, "detail_change", gain, SHARPNESS_LIMIT, "has {:.0%} more fine detail")
 
 
@@ -120,7 +121,7 @@ def _differing_colours(geometry: Geometry) -> tuple[np.ndarray, np.ndarray] | No
 
 def _gains(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """For each channel, the logarithm of how much brighter the right eye is."""
-    return np.median(np.log((right + 4) / (left + 4)), 0)
+    return median(np.log((right + 4) / (left + 4)))
 
 
 def _lab_gaps(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -142,7 +143,7 @@ def _rings(geometry: Geometry, half: int = 0) -> tuple[np.ndarray, np.ndarray]:
     ratios, radii = np.log((right.sum(1) + 12) / (left.sum(1) + 12)), np.hypot(*places.T)
     used = _is_lit(geometry) & (half * places[:, 0] >= 0)
     rings = [used & ((radii * _RINGS / 2**0.5).astype(int) == ring) for ring in range(_RINGS)]
-    points = np.array([(radii[ring].mean(), np.median(ratios[ring])) for ring in rings if ring.sum() >= 8] or [(0, 0)])
+    points = np.array([(radii[ring].mean(), median(ratios[ring])) for ring in rings if ring.sum() >= 8] or [(0, 0)])
     return points[:, 0], points[:, 1] - points[0, 1]
 
 

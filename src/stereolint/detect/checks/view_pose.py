@@ -12,6 +12,7 @@ from stereolint.detect.subject import Subject, beyond
 from stereolint.geometry.alignment.model import ROW_TOLERANCE_PX, Terms
 from stereolint.geometry.alignment.search import MIN_MATCHES
 from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.quantiles import median
 from stereolint.geometry.working_size import WIDTH
 
 # Each lies between what viewers notice and what they tolerate. Lowering one flags more camera footage.
@@ -124,7 +125,7 @@ def _right_width(geometry: Geometry) -> float:
     half = len(left) // 2
     in_left, in_right = (eye[half : 2 * half] - eye[:half] for eye in (left, right))
     apart = in_left > WIDTH / 16
-    return float(np.clip(np.median(in_right[apart] / in_left[apart]), 0.5, 2)) if apart.sum() >= 5 else 1.0
+    return float(np.clip(median(in_right[apart] / in_left[apart]), 0.5, 2)) if apart.sum() >= 5 else 1.0
 
 
 def _measures(geometry: Geometry) -> list[_Measure]:

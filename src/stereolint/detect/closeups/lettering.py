@@ -12,6 +12,7 @@ import numpy as np
 
 from stereolint.detect.closeups.sighting import Sighting
 from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.loops import compiled
 from stereolint.geometry.working_size import HEIGHT, SIZE, WIDTH, grey
 
 STROKE_LEVELS = 40
@@ -77,15 +78,29 @@ def _islands(picture: np.ndarray) -> list[list[int]]:
     rows = picture[_UNREAD_ROWS:-_UNREAD_ROWS]
     edges = cv2.compare(cv2.morphologyEx(rows, cv2.MORPH_GRADIENT, _SQUARE), STROKE_LEVELS, cv2.CMP_GE)
     # At half the width, a word's letters run together.
-    stats = cv2.connectedComponentsWithStats(cv2.resize(edges, None, fx=0.5, fy=1), ltype=cv2.CV_16U)[2][1:]
-    left, top, width, height, area = (stats * (2, 1, 2, 1, 2)).T
-    top = top + _UNREAD_ROWS
+    count, labels = cv2.connectedComponents(cv2.resize(edges, None, fx=0.5, fy=1), ltype=cv2.CV_16U)
+    measures = np.tile([WIDTH, HEIGHT, 0, 0, 0], (count, 1))
+    _measure_islands(labels, measures)
+    left, top, right, bottom, area = (measures[1:] * (2, 1, 2, 1, 2) + (0, _UNREAD_ROWS, 0, _UNREAD_ROWS, 0)).T
+    width, height = right - left, bottom - top
     shaped = (height >= HEIGHTS_PX[0]) & (height <= HEIGHTS_PX[1]) & (width >= 1.3 * height)
     shaped &= area > width * height / 2
-    corners = np.stack([left, top, left + width, top + height], 1) + np.multiply(_MARGIN_PX, (-1, -1, 1, 1))
+    corners = np.stack([left, top, right, bottom], 1) + np.multiply(_MARGIN_PX, (-1, -1, 1, 1))
     inside = (corners >= 0).all(1) & (corners[:, 2:] <= picture.shape[::-1]).all(1)
     central = np.hypot((left + width / 2) / WIDTH - 0.5, (top + height / 2) / HEIGHT - 0.5) < PERIPHERY
     return corners[shaped & inside & central].tolist()
+
+
+@compiled
+def _measure_islands(labels: np.ndarray, measures: np.ndarray) -> None:
+    """Each one's left, top, right, bottom and area. OpenCV would spend most of its time measuring the background."""
+    for y in range(len(labels)):
+        for x in range(labels.shape[1]):
+            if labels[y, x]:
+                island = measures[labels[y, x]]
+                island[0], island[1] = min(island[0], x), min(island[1], y)
+                island[2], island[3] = max(island[2], x + 1), y + 1
+                island[4] += 1
 
 
 def _lost_word(geometry: Geometry, side: int, box: list[int]) -> _Word | None:

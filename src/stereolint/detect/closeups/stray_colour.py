@@ -10,6 +10,7 @@ import numpy as np
 
 from stereolint.detect.closeups.sighting import Sighting, in_both_eyes
 from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.quantiles import median
 from stereolint.geometry.working_size import WIDTH, brightest
 
 STRAY_LEVELS = 88
@@ -49,7 +50,7 @@ def _sighting(geometry: Geometry, side: int, solid: np.ndarray) -> Sighting | No
     x, y, width, height = np.multiply(cv2.boundingRect(solid.view(np.uint8)), (2, 4, 2, 4))
     if max(width, height) > _LARGEST_PX:
         return None
-    disparity_px = 2 * float(np.median(geometry.rows[side].disparity[solid]))
+    disparity_px = 2 * float(median(geometry.rows[side].disparity[solid]))
     boxes = in_both_eyes([x - 4, y - 4, x + width + 4, y + height + 4], side, disparity_px)
     # In an empty view the disparity is a guess, so the same place in the other eye must have room too.
     columns_px = [*boxes[1 - side, ::2], *(WIDTH - boxes[side, ::2])]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from stereolint.geometry.quantiles import quantiles
 from stereolint.geometry.sparse_matching import Points
 from stereolint.geometry.working_size import CELLS, HEIGHT, SIZE, WIDTH, remap
 
@@ -184,7 +185,7 @@ def fit_alignment(points: Points, aspect: float, valid: Points, start: Terms | N
     shown = [
         fitted.straighten(frame.to_units(cell_centres()[::4, ::4][valid[side][::4, ::4] > 0]), side) for side in (0, 1)
     ]
-    reach = max(np.quantile(np.maximum(abs(eye.real), abs(eye.imag) / aspect), 0.98) for eye in shown)
+    reach = max(quantiles(np.maximum(abs(eye.real), abs(eye.imag) / aspect), 0.98) for eye in shown)
     errors = Terms(*np.sqrt(np.diag(np.linalg.inv(curvature))).tolist())
     return Alignment(aspect, fitted, errors, float(np.clip(0.495 / reach, 0.7, 1)))
 

@@ -9,7 +9,9 @@ import cv2
 import numpy as np
 
 from stereolint.geometry.alignment.model import Alignment, Terms, fit_alignment
-from stereolint.geometry.row_matching import STRIP, from_other, search_range, strip_of, wide_cost
+from stereolint.geometry.rows.patches import best_patches
+from stereolint.geometry.rows.search import search_range
+from stereolint.geometry.rows.strips import STRIP, from_other, strip_of
 from stereolint.geometry.sparse_matching import Points, quick_matches, thorough_matches
 from stereolint.geometry.threads import once
 from stereolint.geometry.working_size import detail, grey
@@ -107,5 +109,5 @@ class Aligner:
         shared = valid[0] & from_other(cv2.flip(valid[1], 1), search.low + search.steps / 2)
         if not shared.any():
             return math.inf
-        cost = cv2.mean(wide_cost(left, right, search), shared[::2, ::4].copy())[0]
+        cost = cv2.mean(best_patches(left, cv2.flip(right, 1), search)[0].wide_cost, shared[::2, ::4].copy())[0]
         return cost / (sum(cv2.mean(detail(left, 3), shared)) + 1)

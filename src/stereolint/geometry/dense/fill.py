@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from stereolint.geometry.dense.search import contrast, is_plain
+from stereolint.geometry.gaps import fill_rows
 from stereolint.geometry.loops import compiled
-from stereolint.geometry.warp.rows import fill_rows
 from stereolint.geometry.working_size import brightest
 
 _ISLAND_SHARE = 1 / 2500

@@ -18,8 +18,9 @@ from stereolint.geometry.dense.refine import enlarge, enlarge_finely, resize_mas
 from stereolint.geometry.dense.search import LANES, MAX_COUNT
 from stereolint.geometry.dense.surfaces import without_strays
 from stereolint.geometry.dense.survey import ANY_RANGE, Infinity, survey
+from stereolint.geometry.gaps import fill_rows
 from stereolint.geometry.threads import for_both_eyes
-from stereolint.geometry.warp.rows import NOTHING, fill_rows, partner_columns, project
+from stereolint.geometry.warp.rows import NOTHING, partner_columns, project
 
 MIN_SIDE_PX, MAX_SIDE_PX = 32, 8192
 _MAX_PARALLEL_PIXELS = 16_000_000

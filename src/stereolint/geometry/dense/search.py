@@ -107,7 +107,6 @@ def _census(sums: np.ndarray, planes: np.ndarray) -> None:
         for plane in range(3):
             reach = 1 << plane
             above, level, below = sums[y + 4 - reach], sums[y + 4], sums[y + 4 + reach]
-            # Unsigned indices need no test for wrapping round, which would keep the loop off vectors.
             before, at, after = np.uint64(4 - reach), np.uint64(4), np.uint64(4 + reach)
             for x in range(np.uint64(width)):
                 own, bits = level[x + at], np.uint8(0)

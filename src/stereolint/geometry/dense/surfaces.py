@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from stereolint.geometry.gaps import fill_rows
 from stereolint.geometry.loops import compiled, helper
-from stereolint.geometry.warp.rows import fill_rows
 
 _STEP_PX = 1.5
 """Neighbours lie on one surface while their disparities differ by less than this."""

@@ -8,9 +8,9 @@ import numpy as np
 
 from stereolint.core.errors import InputError
 from stereolint.geometry.dense.both_eyes import Both, reduced, search_both, steps
-from stereolint.geometry.dense.quantiles import quantiles
 from stereolint.geometry.dense.search import UNSEEN_COST, contrast, describe, is_plain, search
 from stereolint.geometry.dense.surfaces import label_surfaces
+from stereolint.geometry.quantiles import quantiles
 from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import grey
 

@@ -4,7 +4,9 @@ Starting Numba takes longer than judging twenty pairs. So it is imported only to
 machine, and later runs load the stored machine code without it. For that, a loop must stand alone:
 
 - It takes arrays and numbers, and writes its results into arrays that it is given. It can allocate nothing.
-- It checks no index, and runs without the GIL.
+- An array that it writes to overlaps no other argument.
+- It checks no index, and runs without the GIL. An unsigned index needs no test for wrapping round, which would keep
+  the loop off vectors.
 - It reads no constant or helper of another module, since a change there would not compile it anew.
 """
 
@@ -12,7 +14,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from stereolint.geometry.loops.calling import Constant, compiled, helper
+from stereolint.geometry.loops.arguments import Constant
+from stereolint.geometry.loops.calling import compiled
+from stereolint.geometry.loops.helpers import helper
 
 __all__ = ["Constant", "compiled", "helper", "lanes", "pixels"]
 

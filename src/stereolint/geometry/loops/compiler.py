@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding as llvm
+import numba.core.compiler
 import numba.extending
 
 import stereolint.geometry.loops.lanes  # Numba must know their operations before it reads a loop
 import stereolint.geometry.loops.pixels  # noqa: F401
 from stereolint.geometry.loops import machine
-from stereolint.geometry.loops.calling import Kind, helpers
+from stereolint.geometry.loops.arguments import Kind
+from stereolint.geometry.loops.helpers import unregistered
 
 _STANDING_ALONE = {
     "_nrt": False,  # no allocating, which would need Numba's runtime
@@ -19,12 +21,20 @@ _STANDING_ALONE = {
 }
 
 
+class _ArraysApart(numba.core.compiler.Compiler):
+    """Promises that a loop's arrays do not overlap. Else one that looks a value up could not be vectorised."""
+
+    def define_pipelines(self) -> list[Any]:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
 def machine_code(loop: Callable[..., None], kinds: tuple[Kind, ...], symbol: str) -> bytes:
     """An object file in which the loop, for these arguments, is the one public function and is named `symbol`."""
-    while helpers:
-        numba.extending.register_jitable(forceinline=True, **_STANDING_ALONE)(helpers.pop())
+    while unregistered:
+        numba.extending.register_jitable(forceinline=True, **_STANDING_ALONE)(unregistered.pop())
     signature = tuple(map(_numba_type, kinds))
-    function = numba.njit(loop, **_STANDING_ALONE)
+    function = numba.njit(loop, pipeline_class=_ArraysApart, **_STANDING_ALONE)
     function.compile(signature)
     result = function.overloads[signature]
     module = llvm.parse_assembly(result.library.get_llvm_str())

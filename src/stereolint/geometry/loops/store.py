@@ -11,7 +11,7 @@ from stereolint.core import progress
 from stereolint.core.errors import OutputError
 from stereolint.core.files import atomic
 from stereolint.geometry.loops import machine
-from stereolint.geometry.loops.calling import Kind
+from stereolint.geometry.loops.arguments import Kind
 
 _SEAL_BYTES = 32
 _one_at_a_time = threading.Lock()

@@ -8,8 +8,9 @@ compared in a grey copy with cells of several pixels, so the time hardly depends
 import cv2
 import numpy as np
 
+from stereolint.geometry.gaps import fill_gaps
 from stereolint.geometry.loops import compiled, helper
-from stereolint.geometry.warp.rows import NOTHING, fill_gaps
+from stereolint.geometry.warp.rows import NOTHING
 
 _CELLS_ACROSS = 512
 _BLOCK_WIDTH, _BLOCK_HEIGHT, _RIM = 2, 4, 3

@@ -1,4 +1,4 @@
-"""Moving and filling values along rows, which matching and rendering both do."""
+"""Moving values along rows, which matching and rendering both do."""
 
 import cv2
 import numpy as np
@@ -18,36 +18,6 @@ def sample_rows(picture: np.ndarray, columns: np.ndarray, interpolation: int = c
 def partner_columns(disparity: np.ndarray) -> np.ndarray:
     """x - disparity: where each pixel of a left eye lies in the right."""
     return np.arange(disparity.shape[1], dtype=np.float32) - disparity
-
-
-def fill_rows(disparity: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Give each gap the disparity of its farther end, since what one eye cannot see lies behind something."""
-    rows = np.flatnonzero(known.any(axis=1))
-    if not len(rows):
-        return disparity
-    filled = np.array(disparity, np.float32, order="C")
-    fill_gaps(filled, np.ascontiguousarray(known), np.empty((*known.shape, 0), np.uint8))
-    if len(rows) == len(known):
-        return filled
-    return filled[rows[np.rint(np.interp(np.arange(len(known)), rows, np.arange(len(rows)))).astype(int)]]
-
-
-@compiled
-def fill_gaps(disparity: np.ndarray, known: np.ndarray, picture: np.ndarray) -> None:
-    """In place, give each gap in a row the disparity and the colour of the known pixel at its farther end."""
-    height, width, channels = picture.shape
-    for y in range(height):
-        before = -1
-        for x in range(width + 1):
-            if x < width and not known[y, x]:
-                continue
-            if x > before + 1 and (before >= 0 or x < width):
-                farther = x if before < 0 or (x < width and disparity[y, x] < disparity[y, before]) else before
-                for gap in range(before + 1, x):
-                    disparity[y, gap] = disparity[y, farther]
-                    for channel in range(channels):
-                        picture[y, gap, channel] = picture[y, farther, channel]
-            before = x
 
 
 def project(

@@ -21,7 +21,7 @@ from stereolint.training.options import Options
 SHARD_SCENES = 25
 _SOURCES = (
     *("core/categories.py", "core/displays.py", "synth/**/*.py", "synth/opengl/scene.*", "geometry/**/*.py"),
-    *("detect/features.py", "detect/thresholds.py", "training/detector/examples.py", "training/detector/flaws.py"),
+    *("detect/features/*.py", "detect/thresholds.py", "training/detector/examples.py", "training/detector/flaws.py"),
 )
 _ONLY_FOR_DEPTH = ("geometry/dense/**/*.py", "geometry/warp/**/*.py")
 Batch = dict[str, torch.Tensor]

@@ -7,7 +7,7 @@ import numpy as np
 
 from stereolint.core.boxes import Box, overlap
 from stereolint.core.captured import Named
-from stereolint.geometry.dense.quantiles import quantiles
+from stereolint.geometry.quantiles import quantiles
 from stereolint.viewing.profile import Sight
 from stereolint.viewing.texture import shows_texture
 from stereolint.viewing.zone import Zone
