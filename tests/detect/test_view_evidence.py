@@ -53,6 +53,16 @@ def test_a_sky_that_is_nearer_than_the_skyline():
     assert not found(near_sky.check, *landscape(0))
 
 
+def test_a_faint_near_thing_in_an_empty_sky_is_not_the_sky():
+    def wisp(eye, left_px):
+        eye[eye[..., 2] > 127] = (150, 180, 205)
+        eye[40:210, left_px : left_px + 24] += 14
+        return eye
+
+    left, right = landscape(0)
+    assert not found(near_sky.check, wisp(left, 250), wisp(right, 239))
+
+
 @pytest.mark.parametrize("photo", [data.gravel, data.grass])
 def test_a_photograph_at_infinity_is_not_missing_parallax(photo):
     sky = cv2.resize(np.broadcast_to(np.atleast_3d(photo()), (*photo().shape[:2], 3)), (620, 576))
