@@ -12,7 +12,7 @@ FORMS: tuple[Form, ...] = get_args(Form)
 
 EVIDENCE_THRESHOLD = 3.5
 """Raising a threshold gives fewer false alarms and more misses. docs/accuracy.md says how these were set."""
-DOUBT_LOGITS = (4.0, 2.0, 1.5)
+DOUBT_LOGITS = (5.0, 2.0, 1.5)
 """Evidence this near to its threshold earns a second, a third and a fourth look. More is slower, and steadier."""
 FORM_THRESHOLDS: dict[Form, float] = {"text": 0.97, "line": 0.7, "glow": 0.7, "shadow": 0.85, "particles": 0.85}
 """The probability at which a message names a form. Raising it gives vaguer messages, and fewer wrong ones."""
