@@ -115,6 +115,11 @@ def test_other_dumps(tmp_path):
         assert_eyes(tmp_path / f"a.{suffix}", tolerance=1)
 
 
+def test_a_grey_float_map_is_linear_light_too(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.pfm"), light(SBS)[..., 1])
+    assert distance(np.hstack(media.read_pair(tmp_path / "a.pfm").eyes), SBS[..., [1, 1, 1]]) < 1
+
+
 def test_dumps_that_cannot_be_read_say_why(tmp_path):
     whole = exr(tmp_path / "whole.exr", ({}, channels(SBS))).read_bytes()
     (tmp_path / "cut.exr").write_bytes(whole[: len(whole) // 2])

@@ -49,6 +49,28 @@ def sound(path):
         ]
 
 
+@pytest.mark.parametrize(
+    ("name", "form", "codec"),
+    [
+        ("a.asf", "asf", "wmv2"),
+        ("a.f4v", "f4v", "libx264"),
+        ("a.m2v", "mpeg2video", "mpeg2video"),
+        ("a.265", "hevc", "libx265"),
+        ("a.mxf", "mxf", "mpeg2video"),
+        ("a.ogv", "ogg", "libvpx"),
+        ("a.y4m", "yuv4mpegpipe", "rawvideo"),
+    ],
+)
+def test_a_rarer_container_in_a_folder_is_read(tmp_path, name, form, codec):
+    with av.open(str(tmp_path / name), "w", form) as file:
+        stream = file.add_stream(codec, 25, width=SBS[0].shape[1], height=SBS[0].shape[0], bit_rate=10**7)
+        for pixels in SBS:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        file.mux(stream.encode())
+    (source,) = media.discover([tmp_path])
+    assert_eyes(list(media.read(source)), "sbs", tolerance=8)
+
+
 def test_a_short_clip_is_decoded_once(tmp_path):
     video = media.Video(clip := write_clip(tmp_path / "in.mp4", SBS))
     clip.unlink()

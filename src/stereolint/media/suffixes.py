@@ -27,10 +27,11 @@ WRITTEN_VIDEOS = _by_suffix(
 )
 """The container that each suffix asks for, by FFmpeg's name."""
 
-REFUSED_PICTURES = _suffixes("jxl jxr wdp ktx ktx2 dpx dng cr2 cr3 nef arw orf raf rw2")
+REFUSED_PICTURES = _suffixes("jxl jxr wdp ktx ktx2 dpx dng cr2 cr3 nef arw orf raf rw2 pef srw")
 """These count as inputs too, so that such a file is an error and is not passed over."""
-_ONLY_READ_PICTURES = _suffixes("ppm pgm pnm pfm jp2 qoi psd hdr")
+_ONLY_READ_PICTURES = _suffixes("ppm pgm pnm pfm jp2 j2k qoi psd hdr")
 VIDEO_SUFFIXES = _suffixes(
-    "mp4 m4v mov mkv mk3d webm avi wmv flv mpg mpeg m2ts ts mts m2t gif 3gp ogv vob mxf y4m ssif h264 264 h265 hevc"
+    "mp4 m4v mov 3gp mkv mk3d webm avi wmv asf flv f4v ogv mxf y4m gif "
+    "mpg mpeg m2v vob m2ts ts mts m2t ssif h264 264 h265 265 hevc"
 )
 INPUT_SUFFIXES = frozenset(WRITTEN_PICTURES) | _ONLY_READ_PICTURES | REFUSED_PICTURES | VIDEO_SUFFIXES

@@ -47,7 +47,7 @@ def adjust(
         Option(
             metavar="NAME",
             show_default="the input's",
-            help="For video: h264, hevc, av1, vp9, prores, ffv1, mjpeg, apng or webp.",
+            help="For video: h264, hevc, av1, vp9, prores, ffv1, mjpeg, gif, apng or webp.",
         ),
     ] = None,
     quality: Annotated[

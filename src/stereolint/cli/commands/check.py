@@ -9,7 +9,7 @@ from stereolint.cli.options import Inputs, Judging, Outputs, Workers
 from stereolint.cli.running import run_batch
 
 MOST_PREVIEWS = 500
-"""About how many of the inputs that pass get a picture in the report, at some 25 kB each."""
+"""About how many of the inputs that pass get a picture in the report, at up to 50 kB each."""
 
 
 def check(

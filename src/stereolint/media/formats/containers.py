@@ -21,7 +21,7 @@ from stereolint.media.pictures import check_size, decode, decoding, open_image
 from stereolint.media.suffixes import REFUSED_PICTURES
 
 MPO, SPATIAL_HEIC, VR180, TWO_LAYERS = "mpo", "spatial-heic", "vr180", "two-layers"
-_FLOAT_PICTURE = re.compile(rb"#\?(?:RADIANCE|RGBE).*?\n-Y (\d+) \+X (\d+)|PF\s+(\d+)\s+(\d+)", re.DOTALL)
+_FLOAT_PICTURE = re.compile(rb"#\?(?:RADIANCE|RGBE).*?\n-Y (\d+) \+X (\d+)|P[Ff]\s+(\d+)\s+(\d+)", re.DOTALL)
 """The header of a Radiance picture or a portable float map, which OpenCV reads."""
 _HEAD_BYTES = 4096
 
@@ -87,7 +87,7 @@ def _float_picture(data: bytes) -> Picture:
     light = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if light is None:
         raise InputError("the file is damaged or cut short")
-    return linear.shown(light[..., ::-1])
+    return linear.shown(cv2.cvtColor(light, cv2.COLOR_GRAY2RGB if light.ndim == 2 else cv2.COLOR_BGR2RGB))
 
 
 def _recorded(record: CaptureRecord) -> Tag:

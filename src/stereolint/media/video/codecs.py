@@ -56,7 +56,7 @@ _USUAL_CONTAINERS = {
     "av1": ("mp4", *MATROSKA),
     "prores": ("mov", "matroska"),
     "mjpeg": ("mov", "matroska", "avi"),
-    "ffv1": ("mov", "matroska", "avi"),
+    "ffv1": ("matroska", "avi"),
     **{name: (name,) for name in ANIMATIONS},
 }
 """By default these codecs are written only where players look for them, though FFmpeg would put them elsewhere too."""
