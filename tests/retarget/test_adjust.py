@@ -66,6 +66,15 @@ def test_a_target_out_of_reach_is_said_to_be(run):
     assert "out of reach" in printed
 
 
+@pytest.mark.parametrize(
+    ("line", "is_said"), [("flat.png", True), ("deep.png", False), ("flat.png --baseline-scale 2", False)]
+)
+def test_spending_comfort_on_depth_is_explained(run, line, is_said):
+    media.save_picture("flat.png", np.hstack(scene(0, 4)))
+    _, (result,), _ = run(f"adjust {line} -o out.png --display tv")
+    assert ("comfort to spare" in result["summary"]) == is_said
+
+
 def test_baseline_scale_moves_only_the_left_camera_and_keeps_the_frustum_offset(run):
     offset = HEADSETS["quest3"].offset * SIZE[0]
     eyes = scene(offset + 2, offset + 20)

@@ -16,6 +16,7 @@ from stereolint.viewing.window import Window
 
 _AS_ON_A_SCREEN = "No display is given, so the whole disparity is scaled, as for a screen, and nothing is scored."
 _SWAPPED = "The eyes are swapped, so the picture is not deepened. `--align` exchanges them."
+_DEEPENED = "There was comfort to spare, so the depth is increased. A higher --target increases it less."
 _SOFTENED = "An exact render tore, so the left eye is the right one, stretched over a blurred depth."
 _LIMITS: dict[Limit, str] = {
     "depth": f"there is too little depth, even for {MAX_SCALE:g} times the baseline",
@@ -76,6 +77,10 @@ class Adjustment(ABC):
             return f"The target of {self.goal.target:g} is out of reach: {_LIMITS[self.limited_by]}."
         return f"The target of {self.goal.target:g} was not reached." if self.reached is False else None
 
+    @property
+    def _lost_comfort(self) -> bool:
+        return self.before is not None and self.after is not None and self.after.score < self.before.score
+
     @abstractmethod
     def save(
         self, path: PathLike, *, layout: str | None = None, codec: str | None = None, quality: int | None = None
@@ -107,11 +112,13 @@ class Adjustment(ABC):
             output=files[0],
             outputs=files,
         )
+        is_deepened = self.goal.baseline_scale is None and self.baseline_scale > 1 and self._lost_comfort
         sentences = [
             self.left_out and f"The output lacks {'; '.join(self.left_out)}.",
             self.unchanged_frames and f"{self.unchanged_frames} of the frames could not be matched, and are unchanged.",
             *self.mended,
             self.summary,
+            is_deepened and _DEEPENED,
             self.softened and _SOFTENED,
             self.window and "Black bars at the sides hide what neither eye saw, and float the window.",
             self.shortfall,

@@ -1,4 +1,4 @@
-"""Turning an exported network into one that computes in 8-bit integers, which a CPU does about twice as fast."""
+"""Turning an exported network into one that computes in 8-bit integers, which a CPU does faster."""
 
 import logging
 from collections.abc import Sequence
