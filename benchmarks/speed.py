@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 from measure import STEREOLINT, USERS_ENVIRONMENT, time_calls, time_command, watch_command
 
-os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"))
+os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"))
 
 import av
 import numpy as np

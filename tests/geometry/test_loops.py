@@ -77,10 +77,10 @@ def script(tmp_path):
     return tmp_path / "script.py"
 
 
-def run(script):
+def run(script, **settings):
     cache = str(script.parent / "cache")
     environment = os.environ | {"XDG_CACHE_HOME": cache, "HOME": cache, "WIN_PD_OVERRIDE_LOCAL_APPDATA": cache}
-    return subprocess.check_output([sys.executable, script], text=True, env=environment).strip()
+    return subprocess.check_output([sys.executable, script], text=True, env=environment | settings).strip()
 
 
 def test_stored_code_is_used_unless_it_is_damaged_or_outdated(script):
@@ -91,6 +91,10 @@ def test_stored_code_is_used_unless_it_is_damaged_or_outdated(script):
     script.write_text(SCRIPT.replace("*= 2", "*= 3"))
     assert [run(script), run(script)] == ["63 compiled", "63 loaded"]
     assert list(script.parent.rglob("*.loop")) == [stored]
+
+
+def test_a_users_settings_for_numba_neither_stop_a_loop_nor_outlast_them(script):
+    assert [run(script, NUMBA_DISABLE_JIT="1"), run(script)] == ["42 compiled", "42 compiled"]
 
 
 def test_code_goes_to_the_users_cache_where_the_package_cannot_be_written_to(script):

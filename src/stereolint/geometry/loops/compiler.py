@@ -31,12 +31,7 @@ class _ArraysApart(numba.core.compiler.Compiler):
 
 def machine_code(loop: Callable[..., None], kinds: tuple[Kind, ...], symbol: str) -> bytes:
     """An object file in which the loop, for these arguments, is the one public function and is named `symbol`."""
-    while unregistered:
-        numba.extending.register_jitable(forceinline=True, **_STANDING_ALONE)(unregistered.pop())
-    signature = tuple(map(_numba_type, kinds))
-    function = numba.njit(loop, pipeline_class=_ArraysApart, **_STANDING_ALONE)
-    function.compile(signature)
-    result = function.overloads[signature]
+    result = _compile(loop, tuple(map(_numba_type, kinds)))
     module = llvm.parse_assembly(result.library.get_llvm_str())
     for part in (*module.functions, *module.global_variables):
         if part.name == result.fndesc.llvm_func_name:
@@ -46,6 +41,19 @@ def machine_code(loop: Callable[..., None], kinds: tuple[Kind, ...], symbol: str
         elif not part.name.startswith("llvm."):  # a later run would crash for lack of it
             raise TypeError(f"{loop.__name__} needs {part.name}, which only a process that has started Numba has")
     return machine.target().emit_object(module)
+
+
+def _compile(loop: Callable[..., None], signature: tuple[Any, ...]) -> Any:
+    # Users turn compiling off to measure the coverage of their own code, but our loops cannot run as Python.
+    was_disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+    try:
+        while unregistered:
+            numba.extending.register_jitable(forceinline=True, **_STANDING_ALONE)(unregistered.pop())
+        function = numba.njit(loop, pipeline_class=_ArraysApart, **_STANDING_ALONE)
+        function.compile(signature)
+        return function.overloads[signature]
+    finally:
+        numba.config.DISABLE_JIT = was_disabled
 
 
 def _numba_type(kind: Kind) -> Any:

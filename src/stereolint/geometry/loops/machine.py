@@ -8,7 +8,10 @@ llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 
 _TRIPLE, _MODEL = llvm.get_process_triple(), llvm.get_host_cpu_name()
-_FEATURES = llvm.get_host_cpu_features().flatten()
+try:
+    _FEATURES = llvm.get_host_cpu_features().flatten()
+except RuntimeError:  # on Apple's processors, LLVM knows them only by the model
+    _FEATURES = ""
 IDENTITY = f"{_TRIPLE} {_MODEL} {_FEATURES}"
 """Code that was made for another identity may hold instructions that this processor lacks."""
 

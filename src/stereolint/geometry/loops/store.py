@@ -1,6 +1,7 @@
 """Keeping each loop's machine code on disk: beside Python's own compiled files, or else in the user's cache."""
 
 import hashlib
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -26,7 +27,9 @@ def address_of(loop: Callable[..., None], version: str, kinds: tuple[Kind, ...])
 @cache
 def _load(loop: Callable[..., None], version: str, kinds: tuple[Kind, ...]) -> int:
     source = Path(loop.__code__.co_filename)
-    variant = hashlib.sha256(f"{loop.__module__} {loop.__qualname__} {kinds} {machine.IDENTITY}".encode())
+    # Code that was made under a user's settings for debugging Numba must not serve runs without them.
+    settings = sorted(setting for setting in os.environ.items() if setting[0].startswith("NUMBA_"))
+    variant = hashlib.sha256(ascii((loop.__module__, loop.__qualname__, kinds, machine.IDENTITY, settings)).encode())
     symbol = f"{source.stem}.{loop.__name__}.{variant.hexdigest()[:16]}"
     for path in _places(source, symbol):
         with suppress(OSError):
