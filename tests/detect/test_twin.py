@@ -10,8 +10,11 @@ import stereolint
 from stereolint.capture import drive
 from stereolint.core.displays import HEADSETS
 from stereolint.detect.twin import naming
-from stereolint.detect.twin.comparing import Overlay, Patch, differing, shift
+from stereolint.detect.twin.comparing import differing
 from stereolint.detect.twin.frames import twin_cameras
+from stereolint.detect.twin.homographies import shift
+from stereolint.detect.twin.overlay import Overlay
+from stereolint.detect.twin.patches import Patch
 from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.triage.settings import Settings
 

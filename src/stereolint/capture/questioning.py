@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from stereolint.capture.driving import Drawn, DrivenApp, Setup
-from stereolint.detect.twin.comparing import patches_of
 from stereolint.detect.twin.frames import (
     AGAIN,
     ONE_FRUSTUM,
@@ -14,6 +13,7 @@ from stereolint.detect.twin.frames import (
     stepped_head,
     twin_cameras,
 )
+from stereolint.detect.twin.patches import patches_of
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.whole_eye import undo_whole_eye
 from stereolint.geometry.cameras import Pose

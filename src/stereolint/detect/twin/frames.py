@@ -15,7 +15,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from stereolint.core.displays import Headset
-from stereolint.detect.twin.comparing import Overlay, differing, shift
+from stereolint.detect.twin.comparing import differing
+from stereolint.detect.twin.homographies import shift
+from stereolint.detect.twin.overlay import Overlay
 from stereolint.geometry.cameras import Cameras, Pose, cameras_of
 from stereolint.media.formats.capture_twin import Eyes, Kept
 

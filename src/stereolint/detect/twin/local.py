@@ -12,7 +12,9 @@ from stereolint.core.result import Culprit
 from stereolint.detect.look import look_of
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin import naming
-from stereolint.detect.twin.comparing import Overlay, Patch, area_limit_px, gap
+from stereolint.detect.twin.comparing import gap
+from stereolint.detect.twin.overlay import Overlay
+from stereolint.detect.twin.patches import Patch, area_limit_px
 from stereolint.detect.twin.screen_space import Dependence, ScreenSpace
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.detect.twin.stereo_content import StereoContent

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from stereolint.core.boxes import EYES
-from stereolint.detect.twin.comparing import Patch
+from stereolint.detect.twin.patches import Patch
 from stereolint.detect.twin.sighting import correlation, edge_strength, fine_detail
 
 OUTLINED = 1.8

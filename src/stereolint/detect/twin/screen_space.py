@@ -16,20 +16,12 @@ from stereolint.core.boxes import EYES
 from stereolint.core.result import Culprit
 from stereolint.detect.look import look_of
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import (
-    Overlay,
-    Patch,
-    area_limit_px,
-    differing,
-    gap,
-    grown,
-    least_patch_px,
-    patches_of,
-    pulled,
-    shift,
-)
+from stereolint.detect.twin.comparing import differing, gap
 from stereolint.detect.twin.frames import AGAIN, ONE_FRUSTUM, Frames
+from stereolint.detect.twin.homographies import pulled, shift
 from stereolint.detect.twin.naming import holder_of
+from stereolint.detect.twin.overlay import Overlay
+from stereolint.detect.twin.patches import Patch, area_limit_px, grown, least_patch_px, patches_of
 from stereolint.detect.twin.sighting import Sighting, correlation, fine_detail
 from stereolint.geometry.mask import valid_cells
 from stereolint.geometry.working_size import CELLS, resize

@@ -12,7 +12,10 @@ import cv2
 import numpy as np
 
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import Overlay, Patch, differing, gap, grown, patches_of, pulled, shift
+from stereolint.detect.twin.comparing import differing, gap
+from stereolint.detect.twin.homographies import pulled, shift
+from stereolint.detect.twin.overlay import Overlay
+from stereolint.detect.twin.patches import Patch, grown, patches_of
 from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting
 from stereolint.geometry.working_size import grey, remap
 

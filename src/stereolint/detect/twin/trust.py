@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from stereolint.detect.twin.comparing import pulled, reduced, rescaled, shift
 from stereolint.detect.twin.frames import Frames
+from stereolint.detect.twin.homographies import pulled, reduced, rescaled, shift
 from stereolint.detect.twin.parallax import Parallax
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.stereo_content import StereoContent

@@ -9,8 +9,10 @@ import numpy as np
 
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import AREA_LEVELS, Overlay, gap, shift
+from stereolint.detect.twin.comparing import AREA_LEVELS, gap
 from stereolint.detect.twin.frames import Frames
+from stereolint.detect.twin.homographies import shift
+from stereolint.detect.twin.overlay import Overlay
 from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting, edge_strength
 from stereolint.detect.twin.stereo_content import StereoContent, is_disparity
 from stereolint.geometry.sparse_matching import match_points

@@ -13,7 +13,10 @@ from stereolint.capture.webxr.blame.differences import difference
 from stereolint.capture.webxr.blame.draws import Draw, Thing, things_of
 from stereolint.core.boxes import EYES, Eye
 from stereolint.core.result import Culprit
-from stereolint.detect.twin.comparing import AREA_LEVELS, Overlay, gap, grown, pulled
+from stereolint.detect.twin.comparing import AREA_LEVELS, gap
+from stereolint.detect.twin.homographies import pulled
+from stereolint.detect.twin.overlay import Overlay
+from stereolint.detect.twin.patches import grown
 
 MOST_FRAMES = 32
 """For all the places of one pair. The largest come first, and the rest may go without a name."""
