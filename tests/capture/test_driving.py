@@ -18,7 +18,9 @@ from stereolint.capture.exploring import explore, replay
 from stereolint.capture.recording import earlier_capture, record
 from stereolint.capture.trail import read_replay
 from stereolint.core.errors import InputError, UsageError
-from stereolint.media.formats.capture_twin import hands_m, true_depth_m
+from stereolint.detect.twin.frames import Frames
+from stereolint.media.formats import png_chunks
+from stereolint.media.formats.capture_twin import hands_m, read_behind, true_depth_m
 from stereolint.report.jsonfile import read_results
 from stereolint.triage.settings import Settings
 
@@ -58,7 +60,7 @@ def test_a_later_check_of_the_folder_says_the_same():
 
 
 @pytest.mark.parametrize(
-    "switches", ["spinning", "culling spinning", "moved depth", "exchanged words", "own-eyes darker"]
+    "switches", ["spinning", "swapped", "culling spinning", "moved depth", "exchanged words", "own-eyes darker"]
 )
 def test_judging_from_memory_gives_what_the_saved_files_give(switches):
     (fresh,) = run(switches, 1)
@@ -95,13 +97,40 @@ def test_without_its_own_twin_a_pair_is_judged_by_the_picture_and_says_so():
         assert "without its twin" in check(picture).summary
 
 
-@pytest.mark.parametrize(("about", "cause"), [("{", "is damaged"), ('{"version": 2}', "has version 2")])
+@pytest.mark.parametrize(("about", "cause"), [("{", "is damaged"), ('{"version": 3}', "has version 3")])
 def test_a_twin_that_cannot_be_read_is_an_error(about, cause):
     run("", 1, judge=None)
     with zipfile.ZipFile("out/frame_00000.twin.zip", "w") as archive:
         archive.writestr("about.json", about)
     with pytest.raises(InputError, match=cause):
         check("out/frame_00000.png")
+
+
+@pytest.mark.parametrize("switches", ["swapped", "missing depth"])
+def test_a_twin_of_version_1_gives_the_same(switches):
+    """That version named only the frames, and had a file for each eye of those in colour."""
+    (fresh,) = run(switches, 1)
+    pair = media.read_pair(fresh.source)
+    behind = read_behind(pair)
+    frames = behind.frames | {"twin": Frames(pair.eyes, pair.display, None, behind.about.cameras, behind.frames).twin}
+    with zipfile.ZipFile("out/frame_00000.twin.zip") as archive:
+        about = json.loads(archive.read("about.json")) | {"version": 1, "frames": list(frames)}
+        depths = {name: archive.read(name) for name in archive.namelist() if name.startswith("depth")}
+    with zipfile.ZipFile("out/frame_00000.twin.zip", "w") as archive:
+        archive.writestr("about.json", json.dumps(about))
+        for name, png in depths.items():
+            archive.writestr(name, png)
+        for frame, eyes in frames.items():
+            for eye, pixels in zip(("left", "right"), eyes, strict=False):
+                archive.writestr(f"{frame}_{eye}.png", png_chunks.from_pixels(pixels))
+    assert check(fresh.source).findings == fresh.findings != []
+
+
+@pytest.mark.parametrize(("switches", "count"), [("", 2), ("missing", 6)])
+def test_no_picture_is_saved_that_another_gives(switches, count):
+    run(switches, 1, judge=None)
+    with zipfile.ZipFile("out/frame_00000.twin.zip") as archive:
+        assert sum(name.endswith(".png") for name in archive.namelist()) == count
 
 
 def test_overwriting_takes_the_twins_too():

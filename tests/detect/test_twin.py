@@ -10,11 +10,12 @@ import stereolint
 from stereolint.capture import drive
 from stereolint.core.displays import HEADSETS
 from stereolint.detect.twin import naming
-from stereolint.detect.twin.comparing import differing
 from stereolint.detect.twin.frames import twin_cameras
-from stereolint.detect.twin.homographies import shift
-from stereolint.detect.twin.overlay import Overlay
-from stereolint.detect.twin.patches import Patch
+from stereolint.detect.twin.pixels.comparing import differing
+from stereolint.detect.twin.pixels.homographies import shift
+from stereolint.detect.twin.pixels.overlay import Overlay
+from stereolint.detect.twin.pixels.patches import Patch
+from stereolint.detect.twin.pixels.sifting import sifted
 from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.triage.settings import Settings
 
@@ -184,6 +185,30 @@ def test_a_level_edge_may_fall_on_the_next_row_but_a_level_line_may_not_vanish()
     sky[30:] = lower_sky[31:] = lined[30:] = lined[15] = 90
     assert not differing(sky, lower_sky).any()
     assert differing(sky, lined)[15].all()
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5], ids=["none", "few", "many"])
+def test_sifting_gives_what_testing_the_whole_picture_gives(share):
+    rng = np.random.default_rng(0)
+    first, second = rng.integers(0, 256, (2, 300, 200, 3), np.uint8)
+    mask = rng.random((300, 200)) < share
+    mask[[0, -1], :3] = mask[-3:, -1] = share > 0
+
+    def is_brighter(one, other):
+        return cv2.blur(one, (7, 7))[..., 1] > cv2.dilate(other, None)[..., 2] // 2 + 8
+
+    assert np.array_equal(sifted(mask, is_brighter, first, second, reach_px=3), mask & is_brighter(first, second))
+
+
+def test_comparing_within_a_patch_gives_the_same_there_and_nothing_far_away():
+    first = texture(200, 200, 1)
+    second = first.copy()
+    second[20:40, 20:40] = second[150:170, 150:170] = 255, 0, 255
+    whole, near = differing(first, second), np.zeros((200, 200), bool)
+    near[10:50, 10:50] = True
+    assert whole[20:40, 20:40].all()
+    assert whole[150:170, 150:170].all()
+    assert np.array_equal(differing(first, second, within=Patch(near)), whole & near)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -82,13 +82,15 @@ class Running:
 
     pass_through = look
 
-    def redraw(self, cameras, *, read=True, head=None):
+    def redraw(self, cameras, *, read=True, head=None, only=None):
         on, self.frame, self.held_frames = self.on, self.frame + 1, self.held_frames + 1
         if not (read or on & {"late", "taa", "ghost"}):
             return None
         head = head or self.step.head
         (left, left_m), (right, right_m) = (self.eye(head, cameras, side) for side in (0, 1))
         left, right = self.finish(left, right)
+        if only is not None:  # Nothing may rest on the eye that was not asked for.
+            left, right = (left, 255 - right) if only == 0 else (255 - left, right)
         return Drawn(left, right, (left_m, right_m) if "depth" in on else None)
 
     def panels(self, head, cameras, side):

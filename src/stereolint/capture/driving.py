@@ -86,10 +86,13 @@ class DrivenApp(Protocol):
     def pass_through(self, step: Step) -> None:
         """Take a step just as `look` does, without reading its picture."""
 
-    def redraw(self, cameras: Cameras, *, read: bool = True, head: Pose | None = None) -> Drawn | None:
+    def redraw(
+        self, cameras: Cameras, *, read: bool = True, head: Pose | None = None, only: int | None = None
+    ) -> Drawn | None:
         """Draw one more frame of the last step through other cameras, with time held as far as the app allows.
 
         With `head`, the head is there for this one frame. The hands stay where they are.
+        With `only`, just that eye is wanted (0 is the left), and the other's picture may be anything.
         """
 
     def blame(self, masks: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[Culprit | None]:

@@ -1,6 +1,6 @@
 """Drawing the further frames behind a pair, and asking the app about what differs in them."""
 
-from dataclasses import replace
+import cv2
 
 from stereolint.capture.driving import Drawn, DrivenApp, Setup
 from stereolint.detect.twin.frames import (
@@ -13,7 +13,6 @@ from stereolint.detect.twin.frames import (
     stepped_head,
     twin_cameras,
 )
-from stereolint.detect.twin.patches import patches_of
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.whole_eye import undo_whole_eye
 from stereolint.geometry.cameras import Pose
@@ -36,38 +35,42 @@ class Questioning:
         """The name of every frame that was drawn, for the trail."""
 
     def ask(self, pair: Drawn) -> Behind:
-        frames = Frames((pair.left, pair.right), self._headset, self._head, self._cameras, {})
-        frames, differs, wait = self._with_settled_twin(frames)
-        drawn = frames.drawn
-        blames = self._blames(frames) if differs else []
-        drawn |= {name: self._read(name, wait) for name in ONE_FRUSTUM}
+        frames, wait = self._with_settled_twin((pair.left, pair.right))
+        drawn, eyes_agree = frames.drawn, not (frames.overlay.patches or frames.overlay.is_widespread)
+        about = About(self._cameras, stepped_head(self._head), [] if eyes_agree else self._blames(frames))
+        # If the twin's eyes agree, each of the other frames has a question for one eye only.
+        for side, name in enumerate(ONE_FRUSTUM):
+            drawn[name] = self._read(name, wait, only=side if eyes_agree else None)
         screen = ScreenSpace(frames)
         if screen.is_swayed:
             drawn[AGAIN] = self._read(AGAIN, wait)
-        drawn[STEPPED] = self._read(STEPPED, wait)
-        kept = drawn if differs or screen.may_be_culled else _for_parallax(drawn)
-        return Behind(About(self._cameras, stepped_head(self._head), blames), kept, compared=frames.compared)
+        drawn[STEPPED] = self._read(STEPPED, wait, only=0 if eyes_agree else None)
+        if eyes_agree and not screen.may_be_culled:
+            return Behind(about, _for_parallax(drawn))
+        return Behind(about, _without_repeats(frames), compared=frames.compared)
 
     def repeat(self, redraws: tuple[str, ...]) -> None:
         """Draw as many frames as an earlier run did at this step, so that the app goes on as it did then."""
         for name in redraws[len(self.redraws) :]:
             self._draw(name, read=False)
 
-    def _with_settled_twin(self, frames: Frames) -> tuple[Frames, bool, int]:
-        """The twin, whether its eyes differ, and how many frames the app needs to get over a change of camera."""
+    def _with_settled_twin(self, pair: Eyes) -> tuple[Frames, int]:
+        """The twin, and how many frames the app needs to get over a change of camera."""
 
         def with_twin(wait: int) -> Frames:
-            return replace(frames, drawn={TWIN: self._read(TWIN, wait)}, compared={})
+            return Frames(pair, self._headset, self._head, self._cameras, {TWIN: self._read(TWIN, wait)})
 
         latest, waited = with_twin(0), 0
         for count in SETTLING_FRAMES:
-            if not patches_of(latest.overlay.differs):
-                return latest, False, waited
+            if not latest.overlay.patches:
+                break
             before, latest = latest, with_twin(count - 1)
+            if _hardly_changed(before, latest):
+                return before, waited  # Its eyes have been compared already.
             if latest.overlay.mean_gap > CONVERGING * before.overlay.mean_gap:
                 break
             waited += count
-        return latest, True, waited
+        return latest, waited
 
     def _blames(self, frames: Frames) -> list[Blame]:
         undone = undo_whole_eye(frames, may_be_panorama=True)
@@ -78,21 +81,37 @@ class Questioning:
         self.redraws += [TWIN] * (self._app.held_frames - len(self.redraws))
         return [Blame(patch.box, culprit) for patch, culprit in zip(patches, culprits, strict=True) if culprit]
 
-    def _read(self, name: str, wait: int = 0) -> Eyes:
+    def _read(self, name: str, wait: int, *, only: int | None = None) -> Eyes:
+        """A frame's eyes. With `only`, that eye stands for both."""
         for _ in range(wait):
             self._draw(name, read=False)
-        drawn = self._draw(name, read=True)
+        drawn = self._draw(name, read=True, only=only)
         assert drawn
-        return drawn.left, drawn.right
+        eyes = drawn.left, drawn.right
+        return eyes if only is None else (eyes[only], eyes[only])
 
-    def _draw(self, name: str, *, read: bool) -> Drawn | None:
+    def _draw(self, name: str, *, read: bool, only: int | None = None) -> Drawn | None:
         self.redraws.append(name)
         head = stepped_head(self._head) if name == STEPPED else None
-        return self._app.redraw(cameras_for(name, self._cameras), read=read, head=head)
+        return self._app.redraw(cameras_for(name, self._cameras), read=read, head=head, only=only)
+
+
+def _hardly_changed(before: Frames, latest: Frames) -> bool:
+    """Whether all that changed in the twin is too little for its eyes to have converged."""
+    changed = sum(cv2.norm(*eye, cv2.NORM_L1) for eye in zip(before.twin, latest.twin, strict=True))
+    return bool(changed < (1 - CONVERGING) * before.overlay.mean_gap * before.overlay.shared_px)
+
+
+def _without_repeats(frames: Frames) -> dict[str, Kept]:
+    """An eye that drew again what it drew in the twin is given the twin's picture, which is then saved once."""
+    kept = dict(frames.drawn)
+    for side, name in enumerate(ONE_FRUSTUM):
+        if not frames.changed_in(name, side).any():
+            kept[name] = tuple(frames.twin[side] if eye is kept[name][side] else eye for eye in kept[name])
+    return kept
 
 
 def _for_parallax(drawn: dict[str, Kept]) -> dict[str, Kept]:
     """If the eyes agree and nothing is culled, only their parallax is left to judge, and that needs less saved."""
-    if AGAIN in drawn:
-        return {TWIN: drawn[TWIN], STEPPED: drawn[STEPPED], AGAIN: (grey(drawn[AGAIN][0]),)}
-    return {TWIN: drawn[TWIN], STEPPED: (grey(drawn[STEPPED][0]),)}
+    kept: dict[str, Kept] = {name: (grey(drawn[name][0]),) for name in (STEPPED, AGAIN) if name in drawn}
+    return {TWIN: drawn[TWIN][:1]} | kept

@@ -8,6 +8,7 @@ import numpy as np
 from stereolint.capture.sight import Sight
 from stereolint.capture.steps import Step
 from stereolint.core.text import counted
+from stereolint.detect.twin.pixels.homographies import reduced
 
 NEXT_TO_NOTHING = 0.01
 """A run is an error if no view has detail in this share of it."""
@@ -17,7 +18,7 @@ PANEL_VIEWS = 0.7
 """The share of the whole outlines that must be one panel. A controller may be held up beside it."""
 SAME_VIEW_LEVELS = 0.2
 FEWEST_SAME_VIEWS = 3
-_THUMBNAIL = (32, 32)
+_THUMBNAIL_PX = 32
 
 
 class Review:
@@ -37,7 +38,7 @@ class Review:
         self._places_m.append(step.head.position_m)
         if sight.share < LITTLE and (is_panel := sight.is_one_panel()) is not None:
             self._panels.append(is_panel)
-        view = cv2.resize(sight.drawn.left, _THUMBNAIL, interpolation=cv2.INTER_AREA)
+        view = reduced(sight.drawn.left, _THUMBNAIL_PX / sight.drawn.left.shape[1])
         self._first_view = view if self._first_view is None else self._first_view
         self._same_views += cv2.absdiff(view, self._first_view).mean() < SAME_VIEW_LEVELS
 

@@ -8,10 +8,9 @@ import numpy as np
 
 from stereolint.capture.driving import Drawn
 from stereolint.core.displays import Headset
-from stereolint.detect.twin.sighting import edge_strength
+from stereolint.detect.twin.pixels.measures import edge_strength
 from stereolint.geometry.cameras import cameras_of
 from stereolint.geometry.sparse_matching import match_points
-from stereolint.geometry.working_size import resize
 
 EDGE_LEVELS = 12
 EDGE_SHARE = 0.001
@@ -36,15 +35,15 @@ class Sight:
 
     @cached_property
     def _edges(self) -> list[np.ndarray]:
-        """For each eye, 255 where it changes from pixel to pixel."""
+        """For each eye, 1 where it changes from pixel to pixel."""
         steps = map(edge_strength, (self.drawn.left, self.drawn.right))
-        return [cv2.threshold(step, EDGE_LEVELS, 255, cv2.THRESH_BINARY)[1] for step in steps]
+        return [cv2.threshold(step, EDGE_LEVELS, 1, cv2.THRESH_BINARY)[1] for step in steps]
 
     @property
     def _size(self) -> tuple[int, int]:
         return self.drawn.left.shape[1], self.drawn.left.shape[0]
 
-    @property
+    @cached_property
     def is_blank(self) -> bool:
         """Whether both eyes show the same nothing: a void, a fade or a bare sky. One blank eye is a fault."""
         gaps = np.subtract(cv2.mean(self.drawn.left), cv2.mean(self.drawn.right))
@@ -53,7 +52,10 @@ class Sight:
 
     @cached_property
     def _detailed(self) -> list[np.ndarray]:
-        return [resize(edges, CELLS) > 0 for edges in self._edges]
+        """For each eye, the cells that hold an edge."""
+        columns, rows = (np.linspace(0, self._size[axis], CELLS[axis] + 1).astype(int) for axis in (0, 1))
+        sums = (cv2.integral(edges)[np.ix_(rows, columns)] for edges in self._edges)
+        return [np.diff(np.diff(corners, axis=0), axis=1) > 0 for corners in sums]
 
     @property
     def share(self) -> float:

@@ -15,6 +15,7 @@ def compose(*layers):
     """Each layer is its fields and one RGBA picture, top row first."""
     described = [
         {"id": number, "sent": 1, "height": len(picture), "width": picture.shape[1], "opacity": 1, "blended": True}
+        | {"isBackdrop": False}
         | fields
         for number, (fields, picture) in enumerate(layers)
     ]

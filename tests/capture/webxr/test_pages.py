@@ -64,7 +64,8 @@ def layered():
     with other_site() as site, WebXR(f"{HERE / 'layered.html'}?{site}", hands=True).start(SETUP) as app:
         pair = app.look(replace(STEP, right=replace(STEP.right, buttons=("trigger",))))
         again = app.redraw(cameras_of(SETUP.headset))
-        return SimpleNamespace(pair=pair, again=again, later=app.look(STEP), troubles=app.troubles())
+        alone = [app.redraw(cameras_of(SETUP.headset), only=side) for side in (0, 1)]
+        return SimpleNamespace(pair=pair, again=again, alone=alone, later=app.look(STEP), troubles=app.troubles())
 
 
 def test_files_arrive_in_the_order_asked_for_and_from_other_sites_too(layered):
@@ -78,6 +79,11 @@ def test_hands_have_joints_and_pinch(layered):
 def test_chance_is_held_in_a_redraw(layered):
     assert np.array_equal(layered.again.right, layered.pair.right)
     assert not np.array_equal(layered.later.right, layered.pair.right)
+
+
+def test_an_eye_that_is_read_alone_is_the_same(layered):
+    assert np.array_equal(layered.alone[0].left, layered.again.left)
+    assert np.array_equal(layered.alone[1].right, layered.again.right)
 
 
 def test_a_quad_layer_stays_at_its_place_in_the_room(layered):

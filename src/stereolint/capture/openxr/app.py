@@ -64,7 +64,9 @@ class NativeApp:
     def pass_through(self, step: Step) -> None:
         self._take(step, read=False)
 
-    def redraw(self, cameras: Cameras, *, read: bool = True, head: Pose | None = None) -> Drawn | None:
+    def redraw(
+        self, cameras: Cameras, *, read: bool = True, head: Pose | None = None, only: int | None = None
+    ) -> Drawn | None:
         request = Request(Moment(replace(self._step, head=head or self._step.head), cameras, HELD_NS), read)
         self._draw([request])
         self.held_frames += 1

@@ -25,6 +25,7 @@ from stereolint.capture.webxr.tab import DOWNLOAD_SHARE, POLL_S, Tab
 from stereolint.core.captured import Named
 from stereolint.core.errors import InputError
 from stereolint.core.result import Culprit
+from stereolint.detect.twin.pixels.patches import Patch
 from stereolint.geometry.cameras import Pose
 
 SCRIPTS = (
@@ -73,13 +74,16 @@ class App:
     def pass_through(self, step: Step) -> None:
         self._step(step, read=False)
 
-    def redraw(self, cameras: Cameras, *, read: bool = True, head: Pose | None = None) -> Drawn | None:
+    def redraw(
+        self, cameras: Cameras, *, read: bool = True, head: Pose | None = None, only: int | None = None
+    ) -> Drawn | None:
         self._cameras, self._head = cameras, head
-        reply = self._redraw(read=read)
-        return self._picture(reply) if read else None
+        reply = self._redraw(read=read, only=only)
+        return self._picture(reply, only) if read else None
 
     def blame(self, masks: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[Culprit | None]:
-        inquiry = Inquiry(self._trace, self._cameras, self._earlier_culprits)
+        places = Patch.union(Patch(left_mask) for left_mask, _ in masks)
+        inquiry = Inquiry(self._trace, self._cameras, places, self._earlier_culprits)
         culprits = [inquiry.culprit_at(left_mask) for left_mask, _ in masks]
         self._redraw(read=False)  # An app that blends its frames must not be left with one that lacks something.
         return culprits
@@ -93,7 +97,7 @@ class App:
     def _step(self, step: Step, read: bool) -> dict[str, Any]:
         self._cameras, self._head, self.held_frames = self._own_cameras, None, 0
         self._tab.run(self._tab.finish_downloads())
-        return self._tab.run(self._draw("look", asdict(step), read))
+        return self._tab.run(self._draw("look", step, read))
 
     def _trace(self, **trace: Any) -> tuple[Drawn, list[dict[str, Any]]]:
         reply = self._redraw(read=True, trace=trace)
@@ -111,7 +115,7 @@ class App:
 
     def _redraw(self, **options: Any) -> dict[str, Any]:
         self.held_frames += 1
-        view = {"cameras": [asdict(camera) for camera in self._cameras], "head": self._head and asdict(self._head)}
+        view = {"cameras": self._cameras, "head": self._head}
         return self._tab.run(self._draw("redraw", view | options))
 
     async def _draw(self, function: str, *arguments: Any) -> dict[str, Any]:
@@ -122,9 +126,9 @@ class App:
             raise self.failure(STOPPED[reply["state"]])
         return reply
 
-    def _picture(self, reply: dict[str, Any]) -> Drawn:
+    def _picture(self, reply: dict[str, Any], only: int | None = None) -> Drawn:
         pixels = self._courier.collect(reply.get("pixels"))
-        return Drawn(*self._compositor.compose(reply["layers"], pixels, self._cameras))
+        return Drawn(*self._compositor.compose(reply["layers"], pixels, self._cameras, only))
 
 
 def _headset_script(options: Options, setup: Setup, courier: Courier) -> str:

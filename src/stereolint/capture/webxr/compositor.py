@@ -24,35 +24,42 @@ class Compositor:
     def __init__(self, eye_size: tuple[int, int]) -> None:
         self._size = eye_size
         self._pictures: dict[int, list[np.ndarray]] = {}
-        """The RGBA pictures of each layer, one or one an eye. The page sends them only when they have changed."""
+        """The pictures of each layer, one or one an eye. The page sends them only when they have changed."""
 
-    def compose(self, layers: list[Layer], pixels: bytes, cameras: Cameras) -> tuple[np.ndarray, np.ndarray]:
-        """Both eyes as RGB. `pixels` holds the new pictures of the layers in turn, each bottom row first."""
+    def compose(
+        self, layers: list[Layer], pixels: bytes | memoryview, cameras: Cameras, only: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Both eyes as RGB, or the `only` one twice.
+
+        `pixels` holds the layers' new pictures in turn: upright RGB for a backdrop, and else RGBA, bottom row first.
+        """
         start = 0
         for layer in layers:
             if layer["sent"]:
-                shape = (layer["sent"], layer["height"], layer["width"], 4)
+                shape = (layer["sent"], layer["height"], layer["width"], 3 if layer["isBackdrop"] else 4)
                 pictures = np.frombuffer(pixels, np.uint8, int(np.prod(shape)), start).reshape(shape)
-                self._pictures[layer["id"]] = [_upright(picture, layer["blended"]) for picture in pictures]
+                self._pictures[layer["id"]] = [_upright(picture, layer) for picture in pictures]
                 start += pictures.size
         self._pictures = {layer["id"]: self._pictures[layer["id"]] for layer in layers}
+        if only is not None:
+            shown = self._eye(layers, only, cameras[only])
+            return shown, shown
         return self._eye(layers, 0, cameras[0]), self._eye(layers, 1, cameras[1])
 
     def _eye(self, layers: list[Layer], eye: int, camera: EyeCamera) -> np.ndarray:
-        shown = np.zeros((*self._size[::-1], 3), np.uint8)
-        for number, layer in enumerate(layers):
+        shown = None
+        for layer in layers:
             pictures = self._pictures[layer["id"]]
             picture = pictures[eye % len(pictures)]
             if layer["kind"] != "projection":
                 picture = self._in_view(picture, layer, camera)
             if layer["opacity"] < 1:
                 picture = cv2.convertScaleAbs(picture, alpha=layer["opacity"])
-            colour = cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB)
-            # Colours are premultiplied by alpha.
-            shown = (
-                cv2.add(colour, (shown * (1 - picture[..., 3:] / 255)).round().astype(np.uint8)) if number else colour
-            )
-        return shown
+            colour = picture if layer["isBackdrop"] else cv2.cvtColor(picture, cv2.COLOR_RGBA2RGB)
+            if shown is not None:  # Colours are premultiplied by alpha.
+                colour = cv2.add(colour, (shown * (1 - picture[..., 3:] / 255)).round().astype(np.uint8))
+            shown = colour
+        return np.zeros((*self._size[::-1], 3), np.uint8) if shown is None else shown
 
     def _in_view(self, picture: np.ndarray, layer: Layer, camera: EyeCamera) -> np.ndarray:
         """A layer as one eye sees it, and transparent elsewhere."""
@@ -66,9 +73,11 @@ class Compositor:
         return _sampled(picture, np.nan_to_num([across, down]).clip(-1, 2).astype(np.float32), hit)
 
 
-def _upright(picture: np.ndarray, is_blended: bool) -> np.ndarray:
+def _upright(picture: np.ndarray, layer: Layer) -> np.ndarray:
+    if layer["isBackdrop"]:
+        return picture
     upright = cv2.flip(picture, 0)
-    if not is_blended:
+    if not layer["blended"]:
         upright.view("<u4")[:] |= _OPAQUE
     return upright
 

@@ -5,6 +5,7 @@ import json
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+import msgspec
 from playwright.async_api import Browser, Error, Frame, Page, Request
 
 from stereolint.capture.webxr.browser import first_line
@@ -53,7 +54,7 @@ class Tab:
     async def call(self, frame: Frame, function: str, *arguments: Any) -> dict[str, Any]:
         """Call one of the functions that page/stepping.js offers."""
         # As JSON both ways, since Playwright passes a nested object several times slower.
-        code = f"__stereolint.{function}(...{json.dumps(arguments)})"
+        code = f"__stereolint.{function}(...{msgspec.json.encode(arguments).decode()})"
         reply: dict[str, Any] = json.loads(await frame.evaluate(code))
         self.troubles.unsupported += [each for each in reply["unsupported"] if each not in self.troubles.unsupported]
         return reply

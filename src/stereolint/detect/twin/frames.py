@@ -10,14 +10,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from stereolint.core.displays import Headset
-from stereolint.detect.twin.comparing import differing
-from stereolint.detect.twin.homographies import shift
-from stereolint.detect.twin.overlay import Overlay
+from stereolint.detect.twin.pixels.comparing import differing
+from stereolint.detect.twin.pixels.homographies import pulled, shift
+from stereolint.detect.twin.pixels.overlay import Overlay
 from stereolint.geometry.cameras import Cameras, Pose, cameras_of
 from stereolint.media.formats.capture_twin import Eyes, Kept
 
@@ -87,10 +88,11 @@ class Frames:
         """How much further left the twin's right eye shows everything."""
         return round((self.cameras[1].left - self.cameras[0].left) * self.focal_px)
 
-    @property
+    @cached_property
     def twin(self) -> Eyes:
-        left, right = self.drawn[TWIN]
-        return left, right
+        """Of eyes that agreed, the right was not kept. Where both look, it shows what the left does."""
+        left, *right = self.drawn[TWIN]
+        return left, right[0] if right else pulled(left, shift(self.offset_px))
 
     @property
     def overlay(self) -> Overlay:

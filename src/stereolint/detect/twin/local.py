@@ -9,12 +9,10 @@ import numpy as np
 
 from stereolint.core.boxes import EYES, overlap
 from stereolint.core.result import Culprit
-from stereolint.detect.look import look_of
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin import naming
-from stereolint.detect.twin.comparing import gap
-from stereolint.detect.twin.overlay import Overlay
-from stereolint.detect.twin.patches import Patch, area_limit_px
+from stereolint.detect.twin.pixels.overlay import Overlay
+from stereolint.detect.twin.pixels.patches import Patch, area_limit_px
 from stereolint.detect.twin.screen_space import Dependence, ScreenSpace
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.detect.twin.stereo_content import StereoContent
@@ -94,7 +92,7 @@ def _described(overlay: Overlay, content: StereoContent, patch: Patch, culprit: 
     left, right = overlay.left, overlay.right
     only_in = culprit and culprit.only_in
     holder = EYES.index(only_in) if only_in else naming.holder_of(left, right, patch)
-    if holder is None and content.is_shifted(patch):
+    if holder is None and content.is_displaced(patch):
         category, message = "object_position", MOVED
     else:
         category, message = naming.name(left, right, patch, holder)
@@ -104,11 +102,11 @@ def _described(overlay: Overlay, content: StereoContent, patch: Patch, culprit: 
 def _sighting(
     overlay: Overlay, patch: Patch, category: str, message: str, holder: int | None, culprit: Culprit | None
 ) -> Sighting:
-    strength = np.interp(gap(overlay.left, overlay.right)[patch.mask].mean(), *STRENGTH)
+    strength = np.interp(patch.pixels_of(overlay.gap).mean(), *STRENGTH)
     if not cv2.erode(patch.mask[patch.window(margin_px=1)].view(np.uint8), None).any():
         strength *= THIN
     confidence = beyond(patch.area_px * strength, area_limit_px(patch.mask))
-    fields: dict[str, Any] = {"culprit": culprit, "look": look_of(overlay.left, overlay.right, patch.mask)}
+    fields: dict[str, Any] = {"culprit": culprit, "look": naming.look(overlay.left, overlay.right, patch)}
     if patch.area_px > UNRELATED * overlay.shared_px:
         fields["unjudged"] = "what else differs in this view"
     return Sighting(category, confidence, message, overlay.masks(patch), holder, fields)

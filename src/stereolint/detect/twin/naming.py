@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 
 from stereolint.core.boxes import EYES
-from stereolint.detect.twin.patches import Patch
-from stereolint.detect.twin.sighting import correlation, edge_strength, fine_detail
+from stereolint.core.result import Look
+from stereolint.detect.look import look_of
+from stereolint.detect.twin.pixels.measures import correlation, edge_strength, fine_detail
+from stereolint.detect.twin.pixels.patches import Patch
 
 OUTLINED = 1.8
 """An eye holds a thing if its edges along the patch's outline are this many times as strong as the other eye's."""
@@ -32,6 +34,11 @@ def holder_of(left: np.ndarray, right: np.ndarray, patch: Patch) -> int | None:
     strengths = [edge_strength(eye[window])[outline].mean() + 1 for eye in (left, right)]
     side = int(np.argmax(strengths))
     return side if strengths[side] > OUTLINED * strengths[1 - side] else None
+
+
+def look(left: np.ndarray, right: np.ndarray, patch: Patch) -> Look:
+    window = patch.window(margin_px=4)
+    return look_of(left[window], right[window], patch.mask[window])
 
 
 def _is_specks(mask: np.ndarray, largest_px: float) -> bool:

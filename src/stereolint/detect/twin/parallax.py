@@ -15,7 +15,7 @@ import numpy as np
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin.frames import AGAIN, STEPPED, Frames
-from stereolint.detect.twin.homographies import pulled, reduced, rescaled, shift
+from stereolint.detect.twin.pixels.homographies import pulled, reduced, rescaled, shift
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.geometry.cameras import TURN_DEG, Pose
 from stereolint.geometry.working_size import grey

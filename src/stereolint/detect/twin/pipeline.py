@@ -12,10 +12,10 @@ from stereolint.core.judgement import Evidence, Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
 from stereolint.detect.twin.frames import Frames
-from stereolint.detect.twin.homographies import pulled, shift
 from stereolint.detect.twin.local import local_faults
 from stereolint.detect.twin.parallax import Parallax
-from stereolint.detect.twin.patches import Patch
+from stereolint.detect.twin.pixels.homographies import pulled, shift
+from stereolint.detect.twin.pixels.patches import Patch
 from stereolint.detect.twin.placing import place_in_twin
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.sighting import Sighting

@@ -14,15 +14,15 @@ import numpy as np
 
 from stereolint.core.boxes import EYES
 from stereolint.core.result import Culprit
-from stereolint.detect.look import look_of
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import differing, gap
 from stereolint.detect.twin.frames import AGAIN, ONE_FRUSTUM, Frames
-from stereolint.detect.twin.homographies import pulled, shift
-from stereolint.detect.twin.naming import holder_of
-from stereolint.detect.twin.overlay import Overlay
-from stereolint.detect.twin.patches import Patch, area_limit_px, grown, least_patch_px, patches_of
-from stereolint.detect.twin.sighting import Sighting, correlation, fine_detail
+from stereolint.detect.twin.naming import holder_of, look
+from stereolint.detect.twin.pixels.comparing import differing, gap
+from stereolint.detect.twin.pixels.homographies import pulled, reduced, shift
+from stereolint.detect.twin.pixels.measures import correlation, fine_detail
+from stereolint.detect.twin.pixels.overlay import Overlay
+from stereolint.detect.twin.pixels.patches import Patch, area_limit_px, grown, least_patch_px, patches_of
+from stereolint.detect.twin.sighting import Sighting
 from stereolint.geometry.mask import valid_cells
 from stereolint.geometry.working_size import CELLS, resize
 
@@ -37,6 +37,8 @@ FIXED = 0.6
 """A thing is fixed to the screen if the eyes' detail at the same pixels correlates by this much."""
 SOFT = 0.3
 """A difference is soft, like a vignette or a glow, if its fine detail is less than this share of it."""
+UNMOVED = 0.25
+"""An eye has ignored a frustum if staying put leaves less than this share of the difference that sliding does."""
 _SMOOTHING = (5, 5)
 CULLING = Culprit("frustum culling", "pass", "One eye is culled with the other eye's frustum.")
 
@@ -61,13 +63,16 @@ class ScreenSpace:
     @property
     def ignores_frusta(self) -> bool:
         """Whether each eye drew the same, although it was given the other's frustum."""
-        if not self.is_known:
-            return False
-        twin = self.frames.twin
-        others = [self.frames.drawn[name][1 - side] for side, name in enumerate(ONE_FRUSTUM)]
-        return all(
-            gap(others[side], twin[1 - side]).mean() < gap(others[side], twin[side]).mean() / 4 for side in (0, 1)
-        )
+        return self.is_known and all(self._ignores_frustum(side) for side in (0, 1))
+
+    def _ignores_frustum(self, side: int) -> bool:
+        """Given the other's frustum, an eye's picture should slide sideways by the offset between the two."""
+        before, after = self.frames.twin[side], self.frames.drawn[ONE_FRUSTUM[1 - side]][side]
+        width, offset_px = self.frames.size[0], self.frames.offset_px
+        overlaps = np.s_[:, offset_px:width], np.s_[:, 0 : width - offset_px]
+        own, others = overlaps[side], overlaps[1 - side]
+        if_stayed, if_slid = (cv2.norm(after[others], before[part], cv2.NORM_L1) for part in (others, own))
+        return bool(if_stayed < UNMOVED * if_slid)
 
     def swayed(self, side: int) -> np.ndarray:
         """Where an eye changed with the other eye's camera. What moves by itself is left out."""
@@ -97,9 +102,17 @@ class ScreenSpace:
             return []
         return [patch for patch in patches_of(self.swayed(side)) if patch.share_in(band) > IN_BAND]
 
+    def _is_unequal(self, patch: Patch) -> list[bool]:
+        """For each eye's frustum, whether the eyes still differ at a patch when both are given it."""
+        places = patch, Patch(pulled(patch.mask, shift(self.frames.offset_px)))
+        return [
+            place.share_in(differing(*self.frames.drawn[name], within=place)) > CONFIRMED
+            for name, place in zip(ONE_FRUSTUM, places, strict=True)
+        ]
+
     @cached_property
-    def _unequal(self) -> list[np.ndarray]:
-        return self._in_left_eye([differing(*self.frames.drawn[name]) for name in ONE_FRUSTUM])
+    def _either_swayed(self) -> np.ndarray:
+        return np.logical_or(*self._in_left_eye([self.swayed(0), self.swayed(1)]))
 
     def _in_left_eye(self, maps: list[np.ndarray]) -> list[np.ndarray]:
         return [maps[0], pulled(maps[1], shift(-self.frames.offset_px))]
@@ -107,9 +120,12 @@ class ScreenSpace:
     @cached_property
     def _tunnel(self) -> list[np.ndarray]:
         """For each eye, what a comfort vignette hides or dims. Its rim rightly follows the frusta, and moves."""
-        areas, is_masked = valid_cells(*(resize(eye, CELLS) for eye in self.frames.twin))
+        scale = min(1, CELLS[0] / self.frames.size[0])
+        areas, is_masked = valid_cells(*(resize(reduced(eye, scale), CELLS) for eye in self.frames.twin))
+        if not is_masked:
+            return [np.zeros(self.frames.size[::-1], bool)] * 2
         hidden = (cv2.resize(area, self.frames.size, interpolation=cv2.INTER_NEAREST) == 0 for area in areas)
-        return [grown(each & is_masked, TUNNEL_RIM) for each in hidden]
+        return [grown(each, TUNNEL_RIM) for each in hidden]
 
     def lies_in_tunnel(self, patch: Patch) -> bool:
         return patch.share_in(np.logical_or(*self._in_left_eye(self._tunnel))) > IN_BAND
@@ -117,8 +133,8 @@ class ScreenSpace:
     def dependence(self, overlay: Overlay, patch: Patch) -> Dependence:
         if not self.is_known:
             return Dependence.EYE
-        unequal = [patch.share_in(each) > CONFIRMED for each in self._unequal]
-        swayed = np.logical_or(*self._in_left_eye([self.swayed(0), self.swayed(1)]))
+        unequal = self._is_unequal(patch)
+        swayed = self._either_swayed
         # Exposure may rightly follow both eyes' views, but then it also changes where the eyes agree.
         agreeing = overlay.shared & ~overlay.differs
         elsewhere = np.count_nonzero(swayed & agreeing) / overlay.shared_px
@@ -175,7 +191,7 @@ class ScreenSpace:
                 message = f"At its outer edge, the {EYES[side]} eye lacks a thing that only it can see."
                 masks, looks = [np.zeros_like(outer)] * 2, [whole, whole]
                 masks[side], looks[side] = patch.mask, lacking
-                fields = {"culprit": CULLING, "look": look_of(looks[0], looks[1], patch.mask)}
+                fields = {"culprit": CULLING, "look": look(looks[0], looks[1], patch)}
                 confidence = beyond(patch.area_px, 2 * area_limit_px(lacking))
                 yield Sighting("object_omission", confidence, message, (masks[0], masks[1]), None, fields)
 

@@ -12,12 +12,13 @@ import cv2
 import numpy as np
 
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import differing, gap
-from stereolint.detect.twin.homographies import pulled, shift
-from stereolint.detect.twin.overlay import Overlay
-from stereolint.detect.twin.patches import Patch, grown, patches_of
-from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting
-from stereolint.geometry.working_size import grey, remap
+from stereolint.detect.twin.pixels.comparing import gap
+from stereolint.detect.twin.pixels.flow import Flow
+from stereolint.detect.twin.pixels.homographies import pulled, shift
+from stereolint.detect.twin.pixels.measures import EDGE_LEVELS
+from stereolint.detect.twin.pixels.overlay import Overlay
+from stereolint.detect.twin.pixels.patches import Patch, grown, patches_of
+from stereolint.detect.twin.sighting import Sighting
 
 SHIFTED = 0.5
 """A patch shows the same things in other places if shifting it leaves at most this share of its difference."""
@@ -62,7 +63,7 @@ class StereoContent:
 
     def faults(self) -> list[Patch]:
         """The overlay's patches that are no stereo pictures, and any faults inside those that are."""
-        others = [patch for patch in self._patches if patch not in self._pictures]
+        others = [patch for patch in self.overlay.patches if patch not in self._pictures]
         return others + (self._unmatched(Patch.union(self._pictures).mask) if self._pictures else [])
 
     @property
@@ -72,18 +73,14 @@ class StereoContent:
     def swapped_panorama(self) -> Iterator[Sighting]:
         """For a view in which nothing is near. A panorama's own disparity can only bring things nearer than that."""
         if self.fills_view:
-            share = float((self._flow[Patch.union(self._pictures).mask, 0] > 0).mean())
+            share = float((self._flow.shifts_px(Patch.union(self._pictures))[:, 0] > 0).mean())
             message = "A stereo panorama lies beyond infinity: its two pictures are swapped, or set too far apart."
             yield Sighting("swapped_eyes", beyond(1 - SWAPPED, max(1 - share, 0.01)), message)
 
     @cached_property
-    def _patches(self) -> list[Patch]:
-        return patches_of(self.overlay.differs)
-
-    @cached_property
     def _pictures(self) -> list[Patch]:
         """A picture falls into patches wherever it is plain, so those that lie together are judged together."""
-        if not (shifted := [patch for patch in self._patches if self.is_shifted(patch)]):
+        if not (shifted := [patch for patch in self.overlay.patches if self._is_shifted(patch)]):
             return []
         least_px, together = LEAST_SIDE * self.overlay.left.shape[1], Patch.union(shifted).mask
         groups = (group for group in patches_of(together, join=NEARBY) if min(group.box[2:]) >= least_px)
@@ -91,8 +88,8 @@ class StereoContent:
             return []
         core = Patch.union(sure)
         around = self.overlay.shared if self._fills_view(core) else grown(core.hull, NEARBY)
-        nearby = (patch for patch in self._patches if patch.share_in(around) > 0)
-        return [patch for patch in nearby if patch.area_px < CRUMB * core.area_px or self.is_shifted(patch)]
+        nearby = (patch for patch in self.overlay.patches if patch.share_in(around) > 0)
+        return [patch for patch in nearby if patch.area_px < CRUMB * core.area_px or self._is_shifted(patch)]
 
     def _fills_view(self, pictures: Patch) -> bool:
         return bool(np.count_nonzero(pictures.hull) > PANORAMA * self.overlay.shared_px)
@@ -103,7 +100,7 @@ class StereoContent:
 
     def _share_with_one_shift(self, patch: Patch) -> float:
         """Flow blurs a thing's shift into its background's, so each shift is tried by itself here."""
-        low_px, high_px = np.quantile(self._flow[patch.mask, 0], (0.02, 0.98))
+        low_px, high_px = np.quantile(self._flow.shifts_px(patch)[:, 0], (0.02, 0.98))
         shifts_px = np.arange(np.floor(low_px) - 1, high_px + 1.5, 0.5)
         window = patch.window(margin_px=round(np.abs(shifts_px).max()) + 2)
         left, right, mask = self.overlay.left[window], self.overlay.right[window], patch.mask[window]
@@ -115,42 +112,24 @@ class StereoContent:
         bands = np.abs(shifts_px[:, None] - shifts_px) <= SHIFT_SPREAD * np.abs(shifts_px) + 0.25
         return float(max(matches[band].any(axis=0).sum() for band in bands.T) / max(matches.any(axis=0).sum(), 1))
 
-    def is_shifted(self, patch: Patch) -> bool:
+    def is_displaced(self, patch: Patch) -> bool:
+        """Whether shifting makes most of a patch agree. It brings other letters closer too, but few of their pixels."""
+        return self._is_shifted(patch) and self._flow.still_differing(patch) < SHIFTED
+
+    def _is_shifted(self, patch: Patch) -> bool:
         """Whether both eyes show the same things in a patch, only in other places."""
-        return self._left_over(patch) < SHIFTED
+        return self._flow.left_over(patch) < SHIFTED
 
     @cached_property
-    def _flow(self) -> np.ndarray:
-        finder = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-        finder.setFinestScale(max(0, round(np.log2(self.overlay.left.shape[1] / 256))))
-        return finder.calc(grey(self.overlay.left), grey(self.overlay.right), None)
-
-    def _shifted(self, picture: np.ndarray) -> np.ndarray:
-        rows, columns = (np.arange(side, dtype=np.float32) for side in picture.shape[:2])
-        return remap(picture, self._flow[..., 0] + columns, self._flow[..., 1] + rows[:, None], cv2.INTER_LINEAR)
-
-    @cached_property
-    def _has_match(self) -> np.ndarray:
-        """Where the shift ends inside the overlap. Anything at all can be shifted out of it."""
-        return self._shifted(self.overlay.shared * np.uint8(255)) == 255
-
-    @cached_property
-    def _gaps(self) -> tuple[np.ndarray, np.ndarray]:
-        """Before and after shifting."""
-        left, before = self.overlay.left, gap(self.overlay.left, self.overlay.right)
-        shifted = cv2.copyTo(self._shifted(self.overlay.right), self._has_match.view(np.uint8), left.copy())
-        return before, np.where(self._has_match, gap(left, shifted) * differing(left, shifted), before)
-
-    def _left_over(self, patch: Patch) -> float:
-        before, after = (gaps[patch.mask].sum() for gaps in self._gaps)
-        return float(after / max(before, 1))
+    def _flow(self) -> Flow:
+        return Flow(self.overlay, reach_px=round(MOST_DISPARITY * self.overlay.left.shape[1]))
 
     def _is_picture(self, patch: Patch) -> bool:
         # A panorama has no outline, and below the viewer its disparity runs every way.
         if self._fills_view(patch):
-            return self.is_shifted(patch)
-        is_sideways = is_disparity(self._flow[patch.mask], patch.mask.shape[1])
-        return is_sideways and self._left_over(patch) < MATCHED and not self._has_moved(patch)
+            return self._is_shifted(patch)
+        is_sideways = is_disparity(self._flow.shifts_px(patch), patch.mask.shape[1])
+        return is_sideways and self._flow.left_over(patch) < MATCHED and not self._has_moved(patch)
 
     def _moved_ends(self, patch: Patch) -> float:
         """The share of the ends of a patch's rows at which one eye has an edge and the other goes on as before."""
@@ -169,6 +148,6 @@ class StereoContent:
 
     def _unmatched(self, inside: np.ndarray) -> list[Patch]:
         side_px = round(UNMATCHED_SIDE * inside.shape[1])
-        wrong = inside & self._has_match & (np.minimum(*self._gaps) > UNMATCHED_LEVELS)
+        wrong = inside & self._flow.unmatched(UNMATCHED_LEVELS)
         solid = cv2.morphologyEx(wrong.view(np.uint8), cv2.MORPH_OPEN, np.ones((side_px, side_px), np.uint8))
         return patches_of(solid > 0)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from stereolint.detect.twin.frames import Frames
-from stereolint.detect.twin.homographies import pulled, reduced, rescaled, shift
 from stereolint.detect.twin.parallax import Parallax
+from stereolint.detect.twin.pixels.homographies import pulled, reduced, rescaled, shift
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.stereo_content import StereoContent
 from stereolint.geometry.working_size import unexplained

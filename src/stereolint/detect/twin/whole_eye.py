@@ -9,16 +9,15 @@ import numpy as np
 
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.comparing import AREA_LEVELS, gap
 from stereolint.detect.twin.frames import Frames
-from stereolint.detect.twin.homographies import shift
-from stereolint.detect.twin.overlay import Overlay
-from stereolint.detect.twin.sighting import EDGE_LEVELS, Sighting, edge_strength
+from stereolint.detect.twin.pixels.comparing import AREA_LEVELS
+from stereolint.detect.twin.pixels.homographies import shift
+from stereolint.detect.twin.pixels.measures import EDGE_LEVELS
+from stereolint.detect.twin.pixels.overlay import Overlay
+from stereolint.detect.twin.sighting import Sighting
 from stereolint.detect.twin.stereo_content import StereoContent, is_disparity
 from stereolint.geometry.sparse_matching import match_points
 
-WIDESPREAD = 0.5
-"""The share of the edges in view that a fault must upset to be one of the whole eye."""
 EXPLAINED = 0.35
 """A cause is believed if undoing it leaves at most this share of the difference."""
 BLANK_SHARE = 0.9
@@ -61,7 +60,7 @@ class Undone:
 
 def undo_whole_eye(frames: Frames, *, may_be_panorama: bool) -> Undone:
     eyes, overlay = frames.twin, frames.overlay
-    if not _is_widespread(overlay):
+    if not overlay.is_widespread:
         return Undone(frames, overlay)
     if blank := _blank(eyes):
         return Undone(frames, None, [blank])
@@ -75,18 +74,10 @@ def undo_whole_eye(frames: Frames, *, may_be_panorama: bool) -> Undone:
     elif aligned := _aligned(overlay, may_be_panorama):
         sightings.append(_camera_fault(frames, aligned))
         overlay = aligned
-    if _is_widespread(overlay) and _explains(evened := _evened(overlay), overlay):
+    if overlay.is_widespread and _explains(evened := _evened(overlay), overlay):
         sightings.append(_tone_fault(overlay))
         overlay = evened
     return Undone(frames, overlay, sightings)
-
-
-def _is_widespread(overlay: Overlay) -> bool:
-    if not overlay.differing_share:
-        return False
-    edges = (cv2.max(edge_strength(overlay.left), edge_strength(overlay.right)) > EDGE_LEVELS) & overlay.shared
-    upset = cv2.dilate(overlay.differs.view(np.uint8), None)[edges]
-    return overlay.differing_share > BLANK_SHARE or (len(upset) > 0 and upset.mean() > WIDESPREAD)
 
 
 def _explains(undone: Overlay, overlay: Overlay) -> bool:
@@ -166,7 +157,7 @@ def _evened(overlay: Overlay) -> Overlay:
 
 
 def _tone_fault(overlay: Overlay) -> Sighting:
-    changed = (overlay.shared & (gap(overlay.left, overlay.right) > 0))[::2, ::2]
+    changed = (overlay.shared & (overlay.gap > 0))[::2, ::2]
     left, right = (eye[::2, ::2][changed] + 4.0 for eye in (overlay.left, overlay.right))
     gains = np.median(np.log(right / left), axis=0)
     cast = gains - gains.mean()

@@ -1,17 +1,17 @@
 """All that stands behind a driven app's pair, in a file beside it: its twin, its depth and the app's troubles.
 
-`frame_00000.png` has `frame_00000.twin.zip`. That holds `about.json`, a PNG for each further eye that was kept, and
-depth as 16-bit PNGs whose values are the bits of half-precision floats.
+`frame_00000.png` has `frame_00000.twin.zip`. That holds a PNG for each further picture that was kept, depth as 16-bit
+PNGs whose values are the bits of half-precision floats, and `about.json`, whose `frames` lists each frame's files.
 """
 
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import cv2
 import msgspec
@@ -27,13 +27,14 @@ from stereolint.core.result import Culprit
 from stereolint.geometry.cameras import Cameras, Pose
 from stereolint.media.formats import png_chunks
 
-VERSION = 1
+VERSION = 2
+_READABLE_VERSIONS = (1, VERSION)
 _ABOUT = "about.json"
 _DEPTH = "depth"
 
 Eyes = tuple[np.ndarray, np.ndarray]
 Kept = tuple[np.ndarray, ...]
-"""What is kept of a frame: both eyes in RGB or, if nothing more is needed, the left eye in grey."""
+"""What is kept of a frame: both eyes in RGB or, if nothing more is needed, the left eye in RGB or in grey."""
 
 
 @dataclass(frozen=True)
@@ -91,16 +92,23 @@ def behind_path(picture: PathLike) -> Path:
 
 def write_behind(picture: PathLike, rgb: np.ndarray, behind: Behind) -> None:
     """Store what stands behind the side-by-side picture `rgb`."""
-    frames = dict(behind.frames)
+    pictures: dict[str, np.ndarray] = {}
+
+    def stored_as(name: str, pixels: np.ndarray) -> str:
+        """A picture that several frames share is stored under its first name."""
+        name = next((earlier for earlier, each in pictures.items() if each is pixels), name)
+        pictures[name] = pixels
+        return name
+
+    frames = {frame: list(map(stored_as, _file_names(frame), eyes)) for frame, eyes in behind.frames.items()}
     if behind.depth_m:
-        frames[_DEPTH] = tuple(depth.view(np.uint16) for depth in as_stored(behind.depth_m))
-    left, right = np.hsplit(rgb, 2)
-    about = {"version": VERSION, "pair": _checksum((left, right)), "frames": list(behind.frames)}
+        bits = (depth.view(np.uint16) for depth in as_stored(behind.depth_m))
+        pictures.update(zip(_file_names(_DEPTH), bits, strict=True))
+    about = {"version": VERSION, "pair": _checksum(np.hsplit(rgb, 2)), "frames": frames}
     with atomic(behind_path(picture)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(_ABOUT, json.dumps(about | msgspec.to_builtins(behind.about)))
-        for name, eyes in frames.items():
-            for eye, pixels in zip(EYES, eyes, strict=False):
-                archive.writestr(f"{name}_{eye}.png", png_chunks.from_pixels(pixels))
+        for name, pixels in pictures.items():
+            archive.writestr(name, png_chunks.from_pixels(pixels))
 
 
 def read_behind(pair: StereoPair) -> Behind | None:
@@ -111,8 +119,7 @@ def read_behind(pair: StereoPair) -> Behind | None:
         if opened is None:
             return None
         archive, about = opened
-        frames = {name: _read_eyes(archive, name, pair) for name in about["frames"]}
-        return Behind(msgspec.convert(about, About), frames, _read_depth(archive, pair))
+        return Behind(msgspec.convert(about, About), _read_frames(archive, about, pair), _read_depth(archive, pair))
 
 
 def true_depth_m(pair: StereoPair) -> Eyes | None:
@@ -156,31 +163,41 @@ def _opened(pair: StereoPair) -> Iterator[tuple[zipfile.ZipFile, dict] | None]:
     try:
         with zipfile.ZipFile(path) as archive:
             about = json.loads(archive.read(_ABOUT))
-            if about["version"] != VERSION:
+            if about["version"] not in _READABLE_VERSIONS:
                 raise InputError(f"{path.name} has version {about['version']}, and this stereolint reads {VERSION}")
             yield (archive, about) if about["pair"] == _checksum(pair.eyes) else None
     except (OSError, zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, cv2.error) as error:
         raise InputError(f"{path.name} is damaged ({error}); remove it to judge the picture alone") from error
 
 
+def _file_names(frame: str) -> list[str]:
+    return [f"{frame}_{eye}.png" for eye in EYES]
+
+
+def _read_frames(archive: zipfile.ZipFile, about: dict, pair: StereoPair) -> dict[str, Kept]:
+    files = about["frames"]
+    if about["version"] == 1:  # It listed the frames without their files.
+        files = {frame: [name for name in _file_names(frame) if name in archive.namelist()] for frame in files}
+    files = msgspec.convert(files, dict[str, Annotated[list[str], msgspec.Meta(min_length=1, max_length=2)]])
+    pictures = {name: _read_eye(archive, name, pair) for name in set().union(*files.values())}
+    return {frame: tuple(pictures[name] for name in names) for frame, names in files.items()}
+
+
 def _read_depth(archive: zipfile.ZipFile, pair: StereoPair) -> Eyes | None:
-    if f"{_DEPTH}_left.png" not in archive.namelist():
+    names = _file_names(_DEPTH)
+    if names[0] not in archive.namelist():
         return None
-    left, right = (bits.view(np.float16).astype(np.float32) for bits in _read_eyes(archive, _DEPTH, pair))
+    left, right = (_read_eye(archive, name, pair).view(np.float16).astype(np.float32) for name in names)
     return left, right
 
 
-def _read_eyes(archive: zipfile.ZipFile, name: str, pair: StereoPair) -> Kept:
-    def read(eye: str) -> np.ndarray:
-        pixels = cv2.imdecode(np.frombuffer(archive.read(f"{name}_{eye}.png"), np.uint8), cv2.IMREAD_UNCHANGED)
-        if pixels is None or pixels.shape[1::-1] != pair.size:
-            raise ValueError(f"{name}_{eye}.png is no picture of an eye's size")
-        return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if pixels.ndim == 3 else pixels
-
-    left = read("left")
-    return (left,) if left.ndim == 2 and name != _DEPTH else (left, read("right"))
+def _read_eye(archive: zipfile.ZipFile, name: str, pair: StereoPair) -> np.ndarray:
+    pixels = cv2.imdecode(np.frombuffer(archive.read(name), np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None or pixels.shape[1::-1] != pair.size:
+        raise ValueError(f"{name} is no picture of an eye's size")
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if pixels.ndim == 3 else pixels
 
 
-def _checksum(eyes: Eyes) -> int:
+def _checksum(eyes: Sequence[np.ndarray]) -> int:
     left, right = (np.ascontiguousarray(eye).data for eye in eyes)
     return isal_zlib.crc32(right, isal_zlib.crc32(left))

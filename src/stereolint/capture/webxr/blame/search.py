@@ -13,10 +13,10 @@ from stereolint.capture.webxr.blame.differences import difference
 from stereolint.capture.webxr.blame.draws import Draw, Thing, things_of
 from stereolint.core.boxes import EYES, Eye
 from stereolint.core.result import Culprit
-from stereolint.detect.twin.comparing import AREA_LEVELS, gap
-from stereolint.detect.twin.homographies import pulled
-from stereolint.detect.twin.overlay import Overlay
-from stereolint.detect.twin.patches import grown
+from stereolint.detect.twin.pixels.comparing import AREA_LEVELS, gap
+from stereolint.detect.twin.pixels.homographies import pulled
+from stereolint.detect.twin.pixels.overlay import Overlay
+from stereolint.detect.twin.pixels.patches import Patch, grown
 
 MOST_FRAMES = 32
 """For all the places of one pair. The largest come first, and the rest may go without a name."""
@@ -44,14 +44,16 @@ class _OutOfFramesError(Exception):
 class Inquiry:
     """The search in one frame, whose eyes see from one point. Each experiment serves all of its places."""
 
-    def __init__(self, trace: Tracer, cameras: Cameras, known: list[str]) -> None:
-        """`known` holds the keys of earlier culprits, which are tried first. New ones are added to it."""
+    def __init__(self, trace: Tracer, cameras: Cameras, places: Patch, known: list[str]) -> None:
+        """`places` takes in all that will be asked about.
+
+        `known` holds the keys of earlier culprits, which are tried first. New ones are added to it.
+        """
         self._trace, self._known = trace, known
         drawn, described = trace(hidden=[], inspected=None, listed=True)
         size = drawn.left.shape[1], drawn.left.shape[0]
-        self._whole = Overlay(
-            (drawn.left, drawn.right), cameras[1].matrix(size) @ np.linalg.inv(cameras[0].matrix(size))
-        )
+        to_right = cameras[1].matrix(size) @ np.linalg.inv(cameras[0].matrix(size))
+        self._whole = Overlay((drawn.left, drawn.right), to_right, within=places)
         self._frames: dict[frozenset[str], Overlay] = {frozenset(): self._whole}
         self._inspected: dict[str, Draw] = {}
         things = things_of(described)

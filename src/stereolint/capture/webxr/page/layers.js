@@ -165,24 +165,46 @@ function roomFrom(space) {
 let sentLayers = [];
 
 // A description of each layer for compositor.py, and the pictures that it does not have yet.
-function readLayers() {
+// Projection layers are sent anew with each frame, so of these the `only` eye is enough.
+function readLayers(only) {
+  const wanted = (both) => (both.length > 1 && Number.isInteger(only) ? [both[only]] : both);
   const pictures = [];
-  const layers = shownLayers.map((layer) => {
-    const shared = { id: idOf(layer), opacity: layer.opacity ?? 1, blended: layer.blendTextureSourceAlpha ?? true };
-    if (!contents.has(layer)) {
-      pictures.push(...eyeBuffer(layer).read([0, 1].map(sideBySide)));
-      return { ...shared, kind: "projection", sent: 2, width: eyeWidth, height: eyeHeight };
-    }
-    const { kind, source } = contents.get(layer);
-    source.changed ||= kind === "projection" || !sentLayers.includes(layer);
-    const fresh = source.read();
-    pictures.push(...fresh);
+  const layers = shownLayers.map((layer, index) => {
+    const { kind, width, height, fresh } = readLayer(layer, wanted);
+    // Nothing lies behind the farthest layer. Without its alpha, there is a quarter less to send.
+    const isBackdrop = index === 0 && kind === "projection";
+    pictures.push(...(isBackdrop ? fresh.map((rgba) => uprightRgb(rgba, width, height)) : fresh));
     const faces = kind === "cube" ? CUBE_FACES.length : 1;
-    const picture = { kind, sent: fresh.length / faces, width: source.width, height: source.height * faces };
-    return { ...(kind !== "projection" && placeOf(layer, kind)), ...shared, ...picture };
+    const picture = { kind, sent: fresh.length / faces, width, height: height * faces, isBackdrop };
+    const blending = { opacity: layer.opacity ?? 1, blended: layer.blendTextureSourceAlpha ?? true };
+    return { ...(kind !== "projection" && placeOf(layer, kind)), id: idOf(layer), ...blending, ...picture };
   });
   sentLayers = shownLayers;
   return { layers, pictures };
+}
+
+function readLayer(layer, wanted) {
+  if (!contents.has(layer)) {
+    const fresh = eyeBuffer(layer).read(wanted([0, 1].map(sideBySide)));
+    return { kind: "projection", width: eyeWidth, height: eyeHeight, fresh };
+  }
+  const { kind, source } = contents.get(layer);
+  source.changed ||= kind === "projection" || !sentLayers.includes(layer);
+  const fresh = kind === "projection" ? wanted(source.read()) : source.read();
+  return { kind, width: source.width, height: source.height, fresh };
+}
+
+// From RGBA with the bottom row first, as WebGL gives it.
+function uprightRgb(rgba, width, height) {
+  const rgb = new Uint8Array(width * height * 3);
+  for (let row = 0, to = 0; row < height; row++) {
+    for (let column = 0, from = (height - 1 - row) * width * 4; column < width; column++, from += 4, to += 3) {
+      rgb[to] = rgba[from];
+      rgb[to + 1] = rgba[from + 1];
+      rgb[to + 2] = rgba[from + 2];
+    }
+  }
+  return rgb;
 }
 
 function placeOf(layer, kind) {

@@ -45,11 +45,11 @@ function drawFrame(elapsedMs) {
   stopLoop(session);
 }
 
-// Hand over what both eyes saw in the frame that was just drawn.
-async function outcome(read) {
+// Hand over what the eyes saw in the frame that was just drawn. `only` is the index of an eye, if one is enough.
+async function outcome(read, only) {
   if (["ended", "lost"].includes(state())) return {};
   if (!read) return { state: "ready" };
-  const { layers, pictures } = readLayers();
+  const { layers, pictures } = readLayers(only);
   const body = new Blob(pictures);
   if (mayPost) {
     mayPost = await nativeFetch(config.courier, { method: "POST", body }).then(
@@ -98,13 +98,13 @@ const calls = {
   },
 
   // Draw the last step again through other cameras, with time held. `trace` holds the options of a Trace.
-  async redraw({ cameras: others, head, read, trace }) {
+  async redraw({ cameras: others, head, read, only, trace }) {
     if (state() !== "ready") return {};
     cameras = others;
     place(device, head ?? lastHead);
     const tracer = trace && new Trace(trace);
     traced(tracer, () => (trace?.listed ? lookingForPlayCanvas(() => drawFrame(0)) : drawFrame(0)));
-    return { ...(await outcome(read)), draws: tracer?.draws };
+    return { ...(await outcome(read, only)), draws: tracer?.draws };
   },
 };
 

@@ -56,7 +56,7 @@ class Patch:
 
     def share_in(self, region: np.ndarray) -> float:
         """How much of the patch lies in a boolean map."""
-        return np.count_nonzero(self.mask[self.window()] & region[self.window()]) / self.area_px
+        return np.count_nonzero(self.mask[self.window()] & region[self.window()]) / max(self.area_px, 1)
 
 
 def area_limit_px(picture: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from stereolint.detect.twin.patches import Patch
+from stereolint.detect.twin.pixels.patches import Patch
 
 Test = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From two pictures to a boolean map of their size."""
@@ -34,6 +34,7 @@ def sifted(mask: np.ndarray, test: Test, first: np.ndarray, second: np.ndarray, 
     places[..., 0] = (columns.astype(np.int16)[:, None] + steps).ravel()
     places[..., 1] = rows.astype(np.int16).repeat(side_px) + steps[:, None]
     # Beyond a picture's edge, OpenCV's filters see its mirror image too.
-    strips = (cv2.remap(each, places, None, cv2.INTER_NEAREST, None, cv2.BORDER_REFLECT_101) for each in (first, second))
+    mirrored = cv2.BORDER_REFLECT_101
+    strips = (cv2.remap(each, places, None, cv2.INTER_NEAREST, borderMode=mirrored) for each in (first, second))
     passed[rows, columns] = test(*strips)[reach_px, reach_px::side_px]
     return passed

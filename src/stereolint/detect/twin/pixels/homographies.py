@@ -27,12 +27,16 @@ def reduced(picture: np.ndarray, scale: float) -> np.ndarray:
 
 def pulled(picture: np.ndarray, homography: np.ndarray) -> np.ndarray:
     """A picture whose every pixel is fetched from where the homography takes it. Black where that is outside."""
-    if picture.dtype == bool:
-        return pulled(picture * np.uint8(255), homography) > 127
     by_px, width = round(homography[0, 2]), picture.shape[1]
     if np.abs(homography - shift(by_px)).max() > _SAME_HOMOGRAPHY or abs(by_px) >= width:
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpPerspective(picture, homography, picture.shape[1::-1], flags=flags)
+        return _warped(picture, homography)
     moved = np.zeros(picture.shape, picture.dtype)
     moved[:, max(-by_px, 0) : width - max(by_px, 0)] = picture[:, max(by_px, 0) : width - max(-by_px, 0)]
     return moved
+
+
+def _warped(picture: np.ndarray, homography: np.ndarray) -> np.ndarray:
+    if picture.dtype == bool:
+        return _warped(picture * np.uint8(255), homography) > 127
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(picture, homography, picture.shape[1::-1], flags=flags)

@@ -6,8 +6,8 @@ Few pixels differ at all, so each test looks only at those that passed the one b
 import cv2
 import numpy as np
 
-from stereolint.detect.twin.patches import Patch
-from stereolint.detect.twin.sifting import sifted
+from stereolint.detect.twin.pixels.patches import Patch
+from stereolint.detect.twin.pixels.sifting import sifted
 from stereolint.geometry.working_size import brightest, unexplained
 
 # Raising any of these gives fewer false alarms and more misses.
@@ -28,7 +28,7 @@ _AROUND, _WIDELY = (5, 5), (15, 15)
 _SQUARE = np.ones(_AROUND, np.uint8)
 _SLACK = 512
 """An eye gets a pixel of slack for each this many of its width, since the twin's eyes are a millimetre apart."""
-_NOISE_SAMPLES = np.s_[::8, ::8]
+_GRAIN_STEP_PX = 8
 
 
 def gap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -36,14 +36,25 @@ def gap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return brightest(cv2.absdiff(first, second))
 
 
-def differing(first: np.ndarray, second: np.ndarray, *, resampled: bool = False) -> np.ndarray:
-    """Where they differ by more than a slight shift explains. If one was `resampled`, they get more slack."""
+def differing(
+    first: np.ndarray, second: np.ndarray, *, resampled: bool = False, within: Patch | None = None
+) -> np.ndarray:
+    """Where they differ by more than a slight shift explains. If one was `resampled`, they get more slack.
+
+    With `within`, they are compared only in and around that patch's box.
+    """
+    differs = np.zeros(first.shape[:2], bool)
     if resampled:
         first, second = (cv2.GaussianBlur(picture, _AROUND, 0) for picture in (first, second))
-    if cv2.norm(first, second, cv2.NORM_INF) <= AREA_LEVELS:
-        return np.zeros(first.shape[:2], bool)
-    plain, slack = gap(first, second), _slack(first.shape[1], resampled)
-    noise = _grain(first, second, plain) + RESAMPLING_NOISE * resampled
+    window = within.window(margin_px=_WIDELY[0]) if within else np.s_[:, :]
+    if cv2.norm(first[window], second[window], cv2.NORM_INF) > AREA_LEVELS:
+        noise = _grain(first, second) + RESAMPLING_NOISE * resampled
+        differs[window] = _beyond(first[window], second[window], _slack(first.shape[1], resampled), noise)
+    return differs
+
+
+def _beyond(first: np.ndarray, second: np.ndarray, slack: np.ndarray, noise: float) -> np.ndarray:
+    """Where they differ by more than a shift within the kernel `slack`, and grain of `noise` levels, explain."""
     pixel_levels, reach_px = int(PIXEL_LEVELS + NOISE_FACTOR * noise), max(slack.shape) // 2
 
     def is_sharp(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -52,6 +63,7 @@ def differing(first: np.ndarray, second: np.ndarray, *, resampled: bool = False)
     def is_faint(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return unexplained(*_means(first, second), slack) > int(AREA_LEVELS + noise)
 
+    plain = gap(first, second)
     changed = plain > AREA_LEVELS
     sharp = sifted(plain > pixel_levels, is_sharp, first, second, reach_px)
     faint = sifted(changed & ~sharp, is_faint, first, second, reach_px + _AROUND[0] // 2)
@@ -75,13 +87,17 @@ def _means(first: np.ndarray, second: np.ndarray, size: tuple[int, int] = _AROUN
     return cv2.blur(first, size), cv2.blur(second, size)
 
 
-def _grain(first: np.ndarray, second: np.ndarray, plain: np.ndarray) -> float:
+def _grain(first: np.ndarray, second: np.ndarray) -> float:
     """Its size in levels. Grain differs from pixel to pixel and hardly in the mean. A large fault differs in both."""
-    samples = plain[_NOISE_SAMPLES]
+    samples = gap(_sampled(first), _sampled(second))
     if np.count_nonzero(samples) < samples.size // 2:  # The median below would be 0.
         return 0
-    in_mean = gap(*(mean[_NOISE_SAMPLES] for mean in _means(first, second)))
+    in_mean = gap(*map(_sampled, _means(first, second)))
     return float(np.median(cv2.subtract(samples, in_mean)))
+
+
+def _sampled(picture: np.ndarray) -> np.ndarray:
+    return cv2.resize(picture, None, fx=1 / _GRAIN_STEP_PX, fy=1 / _GRAIN_STEP_PX, interpolation=cv2.INTER_NEAREST)
 
 
 def _is_beyond_aliasing(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -6,9 +6,15 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from stereolint.detect.twin.comparing import differing, gap
-from stereolint.detect.twin.homographies import pulled
-from stereolint.detect.twin.patches import Patch, patches_of
+from stereolint.detect.twin.pixels.comparing import differing, gap
+from stereolint.detect.twin.pixels.homographies import pulled
+from stereolint.detect.twin.pixels.measures import EDGE_LEVELS, edge_strength
+from stereolint.detect.twin.pixels.patches import Patch, patches_of
+
+WIDESPREAD = 0.5
+"""The share of the edges in view that a fault must upset to be one of the whole eye."""
+NEARLY_ALL = 0.9
+"""Or the share of the pixels, since a view may have no edges."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +25,8 @@ class Overlay:
     to_right: np.ndarray
     """The homography from the left eye to the right."""
     resampled: bool = False
+    within: Patch | None = None
+    """The only place that is of interest, if there is one."""
 
     @property
     def left(self) -> np.ndarray:
@@ -45,7 +53,7 @@ class Overlay:
 
     @cached_property
     def differs(self) -> np.ndarray:
-        return differing(self.left, self.right, resampled=self.resampled)
+        return differing(self.left, self.right, resampled=self.resampled, within=self.within)
 
     @cached_property
     def patches(self) -> list[Patch]:
@@ -54,6 +62,16 @@ class Overlay:
     @cached_property
     def differing_share(self) -> float:
         return cv2.countNonZero(self.differs.view(np.uint8)) / self.shared_px
+
+    @cached_property
+    def is_widespread(self) -> bool:
+        """Whether so much differs that a whole eye may be at fault."""
+        if not self.differing_share:
+            return False
+        edges = (cv2.max(edge_strength(self.left), edge_strength(self.right)) > EDGE_LEVELS) & self.shared
+        upset = edges & (cv2.dilate(self.differs.view(np.uint8), None) > 0)
+        upset_share = float(np.count_nonzero(upset) / max(np.count_nonzero(edges), 1))
+        return upset_share > WIDESPREAD or self.differing_share > NEARLY_ALL
 
     @cached_property
     def mean_gap(self) -> float:
