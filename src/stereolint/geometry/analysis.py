@@ -12,7 +12,7 @@ from stereolint.geometry.alignment.model import Alignment
 from stereolint.geometry.alignment.search import Aligned, Aligner, straight_valid
 from stereolint.geometry.mask import valid_cells
 from stereolint.geometry.rows.matching import RowMatch, match_rows
-from stereolint.geometry.rows.search import FEWEST_POINTS, Search, search_range
+from stereolint.geometry.rows.search import FEWEST_POINTS, WIDE_MARGIN, Search, search_range
 from stereolint.geometry.rows.strips import STRIP, from_other, strip_of
 from stereolint.geometry.sparse_matching import Points
 from stereolint.geometry.threads import once
@@ -21,6 +21,9 @@ from stereolint.geometry.working_size import CELLS, HALF, SIZE, WIDTH, detail, g
 BLOCKS = (CELLS[0] // 4, CELLS[1] // 4)
 _DETAIL_GAIN = 6
 """Keeps fractions of a level in eight bits. Trained networks depend on it."""
+_LEAST_STEP_LEVELS = 4
+"""A strip has detail where the pixels to either side differ by more than this."""
+_TOO_FEW_MATCHES, _STRAY_PERCENT = 10, 3
 
 
 class Blocks(NamedTuple):
@@ -197,7 +200,7 @@ class Geometry:
     @once
     def detail(self) -> list[np.ndarray]:
         """Where each strip changes along its rows, so that a match there means something."""
-        return [np.abs(cv2.Sobel(strip, cv2.CV_16S, 1, 0, ksize=1)) > 4 for strip in self.grey_strips]
+        return [np.abs(cv2.Sobel(strip, cv2.CV_16S, 1, 0, ksize=1)) > _LEAST_STEP_LEVELS for strip in self.grey_strips]
 
     @once
     def rows(self) -> tuple[RowMatch, RowMatch]:
@@ -247,7 +250,9 @@ class Geometry:
     def far(self) -> float:
         """The disparity of the farthest content, in strip pixels: the frustum offset, if anything is distant."""
         disparities = np.sort(self.rows[0].disparity.take(self.measured[::3]))
-        return float(disparities[len(disparities) * 3 // 100]) if len(disparities) > 10 else self.search.low + 24.0
+        if len(disparities) <= _TOO_FEW_MATCHES:
+            return self.search.low + float(WIDE_MARGIN)
+        return float(disparities[len(disparities) * _STRAY_PERCENT // 100])
 
 
 def _mirror_right(eyes: list[np.ndarray]) -> list[np.ndarray]:

@@ -19,6 +19,10 @@ SAME_SHOT = 0.5
 """How well a frame's detail must correlate with that of the frame before, moved onto it."""
 _FLAT_LEVELS = 0.3
 """The detail that compression leaves in a flat picture."""
+_MOVING_SHARE, _MOVING_LEVELS = 0.2, 0.6
+"""In a picture that moves, so many of the cells change, and all of them by so much on average."""
+_BLANK_LEVELS, _DETAILED_LEVELS = 1, 4
+"""The spread of the detail in a blank screen, and in a picture that plainly is none."""
 _SLACK = np.ones((3, 3), np.uint8)
 _ROWS, _COLUMNS = np.indices(SIZE[::-1], np.float32)
 _CELLS = np.dstack([_COLUMNS, _ROWS])[: GRID[1], : GRID[0]]
@@ -118,7 +122,7 @@ class Motion:
     @once
     def is_moving(self) -> bool:
         """Whether more than a small part of the view changed."""
-        return bool((self.difference > 0).mean() > 0.2 and self.difference.mean() > 0.6)
+        return bool((self.difference > 0).mean() > _MOVING_SHARE and self.difference.mean() > _MOVING_LEVELS)
 
     @once
     def is_cut(self) -> bool:
@@ -146,7 +150,7 @@ def _are_unlike(expected: np.ndarray, actual: np.ndarray) -> bool:
     """Whether two grey pictures differ in their detail."""
     details = [picture - cv2.blur(picture, (7, 7)) for picture in (np.float32(expected), np.float32(actual))]
     spreads = [cv2.meanStdDev(each)[1].item() for each in details]
-    if min(spreads) < 1:  # to or from a blank screen
-        return max(spreads) > 4
+    if min(spreads) < _BLANK_LEVELS:  # to or from a blank screen
+        return max(spreads) > _DETAILED_LEVELS
     first, second = (np.tanh(each / spread) for each, spread in zip(details, spreads, strict=True))
     return cv2.compareHist(first, second, cv2.HISTCMP_CORREL) < SAME_SHOT

@@ -12,6 +12,9 @@ from stereolint.geometry.working_size import CELLS
 
 FLAT_LEVELS = 5
 """How far compression moves a flat colour. Raising it takes dim scenes for blank."""
+WHOLLY, MOSTLY, PARTLY = 0.998, 0.9, 0.4
+"""Shares of an eye that have one colour. A blank eye is a step above the other, or more."""
+BLACK_LEVEL = 16
 _MIDDLE = cv2.ellipse(np.zeros(CELLS[::-1], np.uint8), (np.divide(CELLS, 2), np.multiply(CELLS, 0.85), 0), 1, -1)
 
 
@@ -31,16 +34,16 @@ def check(subject: Subject) -> Iterator[Finding]:
     inside = [cv2.erode(area, np.ones((9, 9))) & _MIDDLE for area in geometry.valid]
     for side in sorted((0, 1), key=lambda side: sum(cv2.mean(geometry.cells[side]))):
         sampled = np.sort(geometry.cells[side][::7, ::7][inside[side][::7, ::7] > 0], 0)
-        if np.any(sampled[len(sampled) * 3 // 4] - sampled[len(sampled) // 4] > 2 * FLAT_LEVELS):
+        lower_quartile, colour, upper_quartile = sampled[np.arange(1, 4) * len(sampled) // 4].astype(float)
+        if np.any(upper_quartile - lower_quartile > 2 * FLAT_LEVELS):
             continue
-        colour = sampled[len(sampled) // 2].astype(float)
         own, other = (
             cv2.mean(near_colour(geometry.cells[eye], colour).view(np.uint8), inside[eye])[0]
             for eye in (side, 1 - side)
         )
         # A HUD or a pointer may still be drawn over the blank.
-        if (own > 0.998 and other < 0.9) or (own > 0.9 and other < 0.4):
-            shows = "black" if colour.max() < 16 else "one flat colour"
+        if (own > WHOLLY and other < MOSTLY) or (own > MOSTLY and other < PARTLY):
+            shows = "black" if colour.max() < BLACK_LEVEL else "one flat colour"
             message = f"The {EYES[side]} eye is {shows}, while the {EYES[1 - side]} eye shows something else."
             yield subject.finding("monocular_blindness", 1.0, message, unjudged="everything else in the view")
             return

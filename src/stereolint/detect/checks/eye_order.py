@@ -26,7 +26,12 @@ SLOPE_WEIGHT = 5.0
 """What a floor that slopes wholly the wrong way adds, and one that slopes the right way takes off."""
 LARGE_OFFSET = 0.06
 """A share of the width. An offset beyond it is taken out before the two orders are compared."""
-_SLOPE_SAMPLES = 2000
+BEHIND_SHARE = 0.25
+"""With a known headset, the share of the points that must lie beyond infinity."""
+_WRONG_SLOPE = -0.2
+_FEWEST_SAMPLES, _SLOPE_SAMPLES = 100, 2000
+_LEAST_DEPTH_PX = 0.3
+"""A smaller spread of disparity shows no slope."""
 
 
 def swapped(geometry: Geometry) -> float:
@@ -47,7 +52,7 @@ def _confidence(subject: Subject) -> float:
     # A headset that was stored with the pair says where infinity is, and nothing can lie beyond that.
     parallax_px = (left - right)[:, 0] - headset.offset * WIDTH
     behind, before = np.mean(parallax_px < -1), np.mean(parallax_px > 1)
-    return max(beyond(behind - 2 * before, 0.25), _by_looks(subject) if behind >= before else 0.0)
+    return max(beyond(behind - 2 * before, BEHIND_SHARE), _by_looks(subject) if behind >= before else 0.0)
 
 
 def _by_looks(subject: Subject) -> float:
@@ -57,7 +62,7 @@ def _by_looks(subject: Subject) -> float:
     # The network looks for the floor at the bottom of the view, which undoing another fault may have left empty.
     is_trimmed = not geometry.masked and not all(area.all() for area in geometry.straight_valid)
     excess = wrong - VIEW_THRESHOLDS["swapped_eyes"]
-    if excess > NO_FLOOR - SLOPE_WEIGHT or (is_trimmed and _ground_slope(geometry) < -0.2):
+    if excess > NO_FLOOR - SLOPE_WEIGHT or (is_trimmed and _ground_slope(geometry) < _WRONG_SLOPE):
         left, right = _overlap(geometry)
         orders = (replace(subject, geometry=Geometry(StereoPair(*eyes))) for eyes in ((left, right), (right, left)))
         as_given, exchanged = map(_looks_swapped, orders)
@@ -88,6 +93,6 @@ def _ground_slope(geometry: Geometry) -> float:
     """From -1 to 1, how steadily things come nearer toward the bottom of the picture, as they do on a floor."""
     some = geometry.measured[:: len(geometry.measured) // _SLOPE_SAMPLES + 1]
     rows, disparities = some // STRIP[0], geometry.rows[0].disparity.take(some)
-    if len(rows) < 100 or rows.std() < 1 or disparities.std() < 0.3:
+    if len(rows) < _FEWEST_SAMPLES or rows.std() < 1 or disparities.std() < _LEAST_DEPTH_PX:
         return 0.0
     return float(np.corrcoef(rows, np.searchsorted(np.sort(disparities), disparities))[0, 1])

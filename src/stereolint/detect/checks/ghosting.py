@@ -29,6 +29,13 @@ _RATIOS = np.arange(-5, 31) * _STEP
 _AT_0_AND_1 = np.isclose(_RATIOS, 0) | np.isclose(_RATIOS, 1)
 _NEIGHBOURS = np.add.outer([-4, 4], np.arange(len(_RATIOS)))
 """For each of `_RATIOS`, the two that it must stand out from."""
+_GHOSTLY = (_RATIOS > 0.06) & (_RATIOS < 0.86)
+"""The ratios that can be told from 0 and 1."""
+_CHANCE_COUNT = 7
+"""Added to the neighbours, so that a few edges make no peak."""
+_OVER_NOTHING, _OF_COMMONEST = 1.5, 0.8
+"""A ghost's ratio is this many times as common as 0, and at least this share as common as any that is well below 1."""
+_WELL_BELOW_1 = _RATIOS < 0.8
 _FAINTEST_EDGE = 12
 _STRONGEST = 0.04
 """The share of an eye's pixels that count as its strong edges."""
@@ -77,17 +84,18 @@ def _peaks(geometry: Geometry) -> tuple[Peak, Peak]:
 
 def _peak(own: np.ndarray, other: np.ndarray) -> Peak:
     strength = np.abs(other)
-    stronger = np.cumsum(np.bincount(strength[::5])[::-1])[::-1]
-    strong = np.flatnonzero(strength > max(np.count_nonzero(stronger > _STRONGEST * stronger[0]), _FAINTEST_EDGE))
+    at_least = np.cumsum(np.bincount(strength[::5])[::-1])[::-1]  # how many edges reach each strength
+    least_strong = np.count_nonzero(at_least > _STRONGEST * at_least[0])
+    strong = np.flatnonzero(strength > max(least_strong, _FAINTEST_EDGE))
     ratios = own[strong] / other[strong]
     steps = np.rint((ratios - _RATIOS[0]) / _STEP).astype(int).clip(0, len(_RATIOS) - 1)
     counts = np.convolve(np.bincount(steps, minlength=len(_RATIOS)) * (_RATIOS[0] < _RATIOS), [1, 1, 1], "same")
     neighbours = counts.take(_NEIGHBOURS, mode="wrap").max(0)
-    sharpness = counts / (neighbours + 7) * ((_RATIOS > 0.06) & (_RATIOS < 0.86))
+    sharpness = counts / (neighbours + _CHANCE_COUNT) * _GHOSTLY
     best = int(sharpness.argmax())
     # A small parallax also gives ratios between 0 and 1, but ever more of them toward 1.
     at_0, at_1 = counts[_AT_0_AND_1] + 1
-    is_usual = counts[best] > 1.5 * at_0 and counts[best] > 0.8 * counts[_RATIOS < 0.8].max()
+    is_usual = counts[best] > _OVER_NOTHING * at_0 and counts[best] > _OF_COMMONEST * counts[_WELL_BELOW_1].max()
     if sharpness[best] < 1 or not is_usual:
         return Peak()
     ratio = median(ratios[np.abs(ratios - _RATIOS[best]) < 2 * _STEP])

@@ -26,6 +26,11 @@ CLOUD_MATCH = 0.6
 """How well the clouds of the two eyes must correlate. An empty sky has no disparity to measure."""
 DAYLIGHT = 100
 """The least mean level of a sky. Lowering it takes glowing walls and holograms for one."""
+_KEPT_TO_SKYLINE = 0.75
+"""The share of its parallax that a near sky keeps in its lower half. A ceiling loses more."""
+_BETTER_MATCH = 0.2
+"""By how much better the clouds must correlate at their own disparity than at the skyline's."""
+_BLUE_OVER_RED = 1.15
 _MARGIN_ROWS = 3
 _FEWEST_COLUMNS = 12
 _BAND_PX = 16
@@ -52,9 +57,11 @@ def check(subject: Subject) -> Iterator[Finding]:
     lower, upper = (float(median(each - at_outline)) for each in above)
     outline_px = float(median(at_outline))
     share = lower / STRIP[0]
-    if share < PARALLAX_LIMIT / 2 or lower < 0.75 * upper:
+    if share < PARALLAX_LIMIT / 2 or lower < _KEPT_TO_SKYLINE * upper:
         return
-    if _correlation(geometry, low, match.disparity) > max(CLOUD_MATCH, _correlation(geometry, low, outline_px) + 0.2):
+    if _correlation(geometry, low, match.disparity) > max(
+        CLOUD_MATCH, _correlation(geometry, low, outline_px) + _BETTER_MATCH
+    ):
         message = f"The sky is nearer than the things that stand in front of it, by {share:.1%} of the width."
         places = [(0, 0, WIDTH, quantiles(skyline, 0.9) / STRIP[1] * HEIGHT)] * 2
         confidence = beyond(share, PARALLAX_LIMIT)
@@ -73,7 +80,7 @@ def _skyline(grey_strip: np.ndarray, valid: np.ndarray) -> np.ndarray:
 def _looks_like_sky(strip: np.ndarray, sky: np.ndarray, valid: np.ndarray) -> bool:
     """Light, and either blue or lighter than the rest of the view."""
     above, below = (np.array(cv2.mean(strip, part.view(np.uint8))[:3]) for part in (sky, valid & ~sky))
-    return bool(above.mean() > DAYLIGHT and (above[2] > 1.15 * above[0] or above.sum() > below.sum()))
+    return bool(above.mean() > DAYLIGHT and (above[2] > _BLUE_OVER_RED * above[0] or above.sum() > below.sum()))
 
 
 def _edges(strip: np.ndarray) -> np.ndarray:

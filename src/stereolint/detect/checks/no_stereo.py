@@ -26,6 +26,11 @@ SAME_PICTURE = 1.8
 LONG_EDGE = 0.12
 """As a share of the width."""
 _LEAST_SLANT = 0.06
+_FEWEST_POINTS = 30
+_STRAY_SHARE = 0.01
+"""How many of a flat pair's row matches may be more than a pixel off."""
+_FAINTEST_ENERGY = 30
+"""Of the gradients around a pixel. Below it, their direction is noise."""
 
 
 def glance(cells: np.ndarray) -> np.ndarray:
@@ -35,7 +40,7 @@ def glance(cells: np.ndarray) -> np.ndarray:
 
 def has_no_parallax(geometry: Geometry) -> bool:
     left, right = geometry.points
-    if len(left) < 30:
+    if len(left) < _FEWEST_POINTS:
         return False
     # Most pairs leave at once: even without a tenth of the points at each end, they span more than any flat pair.
     inner_px = np.sort((left - right)[:, 0])[len(left) // 10 : -(len(left) // 10)]
@@ -47,7 +52,7 @@ def has_no_parallax(geometry: Geometry) -> bool:
     # A starry sky can take every sparse point from the plain ground below it, so the rows must agree.
     inside = cv2.erode(geometry.shared.view(np.uint8), np.ones((1, 13))) > 0
     disparities_px = 2 * geometry.rows[0].disparity[geometry.rows[0].sure & geometry.detail[0] & inside]
-    return len(disparities_px) > 0 and bool((np.abs(disparities_px - median(disparities_px)) > 1).mean() < 0.01)
+    return len(disparities_px) > 0 and bool((np.abs(disparities_px - median(disparities_px)) > 1).mean() < _STRAY_SHARE)
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -75,6 +80,6 @@ def _structure(half: np.ndarray) -> float:
     gradient = cv2.Sobel(half, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(half, cv2.CV_32F, 0, 1)
     # Squaring a gradient doubles its angle, so the two sides of a line add up, and clutter cancels out.
     real, imaginary, energy = (cv2.blur(part(gradient**2).copy(), (17, 17)) for part in (np.real, np.imag, np.abs))
-    coherence = np.hypot(real, imaginary)[energy > 30] / energy[energy > 30]
+    coherence = np.hypot(real, imaginary)[energy > _FAINTEST_ENERGY] / energy[energy > _FAINTEST_ENERGY]
     cleanness = max(float(median(coherence)) - 0.5, 0) if len(coherence) else 0
     return float(lengths[lengths > LONG_EDGE].sum()) + 8 * cleanness

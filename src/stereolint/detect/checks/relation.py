@@ -19,6 +19,12 @@ UNRELATED = (
 )
 SOUND_MISMATCH = 0.3
 """A pair whose rows match this well is not flipped. Raising it passes more mirrored, nearly symmetric scenes."""
+MATCHED_SHARE, MATCHED_SHARE_WITH_FEW_POINTS = 0.15, 0.35
+"""How much of an eye's detail must match. Unrelated pictures reach 0.1, or 0.25 on a repeating texture, which gives few
+distinct points."""
+_LEAST_DETAIL = 0.005
+_SAME_ROW_PX = 1.5
+_TIMES_MORE_FLIPPED = 3
 _FLIPS = {(-1, 1): "mirrored", (1, -1): "upside down", (-1, -1): "turned by half a circle"}
 
 
@@ -34,11 +40,11 @@ def related(geometry: Geometry) -> bool:
     for side in (0, 1):
         inside = cv2.resize(cv2.erode(geometry.straight_valid[side], np.ones((7, 7))), STRIP) > 0
         detail = geometry.detail[side] & inside
-        if detail.mean() < 0.005:
+        if detail.mean() < _LEAST_DETAIL:
             return True
         shares.append(geometry.rows[side].sure[detail].mean())
-    # Unrelated pictures reach 0.1, or 0.25 on a repeating texture, which gives few distinct points.
-    return bool(max(shares) > (0.15 if len(geometry.points[0]) >= 2 * MIN_MATCHES else 0.35))
+    has_points = len(geometry.points[0]) >= 2 * MIN_MATCHES
+    return bool(max(shares) > (MATCHED_SHARE if has_points else MATCHED_SHARE_WITH_FEW_POINTS))
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -64,6 +70,7 @@ def _flip(geometry: Geometry) -> tuple[int, int] | None:
     left, right = (grey(half) for half in geometry.halves)
     for x, y in _FLIPS:
         in_left, in_right = quick_matches(left, right[::y, ::x])
-        if (np.abs(in_left - in_right)[:, 1] < 1.5).sum() >= 3 * max(2 * MIN_MATCHES, len(geometry.points[0])):
+        on_row = np.abs(in_left - in_right)[:, 1] < _SAME_ROW_PX
+        if on_row.sum() >= _TIMES_MORE_FLIPPED * max(2 * MIN_MATCHES, len(geometry.points[0])):
             return x, y
     return None

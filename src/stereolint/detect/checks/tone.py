@@ -31,6 +31,10 @@ EFFECT_SHARE = 0.04
 _DARK_LEVEL = 16
 """Below this, compression decides the ratios."""
 _LEAST_DETAIL = 1.4
+_DETAILED_SHARE, _LIT_SHARE = 0.1, 0.2
+"""How much of the view it takes to compare sharpness, and to compare colours."""
+_DIFFERING_SHARE = 0.1
+"""With fewer of the lit blocks differing, no median can."""
 _NEGLIGIBLE = 0.01
 _RINGS = 6
 _BLOCK_COUNT = BLOCKS[0] * BLOCKS[1]
@@ -59,7 +63,7 @@ def check_colour(subject: Subject) -> Iterator[Finding]:
 def check_detail(subject: Subject) -> Iterator[Finding]:
     left, right = subject.geometry.blocks.detail
     detailed = np.maximum(left, right) > _LEAST_DETAIL
-    if detailed.sum() > 0.1 * _BLOCK_COUNT:
+    if detailed.sum() > _DETAILED_SHARE * _BLOCK_COUNT:
         gain = median(np.log((right + 0.3) / (left + 0.3))[detailed])
         yield _finding(subject, "detail_change", gain, SHARPNESS_LIMIT, "has {:.0%} more fine detail")
 
@@ -116,7 +120,7 @@ def _differing_colours(geometry: Geometry) -> tuple[np.ndarray, np.ndarray] | No
     (left, right), lit = geometry.blocks.colours, _is_lit(geometry)
     left, right = left.compress(lit, 0), right.compress(lit, 0)
     differing = np.abs(right - left) > COLOUR_LIMIT / 2 * (left + 4)
-    return (left, right) if len(left) > 0.2 * _BLOCK_COUNT and differing.mean() > 0.1 else None
+    return (left, right) if len(left) > _LIT_SHARE * _BLOCK_COUNT and differing.mean() > _DIFFERING_SHARE else None
 
 
 def _gains(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from stereolint.detect.subject import Subject, beyond
 from stereolint.geometry.alignment.model import ROW_TOLERANCE_PX, Terms
 from stereolint.geometry.alignment.search import MIN_MATCHES
 from stereolint.geometry.analysis import Geometry
+from stereolint.geometry.mask import has_cut_corners
 from stereolint.geometry.quantiles import median
 from stereolint.geometry.working_size import WIDTH
 
@@ -34,15 +35,27 @@ OUTWARD_LIMIT, INWARD_LIMIT = 0.53, 0.3
 NOMINAL_FOCAL = 0.42
 """In eye widths: a view 100° wide, which turns a measured keystone into an angle where the headset is unknown."""
 
+LEAST_PANEL_ROLL, PLAIN_PANEL_ROLL = math.radians(16), math.radians(30)
+"""Between a headset's turned panels. From the second, the errors of the fit are not held against them."""
+UNEQUAL_TURN = 0.2
+"""The most that two panels may be turned the same way, as a share of the roll between them."""
+PANEL_SLACK = 3
+"""How many times as wide the limits are between turned panels, whose fit is less exact."""
+SURE_ERRORS = 2.5
+"""So many standard errors are taken off each term. Lowering it flags pairs with few matches."""
+TILTED_PITCH = 0.08
+"""A vertical shift with more of `Terms.pitch` than this comes from a tilted camera."""
+
 NOT_LINED_UP = "faint faults, since the eyes could not be lined up"
 
 
 def has_rotated_panels(geometry: Geometry) -> bool:
     """Whether the eyes are turned in mirror image inside masks, as the Quest 3's panels are."""
     terms, errors = geometry.alignment.terms, geometry.alignment.errors
-    doubt = 0 if abs(terms.roll) > math.radians(30) else 2 * errors.tilt
-    cornered = geometry.masked or geometry.valid[0].mean() < 0.97
-    return bool(cornered and abs(terms.roll) > math.radians(16) and abs(terms.tilt) + doubt < 0.2 * abs(terms.roll))
+    doubt = 0 if abs(terms.roll) > PLAIN_PANEL_ROLL else 2 * errors.tilt
+    cornered = geometry.masked or has_cut_corners(geometry.valid[0])
+    is_mirrored = abs(terms.tilt) + doubt < UNEQUAL_TURN * abs(terms.roll)
+    return bool(cornered and abs(terms.roll) > LEAST_PANEL_ROLL and is_mirrored)
 
 
 class _Measure(NamedTuple):
@@ -130,14 +143,14 @@ def _right_width(geometry: Geometry) -> float:
 
 def _measures(geometry: Geometry) -> list[_Measure]:
     terms, aspect = geometry.alignment.terms, geometry.alignment.aspect
-    sure = Terms(*(np.abs(terms) - 2.5 * np.array(geometry.alignment.errors)))
+    sure = Terms(*(np.abs(terms) - SURE_ERRORS * np.array(geometry.alignment.errors)))
     panels = has_rotated_panels(geometry)
-    slack = 3 if panels else 1
+    slack = PANEL_SLACK if panels else 1
     headset = geometry.display if isinstance(geometry.display, Headset) else None
     focal = headset.focal if headset else NOMINAL_FOCAL
     outward_limit = max(OUTWARD_LIMIT, 1.2 * math.radians(2 * headset.cant_deg) / focal if headset else 0)
     drop, roll_deg, taller = terms.drop / aspect, math.degrees(terms.roll), math.expm1(terms.stretch)
-    yaw_deg, pitched = math.degrees(terms.yaw * focal), sure.pitch > 0.08
+    yaw_deg, pitched = math.degrees(terms.yaw * focal), sure.pitch > TILTED_PITCH
     is_zoomed = _is_zoomed(geometry)
     more, less = ("larger", "smaller") if is_zoomed else ("taller", "shorter")
     return [

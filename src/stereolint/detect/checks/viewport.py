@@ -16,6 +16,12 @@ from stereolint.geometry.working_size import CELLS, HEIGHT, WIDTH
 
 STRIP_LIMIT = 0.04
 """A share of the eye's width or height. Narrower strips are left by dividers and window frames."""
+_FILLED_SHARE, _LEFT_SHARE = 0.985, 0.6
+"""A strip's columns have at least the first share in its colour, and the column past its edge at most the second."""
+_LENS_BEND_CELLS = 6
+_BLACK_LEVEL = 10
+_FLAT_WORLD_SHARE = 0.4
+"""In a world of flat colours, this share of the cells equals both neighbours."""
 _EDGES = ("outer", "top", "inner", "bottom")
 """The edge that comes first after so many quarter turns. The right eye is mirrored, so both start at the outer one."""
 
@@ -86,9 +92,9 @@ def _strips(geometry: Geometry) -> Iterator[Strip]:
         reach, shared = _reach(own), _reach(other) if turns % 2 else max(_reach(other), _reach(other[:, ::-1]))
         shared = max(shared, _left_by_alignment(geometry, side, _EDGES[turns]))
         # A dark or plain scene has no straight edge, but a lens bends even that of a strip.
-        past = reach + (6 if geometry.masked else 1)
-        is_straight = past < length and own[~unseen[:, past], past].sum() < 0.6 * (~unseen[:, past]).sum()
-        may_be_wall = colour.max() >= 10 and _is_flat_coloured(pictures[1 - side][~masks[1 - side]])
+        past = reach + (_LENS_BEND_CELLS if geometry.masked else 1)
+        is_straight = past < length and own[~unseen[:, past], past].sum() < _LEFT_SHARE * (~unseen[:, past]).sum()
+        may_be_wall = colour.max() >= _BLACK_LEVEL and _is_flat_coloured(pictures[1 - side][~masks[1 - side]])
         if reach > shared and is_straight and not may_be_wall:
             yield Strip(side, turns, reach, (reach - shared) / length)
 
@@ -102,10 +108,10 @@ def _turned(picture: np.ndarray, turns: int) -> np.ndarray:
 
 def _reach(of_colour: np.ndarray) -> int:
     """How many columns, from the first, are all of one colour."""
-    return int(np.append(of_colour[:, 1:].mean(0) > 0.985, False).argmin()) + 1
+    return int(np.append(of_colour[:, 1:].mean(0) > _FILLED_SHARE, False).argmin()) + 1
 
 
 def _is_flat_coloured(pixels: np.ndarray) -> bool:
     """In a world of flat colours, the strip may be a near wall that only one eye sees."""
     green = pixels[:, 1]
-    return bool(((green[2:] == green[:-2]) & (green[2:] == green[1:-1])).sum() > 0.4 * len(green))
+    return bool(((green[2:] == green[:-2]) & (green[2:] == green[1:-1])).sum() > _FLAT_WORLD_SHARE * len(green))

@@ -7,9 +7,9 @@ import numpy as np
 from stereolint.geometry.loops import compiled, helper
 
 _LEVELS = np.arange(256)
-ROOT = np.uint8(np.sqrt(_LEVELS / 255) * 255)
+ROOT = (np.sqrt(_LEVELS / 255) * 255).astype(np.uint8)
 """The scale for magnitudes, which keeps small values apart."""
-SIGNED_ROOT = np.uint8(128 + np.sign(_LEVELS - 128) * np.sqrt(np.abs(_LEVELS - 128) / 128) * 127)
+SIGNED_ROOT = (128 + np.sign(_LEVELS - 128) * np.sqrt(np.abs(_LEVELS - 128) / 128) * 127).astype(np.uint8)
 """The same for differences, with 128 for none."""
 _UNEXPLAINED_GAIN, _STEP_GAIN, _AGREEMENT_GAIN, _ROOM_GAIN = 2, 3, 16, 8
 _NO_ROOM = 32
@@ -24,7 +24,8 @@ def compare_colours(
 
     def beyond(y: int, x: int) -> int:
         """A colour that lies between the match's neighbours may be the same surface, sampled elsewhere."""
-        before, at, after, most = np.uint64(max(x - 1, 0)), np.uint64(x), np.uint64(min(x + 1, width - 1)), 0
+        before, at, after = np.uint64(max(x - 1, 0)), np.uint64(x), np.uint64(min(x + 1, width - 1))
+        most: Any = 0
         for channel in range(3):
             near = seen[y, before, channel], seen[y, at, channel], seen[y, after, channel]
             value = np.int64(own[y, at, channel])
@@ -95,15 +96,15 @@ def measure_room(other_valid: np.ndarray, far_cells: float, room: np.ndarray) ->
 
 
 @helper
-def _mean(first: Any, second: Any) -> int:
+def _mean(first: Any, second: Any) -> Any:
     return (np.int64(first) + np.int64(second) + 1) >> 1
 
 
 @helper
-def _rounded(value: Any, most: int) -> np.uint32:
+def _rounded(value: Any, most: int) -> Any:
     return np.uint32(np.int32(np.rint(min(max(value, np.float32(0)), np.float32(most)))))
 
 
 @helper
-def _gap(disparity_px: Any) -> int:
+def _gap(disparity_px: Any) -> Any:
     return np.int64(SIGNED_ROOT[_rounded(np.float32(_STEP_GAIN) * disparity_px + np.float32(128), 255)])

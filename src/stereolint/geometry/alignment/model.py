@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from stereolint.geometry.mask import has_cut_corners
 from stereolint.geometry.quantiles import quantiles
 from stereolint.geometry.sparse_matching import Points
 from stereolint.geometry.working_size import CELLS, HEIGHT, SIZE, WIDTH, remap
@@ -64,6 +65,14 @@ class Terms(NamedTuple):
 # How large each term is expected to be. This settles the terms that a scene's points leave open.
 _SPREAD = np.array(Terms(0.03, 0.1, 0.05, 0.15, 0.03, 0.01, 0.3, 0.05, 0.02))
 _BARREL = Terms._fields.index("barrel")
+_USUAL_BARREL = 0.4
+"""What is expected of an eye behind a lens."""
+_LOSS_SCALES_PX, _LAST_LOSS_SCALES_PX = (12, 8, 5, 3, 2, 1.5, 1, 0.7, 0.7, 0.7), (2, 1, 0.7, 0.7)
+"""For each step of a fit, how far off its row a match may lie and still count."""
+_NUDGE = 1e-5
+_TRIALS = 150
+_WILDEST_GUESS = (1.2, 0.5, 1.2)
+"""The largest slope of the rows, stretch and yaw that a first guess may have."""
 
 
 @dataclass(frozen=True)
@@ -163,20 +172,19 @@ def fit_alignment(points: Points, aspect: float, valid: Points, start: Terms | N
     """
     frame = Alignment(aspect)
     left, right = (frame.to_units(side.astype(float)) for side in points)
-    expected = np.array(Terms(barrel=0.0 if valid[0].mean() > 0.97 else 0.4))
+    expected = np.array(Terms(barrel=_USUAL_BARREL if has_cut_corners(valid[0]) else 0.0))
     values = np.array(start) if start else expected + _first_guess(left, right)
     # Large turns come from a panel or a camera, and the eyes need not share them equally.
-    spread = _SPREAD + np.array(
-        Terms(roll=abs(values[1]), tilt=abs(values[1]) / 2, stretch=abs(values[2]), yaw=abs(values[3]) / 2)
-    )
-    nudges = np.vstack([np.zeros(len(values)), np.eye(len(values)) * 1e-5])
+    sizes = Terms(*np.abs(values))
+    spread = _SPREAD + np.array(Terms(roll=sizes.roll, tilt=sizes.roll / 2, stretch=sizes.stretch, yaw=sizes.yaw / 2))
+    nudges = np.vstack([np.zeros(len(values)), np.eye(len(values)) * _NUDGE])
     radii_squared = np.abs((left + right) / 2) ** 2
-    for scale_px in (2, 1, 0.7, 0.7) if start else (12, 8, 5, 3, 2, 1.5, 1, 0.7, 0.7, 0.7):
+    for scale_px in _LAST_LOSS_SCALES_PX if start else _LOSS_SCALES_PX:
         terms = Terms(*(values + nudges).T[..., None])
         # Measured against the local scale, or shrinking both eyes would pass for a better fit.
         gaps = (terms.straighten(right, 1) - terms.straighten(left, 0)).imag * WIDTH
         gaps *= np.maximum(1 - terms.barrel * radii_squared, 0.2)
-        slopes = (gaps[1:] - gaps[0]) / 1e-5
+        slopes = (gaps[1:] - gaps[0]) / _NUDGE
         weights = 1 / (1 + (gaps[0] / scale_px) ** 2) ** 2 / scale_px**2
         curvature = slopes * weights @ slopes.T + np.diag(spread**-2)
         values -= np.linalg.solve(curvature, slopes @ (weights * gaps[0]) + (values - expected) / spread**2)
@@ -195,9 +203,10 @@ def _first_guess(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     middle = (left + right) / 2
     design = np.c_[np.ones(len(left)), middle.real, middle.imag, -middle.real * middle.imag]
     gaps = (right - left).imag
-    draws = np.random.default_rng(0).integers(len(left), size=(150, 4))
+    draws = np.random.default_rng(0).integers(len(left), size=(_TRIALS, 4))
     models = np.linalg.solve(design[draws] + 1e-9 * np.eye(4), gaps[draws, None])[..., 0]
-    misses = np.float32(models @ design[:: len(left) // 150 + 1].T - gaps[:: len(left) // 150 + 1]) * (WIDTH / 3)
-    support = np.exp(-np.minimum(misses**2, 20)).sum(1) * (np.abs(models[:, 1:]) < (1.2, 0.5, 1.2)).all(1)
+    some = np.s_[:: len(left) // _TRIALS + 1]
+    misses = np.float32(models @ design[some].T - gaps[some]) * (WIDTH / 3)  # in units of three pixels
+    support = np.exp(-np.minimum(misses**2, 20)).sum(1) * (np.abs(models[:, 1:]) < _WILDEST_GUESS).all(1)
     drop, slope, stretch, yaw = models[support.argmax()] * support.any()
     return np.array(Terms(drop, 2 * np.arctan(slope / 2), stretch, yaw))

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from stereolint.geometry.alignment.model import Alignment, Terms, fit_alignment
+from stereolint.geometry.mask import has_cut_corners
 from stereolint.geometry.rows.patches import best_patches
 from stereolint.geometry.rows.search import search_range
 from stereolint.geometry.rows.strips import STRIP, from_other, strip_of
@@ -20,6 +21,10 @@ MIN_MATCHES = 12
 """Fewer matches than this say nothing about a pair."""
 SETTLED = 0.92
 """The share of matches on one row at which no other model is tried. Raising it finds smaller errors, more slowly."""
+MORE_SUPPORT, _FURTHER_MATCHES = 1.04, 3
+"""A fitted model must explain this many times the matches that the expected one does, and so many more."""
+_KEPT_SHARE = 0.9
+"""A fitted model that still explains this share of the expected one's matches only refines it."""
 WORSE_ROWS = 1.03
 """Whole rows refute a model if they match this much worse under it. They are too coarse to show a pixel's error."""
 PANEL_ROLL = math.radians(42)
@@ -69,13 +74,13 @@ class Aligner:
         others = self._turned_matches(expected.aspect)
         while best.support < max(2 * MIN_MATCHES, len(on_row) / 2) and (matches := next(others, None)):
             best = max(best, self._fitted(matches, expected), key=lambda fitted: fitted.support)
-        if best.support < max(MIN_MATCHES, 1.04 * Aligned(expected, best.matches).support + 3):
+        if best.support < max(MIN_MATCHES, MORE_SUPPORT * Aligned(expected, best.matches).support + _FURTHER_MATCHES):
             return first
         # Straightened eyes give more matches, and in the corners too, where a lens bends most.
         closer = self._matches_under(best.alignment)
         if len(closer[0]) > len(best.matches[0]) / 2:
             best = self._fitted(closer, expected, best.alignment.terms)
-        if on_row.sum() >= MIN_MATCHES and best.alignment.on_one_row(first.matches)[on_row].mean() > 0.9:
+        if on_row.sum() >= MIN_MATCHES and best.alignment.on_one_row(first.matches)[on_row].mean() > _KEPT_SHARE:
             return best
         # Matches on a repeating texture, or on one moved object, can agree on a false model. Whole rows do not.
         return first if self._row_cost(best) >= WORSE_ROWS * self._row_cost(first) else best
@@ -91,7 +96,7 @@ class Aligner:
 
     def _turned_matches(self, aspect: float) -> Iterator[Points]:
         """Ways to match eyes that are far from upright, the cheapest first."""
-        if self.valid[0].mean() < 0.97:
+        if has_cut_corners(self.valid[0]):
             for roll in (-PANEL_ROLL, PANEL_ROLL):
                 yield self._matches_under(Alignment(aspect, Terms(roll=roll)))
         yield thorough_matches(self._greys[0], self._greys[1], self.valid)

@@ -94,8 +94,8 @@ def _choose_odd_rows(own: np.ndarray, other: np.ndarray, disparity: np.ndarray, 
 
 
 @helper
-def _misfit(own: np.ndarray, other: np.ndarray, disparity: np.ndarray, middle: int) -> int:
-    total = 0
+def _misfit(own: np.ndarray, other: np.ndarray, disparity: np.ndarray, middle: int) -> np.int64:
+    total = np.int64(0)
     for x in range(max(middle - _REACH_PX, 0), min(middle + _REACH_PX + 1, len(own))):
         total += abs(np.int64(own[x]) - np.int64(other[_nearest_match(x, disparity[x], len(own))]))
     return total

@@ -136,7 +136,7 @@ def _hear_both_sides(costs: np.ndarray, blank: Any, heard: np.ndarray) -> None:
 def _pick(costs: np.ndarray, heard: np.ndarray, allowed: int, blank: Any, steps: np.ndarray) -> None:
     """Where each pixel's sum over the paths is lowest, to a sixteenth of a step by a parabola."""
 
-    def total(x: int, step: int) -> int:
+    def total(x: int, step: int) -> Any:
         return _PATHS * np.int64(costs[x, np.uint64(step)]) + np.int64(heard[x, np.uint64(step)])
 
     for x in range(len(steps)):

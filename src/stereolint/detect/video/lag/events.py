@@ -13,6 +13,13 @@ REPEAT_RATIO = 0.42
 """A repeat differs from its original by less than this share of the usual change between frames."""
 JUMP_RATIO = 1.3
 """An eye that catches up changes this many times more than the other. Raising it misses the end of short lags."""
+SLOWED_RATIO = 0.6
+"""An eye that changes by less than this share of the other's change has slowed down."""
+_ALIKE_RATIO = 0.1
+"""Two earlier frames are equally near if their distances differ by less than this share of the usual change."""
+_NOISE_LEVELS, _NOISE_PX = 0.2, 0.1
+_PLAIN_LEVELS = 2
+"""A picture whose standard deviation is no more than this has no detail."""
 
 
 @dataclass
@@ -65,11 +72,11 @@ class LagEvents:
         """The earlier frame that an eye shows again, while the other shows something new."""
         before, own = self._seen[-1], distances[eye]
         is_late = before.lag != 0 and (before.lag > 0) == eye
-        if not is_late and before.changes[eye] < 0.6 * before.changes[1 - eye]:
+        if not is_late and before.changes[eye] < SLOWED_RATIO * before.changes[1 - eye]:
             return None  # an eye that slows down first, and then stops or turns back, is the early one
         # A fault that appears in the other eye is no measure of the usual change.
         usual = min(distances[1 - eye].min(), before.changes[1 - eye], np.inf if is_late else before.changes[eye])
-        back = int(np.argmax(own <= own.min() + 0.1 * usual))  # of several alike, as in a stall, the latest
+        back = int(np.argmax(own <= own.min() + _ALIKE_RATIO * usual))  # of several alike, as in a stall, the latest
         return self._seen[-1 - back] if own[back] < REPEAT_RATIO * usual else None
 
 
@@ -84,11 +91,12 @@ def _jumps_back(eye: int, now: Seen, before: Seen) -> bool:
 
 def has_detail(eye: np.ndarray) -> bool:
     """Of a thumbnail. Its middle is free of any lens mask."""
-    return bool(cv2.meanStdDev(eye[SIZE[1] // 4 : -SIZE[1] // 4, SIZE[0] // 4 : -SIZE[0] // 4])[1].max() > 2)
+    middle = eye[SIZE[1] // 4 : -SIZE[1] // 4, SIZE[0] // 4 : -SIZE[0] // 4]
+    return bool(cv2.meanStdDev(middle)[1].max() > _PLAIN_LEVELS)
 
 
 def _is_stiller(motion: Motion, other: Motion) -> bool:
-    return motion.travel_px < REPEAT_RATIO * other.travel_px + 0.1
+    return motion.travel_px < REPEAT_RATIO * other.travel_px + _NOISE_PX
 
 
 def _distance(first: np.ndarray, second: np.ndarray) -> float:
@@ -97,7 +105,11 @@ def _distance(first: np.ndarray, second: np.ndarray) -> float:
 
 def _jumping_eye(now: Seen, before: Seen) -> int | None:
     eye = int(now.changes.argmax())
-    ratio = (now.changes[eye] + 0.2) / (now.changes[1 - eye] + 0.2)
+
+    def over_other_eye(seen: Seen) -> float:
+        return (seen.changes[eye] + _NOISE_LEVELS) / (seen.changes[1 - eye] + _NOISE_LEVELS)
+
+    ratio = over_other_eye(now)
     # One eye may simply see more detail, but then it did so a frame ago too.
-    usual_ratio = (before.changes[eye] + 0.2) / (before.changes[1 - eye] + 0.2) if before.index else ratio
+    usual_ratio = over_other_eye(before) if before.index else ratio
     return eye if ratio > JUMP_RATIO * np.clip(usual_ratio, 1, JUMP_RATIO) else None

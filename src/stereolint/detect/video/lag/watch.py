@@ -13,6 +13,7 @@ from stereolint.geometry.motion import Motion
 STRETCH_FRAMES = 90
 """How many frames are fitted at once."""
 SAMPLE_EVERY = 8
+SLOW_PX = 2
 JOIN_FRAMES = 10
 """Lags this close together are one fault, as when the eyes are drawn in turn."""
 
@@ -105,12 +106,10 @@ class LagWatch:
     def _sample(self, index: int, motions: tuple[Motion, Motion]) -> None:
         """Slow motion is measured over several frames, since noise in a velocity shortens the fitted lag."""
         frames = 1
-        if self._earlier and self._earlier[0][0] > self._samples_start and motions[0].travel_px < 2:
+        if self._earlier and self._earlier[0][0] > self._samples_start and motions[0].travel_px < SLOW_PX:
             start, (left, right) = self._earlier[0]
-            frames, motions = (
-                index - start + 1,
-                (Motion(left.before, motions[0].after), Motion(right.before, motions[1].after)),
-            )
+            frames = index - start + 1
+            motions = Motion(left.before, motions[0].after), Motion(right.before, motions[1].after)
         self._samples += filter(None, [fit.sample(*motions, frames)])
 
     def _end_run(self, index: int) -> None:
