@@ -16,11 +16,12 @@ import pytest
 from PIL import Image
 from stand_ins.judge import RED, install, screenshot, stereolint
 
-from stereolint.capture.quest import find_adb
-from stereolint.capture.recording import Shot, record
+from stereolint.capture.recording import record
+from stereolint.capture.screens.quest import find_adb
+from stereolint.capture.screens.window import _choose, grab_screen
+from stereolint.capture.shot import Shot
 from stereolint.capture.webxr.browser import launch_options
 from stereolint.capture.webxr.server import served
-from stereolint.capture.window import _choose, grab_screen
 from stereolint.core.displays import HEADSETS
 from stereolint.core.errors import InputError
 from stereolint.core.result import Result

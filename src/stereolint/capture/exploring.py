@@ -4,8 +4,8 @@ from collections import deque
 
 from stereolint.capture.agent import Agent
 from stereolint.capture.driving import AppSource, Setup
-from stereolint.capture.recording import Shot, Shots
 from stereolint.capture.review import Review
+from stereolint.capture.shot import Shot, Shots
 from stereolint.capture.sight import Sight
 from stereolint.capture.steps import Step
 from stereolint.capture.trail import Replay

@@ -3,6 +3,7 @@
 import cv2
 
 from stereolint.capture.driving import Drawn, DrivenApp, Setup
+from stereolint.detect.twin.culling import may_be_culled
 from stereolint.detect.twin.frames import (
     AGAIN,
     ONE_FRUSTUM,
@@ -14,7 +15,7 @@ from stereolint.detect.twin.frames import (
     twin_cameras,
 )
 from stereolint.detect.twin.screen_space import ScreenSpace
-from stereolint.detect.twin.whole_eye import undo_whole_eye
+from stereolint.detect.twin.whole_eye.undoing import undo_whole_eye
 from stereolint.geometry.cameras import Pose
 from stereolint.geometry.working_size import grey
 from stereolint.media.formats.capture_twin import About, Behind, Blame, Eyes, Kept
@@ -45,7 +46,7 @@ class Questioning:
         if screen.is_swayed:
             drawn[AGAIN] = self._read(AGAIN, wait)
         drawn[STEPPED] = self._read(STEPPED, wait, only=0 if eyes_agree else None)
-        if eyes_agree and not screen.may_be_culled:
+        if eyes_agree and not may_be_culled(screen):
             return Behind(about, _for_parallax(drawn))
         return Behind(about, _without_repeats(frames), compared=frames.compared)
 

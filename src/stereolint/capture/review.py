@@ -15,9 +15,9 @@ NEXT_TO_NOTHING = 0.01
 LITTLE = 0.2
 """Below this share in every view, the app may be showing only a notice."""
 PANEL_VIEWS = 0.7
-"""The share of the whole outlines that must be one panel. A controller may be held up beside it."""
-SAME_VIEW_LEVELS = 0.2
-FEWEST_SAME_VIEWS = 3
+"""Of the views that show all of what there is, the share that must be one panel. Some also show a controller."""
+SAME_VIEW_LEVELS, FEWEST_SAME_VIEWS = 0.2, 3
+"""The picture never changes if all views, and at least so many, are within this much of the first on average."""
 _THUMBNAIL_PX = 32
 
 

@@ -12,10 +12,12 @@ from typing import Any
 import numpy as np
 
 from stereolint.api import check
-from stereolint.capture.agent import START, Agent, hanging_hand
+from stereolint.capture.agent import START, Agent
 from stereolint.capture.driving import AppSource, Setup, headset_to_wear
 from stereolint.capture.exploring import explore_from
-from stereolint.capture.recording import Album, Shot, earlier_capture
+from stereolint.capture.hands import hanging_hand
+from stereolint.capture.recording import Album, earlier_capture
+from stereolint.capture.shot import Shot
 from stereolint.capture.steps import BUTTONS, Hand, Step
 from stereolint.capture.visit import Visit
 from stereolint.core.boxes import EYES, Eye

@@ -13,19 +13,20 @@ from stereolint.geometry.cameras import cameras_of
 from stereolint.geometry.sparse_matching import match_points
 
 EDGE_LEVELS = 12
+"""A step between neighbouring pixels that counts as detail. It is low, so that a dim scene is not taken for a void."""
 EDGE_SHARE = 0.001
 """An eye with fewer edges than this is bare."""
 CELLS = (24, 24)
 RISE_TOLERANCE = 0.01
-"""A true match lies at the same height in both eyes."""
+"""A true match lies at the same height in both eyes, to within this tangent."""
 NEAR_M = 8.0
 """Further than this, a small eye measures distance too coarsely to steer by."""
 FAR_M = 50.0
 """Where detail of unknown distance is taken to be."""
-OUTLINE_SLACK = 0.02
-"""A panel's outline keeps to four straight sides, to within this share of its length."""
-FLAT_PX = 0.6
-"""A panel's points keep to one plane, to within this much disparity."""
+OUTLINE_SLACK, LEAST_SLACK_PX = 0.02, 2
+"""A panel's outline keeps to four straight sides, to within this share of its length or so many pixels."""
+FLAT_SHARE, FLAT_PX = 0.8, 0.6
+"""This share of a panel's points keep to one plane, to within this much disparity."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +73,8 @@ class Sight:
             is_near = depths_m < NEAR_M
             near_m = camera.points(centres[is_near], depths_m[is_near], size)
         else:
-            near_m, is_near = self._matched_m, np.zeros(CELLS[::-1], np.uint8)
-            columns, rows = (camera.project(near_m, size) / size * CELLS).astype(int).clip(0, np.subtract(CELLS, 1)).T
-            is_near[rows, columns] = 1
-            is_near = cv2.dilate(is_near, None) > 0
+            near_m = self._matched_m
+            is_near = _cells_around(camera.project(near_m, size) / size)
         return np.concatenate([near_m, camera.points(centres[self._detailed[0] & ~is_near], FAR_M, size)])
 
     @cached_property
@@ -96,7 +95,8 @@ class Sight:
         if min(x, y, self._size[0] - x - width, self._size[1] - y - height) <= 0:
             return None
         outline = cv2.convexHull(points)
-        if len(cv2.approxPolyDP(outline, max(OUTLINE_SLACK * cv2.arcLength(outline, True), 2), True)) > 4:
+        slack_px = max(OUTLINE_SLACK * cv2.arcLength(outline, closed=True), LEAST_SLACK_PX)
+        if len(cv2.approxPolyDP(outline, slack_px, closed=True)) > 4:
             return False
         near_m = self.points_m[-self.points_m[:, 2] < NEAR_M]
         if len(near_m) == 0:
@@ -104,4 +104,12 @@ class Sight:
         # On a plane, parallax changes evenly across the view.
         rays, parallax = near_m / -near_m[:, 2:], self.headset.ipd_m / -near_m[:, 2]
         off_plane = rays @ np.linalg.lstsq(rays, parallax)[0] - parallax
-        return bool(np.quantile(np.abs(off_plane), 0.8) * self.headset.focal * self._size[0] < FLAT_PX)
+        return bool(np.quantile(np.abs(off_plane), FLAT_SHARE) * self.headset.focal * self._size[0] < FLAT_PX)
+
+
+def _cells_around(places: np.ndarray) -> np.ndarray:
+    """The cells that hold or adjoin some places, which are given as shares of an eye's width and height."""
+    columns, rows = (places * CELLS).astype(int).clip(0, np.subtract(CELLS, 1)).T
+    cells = np.zeros(CELLS[::-1], np.uint8)
+    cells[rows, columns] = 1
+    return cv2.dilate(cells, None) > 0

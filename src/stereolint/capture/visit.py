@@ -9,7 +9,7 @@ import numpy as np
 
 from stereolint.capture.driving import AppSource, DrivenApp, Setup, Trouble
 from stereolint.capture.questioning import Questioning
-from stereolint.capture.recording import Shot
+from stereolint.capture.shot import Shot
 from stereolint.capture.sight import Sight
 from stereolint.capture.steps import Step
 from stereolint.capture.trail import HEADER, Taken
@@ -65,14 +65,8 @@ class Visit:
         self._troubles += troubles
         about = replace(behind.about, near=list(drawn.near), troubles=troubles)
         behind = replace(behind, about=about, depth_m=drawn.depth_m and as_stored(drawn.depth_m))
-        notes = {
-            "step": self._count - 1,
-            "pose": asdict(step),
-            "seed": setup.seed,
-            "twin": setup.twin,
-            **source.notes(),
-        }
-        notes |= {"source": source.kind, "app": source.name, "arguments": source.arguments()}
+        notes = {"step": self._count - 1, "pose": asdict(step), "seed": setup.seed, "twin": setup.twin}
+        notes |= source.notes() | {"source": source.kind, "app": source.name, "arguments": source.arguments()}
         trail = self._header + [taken.to_json() for taken in self._unsaved]
         self._header, self._unsaved = [], []
         rgb = np.hstack([drawn.left, drawn.right])

@@ -45,6 +45,7 @@ SCRIPTS = (
 NEAR_M = 1.0
 """Things that come this near are named with each pair."""
 NEAREST_M = 0.01
+"""A corner behind the eye is moved this far in front of it, so that it has a pixel."""
 STOPPED = {
     "outside": "the page was replaced by one that is not in VR",
     "offered": "the page was replaced by one that is not in VR",
@@ -107,9 +108,8 @@ class App:
         """A thing with its box in the left eye, given its corners in that eye's axes. None if it is out of view."""
         in_front_m = np.minimum(corners, (np.inf, np.inf, -NEAREST_M))
         pixels = replace(self._own_cameras[0], offset_m=0, yaw_deg=0).project(in_front_m, self._eye_size)
-        (x, y), (right, bottom) = (
-            np.clip([pixels.min(axis=0), pixels.max(axis=0)], 0, self._eye_size).round().astype(int).tolist()
-        )
+        inside = np.clip(pixels, 0, self._eye_size).round().astype(int)
+        (x, y), (right, bottom) = inside.min(axis=0).tolist(), inside.max(axis=0).tolist()
         is_seen = right > x and bottom > y and np.min(corners, axis=0)[2] < 0
         return Named((x, y, right - x, bottom - y), name) if is_seen else None
 

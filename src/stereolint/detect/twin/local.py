@@ -22,11 +22,12 @@ SAME_BOX = 0.5
 """The overlap at which a stored answer of the app is about this patch."""
 UNRELATED = 0.8
 """With more than this share of the overlap differing, nothing else can be seen."""
-STRENGTH = ((16, 64), (0.75, 1.5))
-"""How much a patch's area counts, by how many levels it differs."""
+GAP_LEVELS, AREA_WEIGHTS = (16, 64), (0.75, 1.5)
+"""How much a patch's area counts, as it goes from differing by few levels to differing by many."""
 THIN = 0.5
-"""And if it is only lines. A line thinner than a pixel is drawn in dashes, which differ from eye to eye."""
+"""How much it counts if it is only lines. One thinner than a pixel is drawn in dashes, which differ in each eye."""
 SAME_COLOUR_LEVELS = 24
+"""Two patches may be one thing if their colours are this close."""
 MOVED = "A thing is in another place in each eye, apart from its parallax."
 
 
@@ -102,7 +103,7 @@ def _described(overlay: Overlay, content: StereoContent, patch: Patch, culprit: 
 def _sighting(
     overlay: Overlay, patch: Patch, category: str, message: str, holder: int | None, culprit: Culprit | None
 ) -> Sighting:
-    strength = np.interp(patch.pixels_of(overlay.gap).mean(), *STRENGTH)
+    strength = np.interp(patch.pixels_of(overlay.gap).mean(), GAP_LEVELS, AREA_WEIGHTS)
     if not cv2.erode(patch.mask[patch.window(margin_px=1)].view(np.uint8), None).any():
         strength *= THIN
     confidence = beyond(patch.area_px * strength, area_limit_px(patch.mask))

@@ -6,7 +6,7 @@ import numpy as np
 from stereolint.core.boxes import EYES
 from stereolint.core.result import Look
 from stereolint.detect.look import look_of
-from stereolint.detect.twin.pixels.measures import correlation, edge_strength, fine_detail
+from stereolint.detect.twin.pixels.measures import BLACK_LIFT, correlation, edge_strength, fine_detail
 from stereolint.detect.twin.pixels.patches import Patch
 
 OUTLINED = 1.8
@@ -14,13 +14,16 @@ OUTLINED = 1.8
 SAME_PATTERN = 0.7
 """The correlation of fine detail above which both eyes show the same pattern."""
 SHARPER = 1.6
+"""A surface is sharper in one eye if it has this many times as much fine detail there."""
 FLAT_LEVELS = 0.5
-ONE_COLOUR_LEVELS = 2
+"""With less fine detail than this, it has no pattern."""
+ONE_COLOUR_LEVELS, SHADED_LEVELS = 2, 8
+"""Its colours spread by at most the first if it is one flat colour, and by more than the second if it is shaded."""
+SPREAD_QUANTILES = (0.15, 0.85)
 SAME_HUE = 0.06
 """Light changes all channels by about one factor: to within this, as a logarithm."""
-MANY_PIECES = 6
-PARTICLE_SIDE = 0.06
-"""The most, as a share of an eye's width."""
+MANY_PIECES, PARTICLE_SIDE = 6, 0.06
+"""Particles are at least so many pieces, none of them wider than this share of an eye."""
 
 
 def holder_of(left: np.ndarray, right: np.ndarray, patch: Patch) -> int | None:
@@ -37,6 +40,7 @@ def holder_of(left: np.ndarray, right: np.ndarray, patch: Patch) -> int | None:
 
 
 def look(left: np.ndarray, right: np.ndarray, patch: Patch) -> Look:
+    """The colours of a patch in each eye, by which its bug is known again."""
     window = patch.window(margin_px=4)
     return look_of(left[window], right[window], patch.mask[window])
 
@@ -68,18 +72,21 @@ def name(left: np.ndarray, right: np.ndarray, patch: Patch, holder: int | None) 
             )
         return said("object_omission", "The {more} eye shows a thing that the {less} eye lacks.", holder)
     sharper = int(amounts[1] > amounts[0])
-    spreads = [np.ptp(np.quantile(eye[mask], (0.15, 0.85), axis=0), axis=0).max() for eye in eyes]
-    if min(spreads) <= ONE_COLOUR_LEVELS < max(spreads) / 4:
+    spreads = [np.ptp(np.quantile(eye[mask], SPREAD_QUANTILES, axis=0), axis=0).max() for eye in eyes]
+    if min(spreads) <= ONE_COLOUR_LEVELS and max(spreads) > SHADED_LEVELS:
         message = "A surface is shaded in the {more} eye and one flat colour in the {less}."
         return said("shader_absence", message, int(np.argmax(spreads)))
-    gains = np.log((eyes[1][mask].mean(axis=0) + 4) / (eyes[0][mask].mean(axis=0) + 4))
+    left_colour, right_colour = (eye[mask].mean(axis=0) + BLACK_LIFT for eye in eyes)
+    gains = np.log(right_colour / left_colour)
+    is_same_hue = np.ptp(gains) < max(SAME_HUE, np.abs(gains).mean() / 2)
+    is_same_surface = same_pattern or amounts[sharper] < FLAT_LEVELS
     if np.abs(gains).max() < SAME_HUE:
         if amounts[sharper] > SHARPER * amounts[1 - sharper]:
             return said("level_of_detail", "A surface is sharper in the {more} eye than in the {less}.", sharper)
-    elif np.ptp(gains) < max(SAME_HUE, np.abs(gains).mean() / 2) and (same_pattern or amounts[sharper] < FLAT_LEVELS):
+    elif is_same_hue and is_same_surface:
         return said(
             "lighting_shadow", "A surface is brighter in the {more} eye than in the {less}.", int(gains.sum() > 0)
         )
-    if same_pattern or amounts[sharper] < FLAT_LEVELS:
+    if is_same_surface:
         return "material_texture", "A surface has another colour in each eye."
     return "material_texture", "A surface shows another pattern or picture in each eye."

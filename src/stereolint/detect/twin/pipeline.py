@@ -11,6 +11,7 @@ from stereolint.core.displays import Headset
 from stereolint.core.judgement import Evidence, Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
+from stereolint.detect.twin.culling import culled
 from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.local import local_faults
 from stereolint.detect.twin.parallax import Parallax
@@ -20,8 +21,11 @@ from stereolint.detect.twin.placing import place_in_twin
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.detect.twin.trust import why_untrusted
-from stereolint.detect.twin.whole_eye import undo_whole_eye
+from stereolint.detect.twin.whole_eye.undoing import undo_whole_eye
 from stereolint.media.formats.capture_twin import Behind, head_of
+
+LEAST_CONFIDENCE = 0.01
+"""Even the highest sensitivity reports nothing below this."""
 
 
 class Untrusted(NamedTuple):
@@ -50,13 +54,13 @@ def judge_twin(pair: StereoPair, behind: Behind, *, sensitivity: float) -> Judge
     by_cameras: list[Sighting] = []
     if content:
         by_twin += local_faults(content, screen, about.blames)
-        by_twin += screen.culled()
+        by_twin += culled(screen)
         by_cameras += parallax.sightings()
         by_cameras += content.swapped_panorama() if parallax.is_mostly_far else []
     sightings = [replace(each, fields=each.fields | {"basis": "twin"}) for each in by_twin]
     sightings += [replace(each, fields=each.fields | {"basis": "cameras"}) for each in by_cameras]
     sightings.sort(key=lambda each: -each.confidence)
-    reported = [each for each in sightings if each.confidence >= max(1 - sensitivity, 0.01)]
+    reported = [each for each in sightings if each.confidence >= max(1 - sensitivity, LEAST_CONFIDENCE)]
     order = 1 if undone.frames is frames else -1
     findings = [_finding(pair, undone.frames, each, order) for each in reported]
     score = round(sightings[0].confidence, 4) if sightings else 0.0
@@ -79,7 +83,7 @@ def _in_pair(frames: Frames, masks: tuple[np.ndarray, np.ndarray], place_m: tupl
     """Masks of the twin, where the pair's eyes see what is at that place."""
     depth_m = -frames.head.from_room(place_m)[2] if place_m else np.inf
     half_px = frames.focal_px * frames.headset.ipd_m / 2 / depth_m
-    to_pair = (frames.twin_to_pair(side) @ shift(half_px * (1 - 2 * side)) for side in (0, 1))
+    to_pair = frames.twin_to_pair(0) @ shift(half_px), frames.twin_to_pair(1) @ shift(-half_px)
     moved = [pulled(mask, np.linalg.inv(homography)) for mask, homography in zip(masks, to_pair, strict=True)]
     return [mask if mask.any() else unmoved for mask, unmoved in zip(moved, masks, strict=True)]
 

@@ -1,10 +1,9 @@
-"""What depends on the frusta: effects that run out at an eye's edge, things fixed to the screen, and culling.
+"""What depends on the frusta: effects that run out at an eye's edge or mix the eyes, and things fixed to the screen.
 
 The frames with one frustum for both eyes tell them apart. There a correct app's eyes agree whatever effects it uses,
 and the eye whose camera is as in the twin draws what it drew in the twin.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -12,17 +11,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from stereolint.core.boxes import EYES
 from stereolint.core.result import Culprit
-from stereolint.detect.subject import beyond
 from stereolint.detect.twin.frames import AGAIN, ONE_FRUSTUM, Frames
-from stereolint.detect.twin.naming import holder_of, look
 from stereolint.detect.twin.pixels.comparing import differing, gap
 from stereolint.detect.twin.pixels.homographies import pulled, reduced, shift
-from stereolint.detect.twin.pixels.measures import correlation, fine_detail
+from stereolint.detect.twin.pixels.measures import BLACK_LIFT, correlation, fine_detail
 from stereolint.detect.twin.pixels.overlay import Overlay
-from stereolint.detect.twin.pixels.patches import Patch, area_limit_px, grown, least_patch_px, patches_of
-from stereolint.detect.twin.sighting import Sighting
+from stereolint.detect.twin.pixels.patches import Patch, grown, patches_of
 from stereolint.geometry.mask import valid_cells
 from stereolint.geometry.working_size import CELLS, resize
 
@@ -30,17 +25,21 @@ CONFIRMED = 0.3
 """The share of a patch that must differ in those frames too. Raising it excuses more as an effect."""
 EDGE_BAND = 0.15
 """An effect runs out within this share of an eye's width from its edge."""
-IN_BAND, TOUCHING = 0.8, 0.015
+TOUCHING = 0.015
+"""A patch touches that edge if it comes within this share."""
+MOSTLY = 0.8
+"""A patch lies in a region if more than this share of it does."""
 TUNNEL_RIM = 0.08
 """The width of a comfort vignette's soft rim, as a share of an eye's width."""
 FIXED = 0.6
 """A thing is fixed to the screen if the eyes' detail at the same pixels correlates by this much."""
 SOFT = 0.3
 """A difference is soft, like a vignette or a glow, if its fine detail is less than this share of it."""
+STRONG_QUANTILE = 0.9
+"""Both are measured at this quantile of the patch's pixels."""
 UNMOVED = 0.25
 """An eye has ignored a frustum if staying put leaves less than this share of the difference that sliding does."""
 _SMOOTHING = (5, 5)
-CULLING = Culprit("frustum culling", "pass", "One eye is culled with the other eye's frustum.")
 
 
 class Dependence(Enum):
@@ -85,23 +84,6 @@ class ScreenSpace:
     def is_swayed(self) -> bool:
         return any(patches_of(self.swayed(side)) for side in (0, 1))
 
-    @property
-    def may_be_culled(self) -> bool:
-        return any(self._outer_patches(side) for side in (0, 1))
-
-    def _outer_band(self, side: int) -> np.ndarray:
-        """What only this eye sees."""
-        band, offset_px = np.zeros(self.frames.size[::-1], bool), self.frames.offset_px
-        band[(np.s_[:, :offset_px], np.s_[:, -offset_px:])[side]] = True
-        return band
-
-    def _outer_patches(self, side: int) -> list[Patch]:
-        """The swayed patches in that band."""
-        band, changed = self._outer_band(side), self.frames.changed_in(ONE_FRUSTUM[side], side)
-        if np.count_nonzero(changed & band) < IN_BAND * least_patch_px(band):
-            return []
-        return [patch for patch in patches_of(self.swayed(side)) if patch.share_in(band) > IN_BAND]
-
     def _is_unequal(self, patch: Patch) -> list[bool]:
         """For each eye's frustum, whether the eyes still differ at a patch when both are given it."""
         places = patch, Patch(pulled(patch.mask, shift(self.frames.offset_px)))
@@ -118,7 +100,7 @@ class ScreenSpace:
         return [maps[0], pulled(maps[1], shift(-self.frames.offset_px))]
 
     @cached_property
-    def _tunnel(self) -> list[np.ndarray]:
+    def tunnel(self) -> list[np.ndarray]:
         """For each eye, what a comfort vignette hides or dims. Its rim rightly follows the frusta, and moves."""
         scale = min(1, CELLS[0] / self.frames.size[0])
         areas, is_masked = valid_cells(*(resize(reduced(eye, scale), CELLS) for eye in self.frames.twin))
@@ -128,7 +110,7 @@ class ScreenSpace:
         return [grown(each, TUNNEL_RIM) for each in hidden]
 
     def lies_in_tunnel(self, patch: Patch) -> bool:
-        return patch.share_in(np.logical_or(*self._in_left_eye(self._tunnel))) > IN_BAND
+        return patch.share_in(np.logical_or(*self._in_left_eye(self.tunnel))) > MOSTLY
 
     def dependence(self, overlay: Overlay, patch: Patch) -> Dependence:
         if not self.is_known:
@@ -153,8 +135,9 @@ class ScreenSpace:
         left, right = (fine_detail(eye) for eye in overlay.eyes)
         ours, theirs = fine_detail(overlay.left)[patch.mask], fine_detail(overlay.right)[patch.mask]
         in_left, in_right = overlay.masks(patch)
-        for mask, holds in ((in_left, ours.std() > theirs.std() / 2), (in_right, theirs.std() > ours.std() / 2)):
-            if holds and mask.any() and correlation(left[mask], right[mask]) > FIXED:
+        for mask, own, other in ((in_left, ours, theirs), (in_right, theirs, ours)):
+            may_hold_it = mask.any() and own.std() > other.std() / 2
+            if may_hold_it and correlation(left[mask], right[mask]) > FIXED:
                 return not is_soft(overlay, patch)
         return False
 
@@ -166,34 +149,12 @@ class ScreenSpace:
         return is_soft(overlay, patch) or self._lies_at_seam(patch)
 
     def _lies_at_seam(self, patch: Patch) -> bool:
-        return bool((self._from_seam(patch) < EDGE_BAND).mean() > IN_BAND)
+        return bool((self._from_seam(patch) < EDGE_BAND).mean() > MOSTLY)
 
     def _from_seam(self, patch: Patch) -> np.ndarray:
         """How far each pixel is from an eye's inner edge, where the overlap ends, as a share of an eye's width."""
         width, columns = self.frames.size[0], np.nonzero(patch.mask)[1]
         return np.minimum(columns - self.frames.offset_px, width - columns) / width
-
-    def culled(self) -> Iterator[Sighting]:
-        """Things in the band that only one eye sees, which it draws only if the other eye looks there too."""
-        if not self.is_known:
-            return
-        for side, name in enumerate(ONE_FRUSTUM):
-            outer, lacking, whole = self._outer_band(side), self.frames.twin[side], self.frames.drawn[name][side]
-            culled = [
-                patch
-                for patch in self._outer_patches(side)
-                if patch.share_in(self._tunnel[side]) < IN_BAND and holder_of(lacking, whole, patch) == 1
-            ]
-            # Shadows and exposure may rightly follow both frusta together, but then they change all over the view.
-            if not culled or sum(patch.area_px for patch in culled) <= np.count_nonzero(self.swayed(side) & ~outer):
-                continue
-            for patch in culled:
-                message = f"At its outer edge, the {EYES[side]} eye lacks a thing that only it can see."
-                masks, looks = [np.zeros_like(outer)] * 2, [whole, whole]
-                masks[side], looks[side] = patch.mask, lacking
-                fields = {"culprit": CULLING, "look": look(looks[0], looks[1], patch)}
-                confidence = beyond(patch.area_px, 2 * area_limit_px(lacking))
-                yield Sighting("object_omission", confidence, message, (masks[0], masks[1]), None, fields)
 
 
 def _swept(moving: np.ndarray) -> np.ndarray:
@@ -205,8 +166,11 @@ def is_soft(overlay: Overlay, patch: Patch) -> bool:
     window = patch.window(margin_px=4)
     left, right, mask = overlay.left[window], overlay.right[window], patch.mask[window]
     shared = np.dstack([overlay.shared[window]] * 3).astype(np.float32)
-    smooth = [cv2.blur(eye * shared, _SMOOTHING) / cv2.blur(shared, _SMOOTHING).clip(1e-3) + 4 for eye in (left, right)]
+    # The mean around each pixel, of its neighbours inside the overlap.
+    weights = cv2.blur(shared, _SMOOTHING).clip(1e-3)
+    left_mean, right_mean = (cv2.blur(eye * shared, _SMOOTHING) / weights + BLACK_LIFT for eye in (left, right))
     # A glow adds to the picture, and a vignette multiplies it.
-    rests = right - (left + smooth[1] - smooth[0]), right + 4.0 - (left + 4.0) * smooth[1] / smooth[0]
-    sharpest = min(np.quantile(np.abs(rest[mask]).max(axis=1), 0.9) for rest in rests)
-    return bool(sharpest < SOFT * np.quantile(gap(left, right)[mask], 0.9))
+    if_glow = right - (left + right_mean - left_mean)
+    if_vignette = right + BLACK_LIFT - (left + BLACK_LIFT) * right_mean / left_mean
+    rest = min(np.quantile(np.abs(each[mask]).max(axis=1), STRONG_QUANTILE) for each in (if_glow, if_vignette))
+    return bool(rest < SOFT * np.quantile(gap(left, right)[mask], STRONG_QUANTILE))

@@ -12,30 +12,18 @@ import cv2
 import numpy as np
 
 from stereolint.detect.subject import beyond
-from stereolint.detect.twin.pixels.comparing import gap
-from stereolint.detect.twin.pixels.flow import Flow
-from stereolint.detect.twin.pixels.homographies import pulled, shift
-from stereolint.detect.twin.pixels.measures import EDGE_LEVELS
+from stereolint.detect.twin.moved import has_moved
+from stereolint.detect.twin.pixels.flow import MATCHED, Flow
 from stereolint.detect.twin.pixels.overlay import Overlay
 from stereolint.detect.twin.pixels.patches import Patch, grown, patches_of
 from stereolint.detect.twin.sighting import Sighting
 
 SHIFTED = 0.5
 """A patch shows the same things in other places if shifting it leaves at most this share of its difference."""
-MATCHED = 0.3
-"""A stereo picture leaves at most this share. Raising it excuses more."""
 MOST_DISPARITY = 0.1
 """As a share of an eye's width."""
 MOST_RISE = 0.5
 """How much of its shift may be vertical: a picture's rows slope when it is seen askew."""
-ONE_SHIFT = 0.8
-"""A patch has moved as one if a single shift matches this share of the pixels that any shift matches."""
-SHIFT_SPREAD = 0.15
-"""That shift may vary by this share, since a thing's far side moves less."""
-MOVED_OUTLINE = 0.5
-"""Its outline has moved if this share of its rows end at an edge that only one eye has."""
-OUTLINE_REACH = 1 / 128
-"""How far to each side of a patch's end that edge is looked for, as a share of an eye's width. Shade blurs it."""
 LEAST_SIDE = 0.04
 """A picture is at least this share of an eye wide and high. Anything smaller matches by chance."""
 NEARBY = 0.08
@@ -46,8 +34,7 @@ PANORAMA = 0.4
 """A picture that spans this share of the view is taken to fill it."""
 SWAPPED = 0.8
 """The share of a panorama that must lie beyond infinity."""
-UNMATCHED_LEVELS = 40
-UNMATCHED_SIDE = 0.04
+UNMATCHED_LEVELS, UNMATCHED_SIDE = 40, 0.04
 """Inside a stereo picture, a fault differs by so many levels over a square this wide. Occlusion makes thin strips."""
 
 
@@ -71,11 +58,12 @@ class StereoContent:
         return bool(self._pictures) and self._fills_view(Patch.union(self._pictures))
 
     def swapped_panorama(self) -> Iterator[Sighting]:
-        """For a view in which nothing is near. A panorama's own disparity can only bring things nearer than that."""
+        """Ask only if nothing in view is near. The panorama is then at infinity, and nothing in it can lie further."""
         if self.fills_view:
-            share = float((self._flow.shifts_px(Patch.union(self._pictures))[:, 0] > 0).mean())
+            across_px = self._flow.shifts_px(Patch.union(self._pictures))[:, 0]
+            nearer_share = max(float((across_px <= 0).mean()), 0.01)
             message = "A stereo panorama lies beyond infinity: its two pictures are swapped, or set too far apart."
-            yield Sighting("swapped_eyes", beyond(1 - SWAPPED, max(1 - share, 0.01)), message)
+            yield Sighting("swapped_eyes", beyond(1 - SWAPPED, nearer_share), message)
 
     @cached_property
     def _pictures(self) -> list[Patch]:
@@ -94,24 +82,6 @@ class StereoContent:
     def _fills_view(self, pictures: Patch) -> bool:
         return bool(np.count_nonzero(pictures.hull) > PANORAMA * self.overlay.shared_px)
 
-    def _has_moved(self, patch: Patch) -> bool:
-        """Whether a patch is one thing that has shifted, outline and all."""
-        return self._moved_ends(patch) > MOVED_OUTLINE and self._share_with_one_shift(patch) > ONE_SHIFT
-
-    def _share_with_one_shift(self, patch: Patch) -> float:
-        """Flow blurs a thing's shift into its background's, so each shift is tried by itself here."""
-        low_px, high_px = np.quantile(self._flow.shifts_px(patch)[:, 0], (0.02, 0.98))
-        shifts_px = np.arange(np.floor(low_px) - 1, high_px + 1.5, 0.5)
-        window = patch.window(margin_px=round(np.abs(shifts_px).max()) + 2)
-        left, right, mask = self.overlay.left[window], self.overlay.right[window], patch.mask[window]
-
-        def cost(by_px: float) -> np.ndarray:
-            return cv2.blur(gap(left, pulled(right, shift(by_px))), (5, 3))[mask]
-
-        matches = np.array([cost(by_px) for by_px in shifts_px]) < cost(0) * MATCHED
-        bands = np.abs(shifts_px[:, None] - shifts_px) <= SHIFT_SPREAD * np.abs(shifts_px) + 0.25
-        return float(max(matches[band].any(axis=0).sum() for band in bands.T) / max(matches.any(axis=0).sum(), 1))
-
     def is_displaced(self, patch: Patch) -> bool:
         """Whether shifting makes most of a patch agree. It brings other letters closer too, but few of their pixels."""
         return self._is_shifted(patch) and self._flow.still_differing(patch) < SHIFTED
@@ -129,22 +99,7 @@ class StereoContent:
         if self._fills_view(patch):
             return self._is_shifted(patch)
         is_sideways = is_disparity(self._flow.shifts_px(patch), patch.mask.shape[1])
-        return is_sideways and self._flow.left_over(patch) < MATCHED and not self._has_moved(patch)
-
-    def _moved_ends(self, patch: Patch) -> float:
-        """The share of the ends of a patch's rows at which one eye has an edge and the other goes on as before."""
-        rows, width = np.flatnonzero(patch.mask.any(axis=1)), patch.mask.shape[1]
-        first, last = patch.mask[rows].argmax(axis=1), width - 1 - patch.mask[rows, ::-1].argmax(axis=1)
-        one_sided, reach_px = [], max(1, round(OUTLINE_REACH * width))
-        for end, inward in ((first, 1), (last, -1)):
-            inside, outside = (np.clip(end + by_px * inward, 0, width - 1) for by_px in (reach_px, -reach_px))
-            eyes = self.overlay.left, self.overlay.right
-            steps = [np.abs(eye[rows, inside].astype(int) - eye[rows, outside]).max(axis=1) for eye in eyes]
-            weaker, stronger = np.sort(steps, axis=0)
-            # Where the patch runs out of the overlap, its end cannot be seen and says nothing.
-            is_seen = self.overlay.shared[rows, outside] & (outside != end)
-            one_sided += list(((stronger > EDGE_LEVELS) & (stronger > 2 * weaker))[is_seen])
-        return float(np.mean(one_sided or 0))
+        return is_sideways and self._flow.left_over(patch) < MATCHED and not has_moved(self.overlay, self._flow, patch)
 
     def _unmatched(self, inside: np.ndarray) -> list[Patch]:
         side_px = round(UNMATCHED_SIDE * inside.shape[1])

@@ -15,9 +15,9 @@ COARSE_PX = 128
 NEAREST_M = 0.3
 """They may differ by the parallax of a thing this near."""
 UNLIKE_LEVELS = 32
-UNLIKE_SHARE = 0.002
-"""With more of an eye unlike than this, and `LOPSIDED` times as much as of the other eye, the twin is not trusted."""
-LOPSIDED = 4
+"""A pixel is unlike the twin if nothing within that parallax comes this close to it."""
+UNLIKE_SHARE, LOPSIDED = 0.002, 4
+"""With more of an eye unlike than this, and so many times as much as of the other eye, the twin is not trusted."""
 _GLINT = np.ones((3, 3), np.uint8)
 """Whatever is thinner than this is left out."""
 
@@ -44,6 +44,7 @@ def _unlike_share(frames: Frames, side: int) -> float:
     reach_px = round(frames.focal_px * scale * frames.headset.ipd_m / 2 / NEAREST_M)
     slack = np.ones((3, 1 + 2 * reach_px), np.uint8)
     whole = np.full(in_twin.shape[:2], 255, np.uint8)
-    shared = pulled(whole, to_pair) & pulled(whole, shift(frames.offset_px * scale * (2 * side - 1)))
+    to_other_eye = shift(scale * (frames.offset_px if side else -frames.offset_px))
+    shared = pulled(whole, to_pair) & pulled(whole, to_other_eye)
     unlike = (unexplained(in_pair, in_twin, slack) > UNLIKE_LEVELS) & (cv2.erode(shared, slack, borderValue=0) == 255)
     return float(cv2.morphologyEx(unlike.view(np.uint8), cv2.MORPH_OPEN, _GLINT).mean())

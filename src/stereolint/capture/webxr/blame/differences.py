@@ -11,6 +11,8 @@ OF_THE_EYE = re.compile(r"proj|view_?(index|id|port)|eye|screen|mvp|wvp", re.IGN
 TOLERANCE = 0.004
 """Numbers within this much, and this share, count as the same: the twin's eyes are a millimetre apart."""
 MOST_QUOTED = 4
+"""A uniform of more numbers than this is only named."""
+MATRIX_SIZE = 16
 
 
 def difference(left: Draw, right: Draw) -> str | None:
@@ -32,7 +34,7 @@ def difference(left: Draw, right: Draw) -> str | None:
     }
     changed = {name: both for name, both in uniforms.items() if _is_changed(both)}
     for name, both in changed.items():
-        if both.shape[1] == 16:
+        if both.shape[1] == MATRIX_SIZE:
             return f"is drawn in another place for each eye (`{name}`)"
     for name, both in changed.items():
         if both.shape[1] <= MOST_QUOTED:
@@ -43,6 +45,6 @@ def difference(left: Draw, right: Draw) -> str | None:
 
 def _is_changed(both: np.ndarray) -> bool:
     # A matrix whose last row is not 0, 0, 0, 1 holds a projection, whatever it is called.
-    if both.shape[1] == 16 and not np.allclose(both[:, 3::4], (0, 0, 0, 1), atol=TOLERANCE):
+    if both.shape[1] == MATRIX_SIZE and not np.allclose(both[:, 3::4], (0, 0, 0, 1), atol=TOLERANCE):
         return False
     return not np.allclose(both[0], both[1], TOLERANCE, TOLERANCE, equal_nan=True)

@@ -99,6 +99,7 @@ class Inquiry:
         def holds_without(count: int) -> bool:
             return holds([thing.key for thing in things[:count]])
 
+        # Things that are drawn for one eye only come first. As the likeliest, they are searched by themselves.
         low, high = 1, sum(bool(thing.only_for) for thing in things if thing.kind != "pass")
         if not (high and holds_without(high)):
             low, high = high + 1, len(things)
@@ -123,15 +124,17 @@ class Inquiry:
             if cures([thing.key]):
                 return _culprit(thing, f"is drawn only for the {eye} eye", eye)
             return _culprit(thing, f"is drawn only for the {eye} eye, and something else in its place for the other")
-        self._without([thing.key])
-        left, right = (
-            [replace(draw, settings=self._inspected[draw.key].settings) for draw in own if draw.key in self._inspected]
-            for own in ([draw for draw in thing.direct_draws if draw.eyes == {eye}] for eye in EYES)
-        )
+        self._without([thing.key])  # The frame without one thing also inspects its draws.
+        left, right = (self._inspected_draws(thing, eye) for eye in EYES)
         if len(left) != len(right):
             return None
         how = next(filter(None, map(difference, left, right)), None)
         return _culprit(thing, how) if how else None
+
+    def _inspected_draws(self, thing: Thing, eye: Eye) -> list[Draw]:
+        """A thing's direct draws for one eye, with their uniforms and state."""
+        own = (draw for draw in thing.direct_draws if draw.eyes == {eye} and draw.key in self._inspected)
+        return [replace(draw, settings=self._inspected[draw.key].settings) for draw in own]
 
     def _by_its_pixels(self, thing: Thing, place: np.ndarray) -> Culprit:
         """The culprit, by what it does to each eye. One draw may serve both, and leave the rest to its shader."""

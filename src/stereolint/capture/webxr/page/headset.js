@@ -41,21 +41,12 @@ wrap(internals, "updateViews", (original) => {
   cameras.forEach(({ offset_m, yaw_deg }, index) => {
     const angle = (yaw_deg * Math.PI) / 180;
     const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-    internals.viewSpaces[EYES[index]][P_SPACE].offsetMatrix.set([
-      cos,
-      0,
-      -sin,
-      0,
-      0,
-      1,
-      0,
-      0,
-      sin,
-      0,
-      cos,
-      0,
-      offset_m,
-    ]);
+    const [right, up, back] = [
+      [cos, 0, -sin, 0],
+      [0, 1, 0, 0],
+      [sin, 0, cos, 0],
+    ];
+    internals.viewSpaces[EYES[index]][P_SPACE].offsetMatrix.set([...right, ...up, ...back, offset_m]);
   });
 });
 

@@ -20,7 +20,7 @@ from stereolint.media.sources import Source
 
 if TYPE_CHECKING:
     from stereolint.capture.driving import AppSource
-    from stereolint.capture.recording import Shots
+    from stereolint.capture.shot import Shots
     from stereolint.core.pair import StereoPair
 
 EXPLORED_FRAMES = 100

@@ -14,7 +14,7 @@ from stereolint.core.errors import UsageError
 if TYPE_CHECKING:
     import numpy as np
 
-    from stereolint.capture.recording import Shots
+    from stereolint.capture.shot import Shots
 
 Interval = Annotated[float, Option(min=0, max=86400, metavar="SECONDS", help="The time from one picture to the next.")]
 
@@ -35,7 +35,7 @@ def window(
 
     Needs one of --title, --region and --whole-screen, and runs until Ctrl-C unless given --frames.
     """
-    from stereolint.capture.window import grab_screen
+    from stereolint.capture.screens.window import grab_screen
 
     if sum(map(bool, (title, region, whole_screen))) != 1:
         raise UsageError("say what to take, with one of --title, --region and --whole-screen")
@@ -57,14 +57,14 @@ def quest(
 
     Runs until Ctrl-C unless given --frames.
     """
-    from stereolint.capture.quest import find_adb, grab_quest
+    from stereolint.capture.screens.quest import find_adb, grab_quest
 
     pictures = grab_quest(find_adb(adb), serial, interval_s=interval, timeout_s=timeout)
     return run_capture(serial or "quest", _as_shots(pictures, judging, reading), recording, outputs, judging)
 
 
 def _as_shots(pictures: "Iterable[np.ndarray]", judging: Judging, reading: Reading) -> "Shots":
-    from stereolint.capture.recording import screenshots
+    from stereolint.capture.screens.watching import screenshots
 
     return screenshots(pictures, _chosen_headset(judging), reading.layout, reading.crop)
 

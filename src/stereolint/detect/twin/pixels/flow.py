@@ -8,6 +8,8 @@ from stereolint.detect.twin.pixels.overlay import Overlay
 from stereolint.detect.twin.pixels.patches import Patch
 from stereolint.geometry.working_size import grey, remap
 
+MATCHED = 0.3
+"""A true match leaves at most this share of a difference. Raising it excuses more as a stereo picture."""
 MEASURED_WIDTH_PX = 256
 """Flow is found at about this width of an eye. Raising it follows smaller things, at far more cost."""
 _PATCH_PX = 8

@@ -7,6 +7,8 @@ from stereolint.geometry.working_size import brightest
 
 EDGE_LEVELS = 16
 """A step between neighbouring pixels that counts as an edge."""
+BLACK_LIFT = 4.0
+"""Added to levels before their ratio is taken, or the noise of dark pixels would swamp it."""
 
 
 def edge_strength(picture: np.ndarray) -> np.ndarray:

@@ -70,8 +70,8 @@ class Overlay:
             return False
         edges = (cv2.max(edge_strength(self.left), edge_strength(self.right)) > EDGE_LEVELS) & self.shared
         upset = edges & (cv2.dilate(self.differs.view(np.uint8), None) > 0)
-        upset_share = float(np.count_nonzero(upset) / max(np.count_nonzero(edges), 1))
-        return upset_share > WIDESPREAD or self.differing_share > NEARLY_ALL
+        upsets_most_edges = bool(np.count_nonzero(upset) > WIDESPREAD * np.count_nonzero(edges))
+        return upsets_most_edges or self.differing_share > NEARLY_ALL
 
     @cached_property
     def mean_gap(self) -> float:

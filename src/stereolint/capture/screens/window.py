@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from stereolint.capture.recording import every
+from stereolint.capture.screens.watching import every
 from stereolint.core.boxes import Box, share_inside
 from stereolint.core.errors import InputError, UsageError, needs_extra
 

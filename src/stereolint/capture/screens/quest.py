@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stereolint.capture.recording import every
+from stereolint.capture.screens.watching import every
 from stereolint.core.errors import InputError, UsageError
 from stereolint.media.pictures import decode, decoding, open_image
 
