@@ -96,7 +96,7 @@ def main() -> None:
     parser.add_argument("--app", action="append", default=[], metavar="NAME=TARGET", help="another correct app")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the pictures here")
     parser.add_argument("--frames", type=int, default=40, help="pairs of each correct app")
-    parser.add_argument("--eye-width", type=int, default=256)
+    parser.add_argument("--eye-width", type=int, default=Setup.eye_width_px)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     fetch_libraries()

@@ -90,6 +90,15 @@ def test_one_fault_does_not_hide_another(take, switches, categories):
     assert {finding.category for finding in take(switches).findings} == categories
 
 
+@pytest.mark.parametrize(
+    ("switches", "categories"),
+    [("at-nose", []), ("at-nose tint", ["material_texture"]), ("at-nose nudged", ["object_position"])],
+)
+def test_a_thing_at_the_nose_has_parallax_in_the_twin_and_is_no_fault(take, switches, categories):
+    result = take(switches, eye_width=512)
+    assert ([each.category for each in result.findings], result.captured.judged_by) == (categories, "twin")
+
+
 def test_a_large_eye_is_measured_like_a_small_one(take):
     assert {each.category for each in take("late swapped", eye_width=430).findings} == {"temporal_lag", "swapped_eyes"}
 

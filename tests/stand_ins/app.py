@@ -114,6 +114,11 @@ class Running:
             panels["pot"] = Panel(Pose((1.4, 1.0, -2.0)), 0.25, np.full((2, 2, 3), 20, np.uint8))
         if "edge" in on and not is_right:
             panels["bar"] = Panel(Pose((1.85, 1.0, -2.0)), 0.7, np.full((2, 2, 3), 20, np.uint8))
+        if "at-nose" in on:
+            slat_m = self.step.head.to_room((-0.02, -0.02, -0.07))
+            panels["slat"] = Panel(Pose(tuple(slat_m)), 0.03, np.full((2, 2, 3), 20, np.uint8))
+        if is_right and "nudged" in on:
+            panels["crate"] = replace(panels["crate"], pose=Pose(np.add(CRATE_M, (-0.03, 0, 0)), 20))
         if "photo" in on:
             panels["sign"] = replace(panels["sign"], side_m=1.4, picture=stereo_photo(5, TEXELS, side, 7))
         if "culling" in on:

@@ -11,8 +11,8 @@ from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding, Result
 from stereolint.core.text import counted
 from stereolint.detect.look import place_in_eye
+from stereolint.detect.twin.depth.placing import FAR_M, place_of
 from stereolint.detect.twin.pipeline import Untrusted, judge_twin
-from stereolint.detect.twin.placing import FAR_M, place_of
 from stereolint.geometry.cameras import cameras_of
 from stereolint.media.formats.capture_twin import Behind, head_of
 

@@ -11,6 +11,7 @@ from stereolint.core.boxes import EYES, overlap
 from stereolint.core.result import Culprit
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin import naming
+from stereolint.detect.twin.depth.nearness import Nearness
 from stereolint.detect.twin.pixels.overlay import Overlay
 from stereolint.detect.twin.pixels.patches import Patch, area_limit_px
 from stereolint.detect.twin.screen_space import Dependence, ScreenSpace
@@ -55,13 +56,15 @@ FIXED = Cause(
 )
 
 
-def local_faults(content: StereoContent, screen: ScreenSpace, blames: Sequence[Blame]) -> list[Sighting]:
+def local_faults(
+    content: StereoContent, screen: ScreenSpace, nearness: Nearness, blames: Sequence[Blame]
+) -> list[Sighting]:
     overlay = content.overlay
     in_room: list[Patch] = []
     on_screen: dict[Cause, list[Patch]] = defaultdict(list)
     unexplained: list[Patch] = []
     for patch in content.faults():
-        if screen.lies_in_tunnel(patch):
+        if screen.lies_in_tunnel(patch) or nearness.explains(patch):
             continue
         dependence = screen.dependence(overlay, patch)
         if dependence is Dependence.EYE:

@@ -26,16 +26,19 @@ STRAY_FLOW = 0.02
 
 
 def has_moved(overlay: Overlay, flow: Flow, patch: Patch) -> bool:
-    return _moved_ends(overlay, patch) > MOVED_OUTLINE and _share_with_one_shift(overlay, flow, patch) > ONE_SHIFT
+    has_moved_outline = _moved_ends(overlay, patch, np.median(np.abs(flow.shifts_px(patch)[:, 0]))) > MOVED_OUTLINE
+    return has_moved_outline and _share_with_one_shift(overlay, flow, patch) > ONE_SHIFT
 
 
-def _moved_ends(overlay: Overlay, patch: Patch) -> float:
+def _moved_ends(overlay: Overlay, patch: Patch, shift_px: float) -> float:
     """The share of the ends of a patch's rows at which one eye has an edge and the other goes on as before."""
     rows, width = np.flatnonzero(patch.mask.any(axis=1)), patch.mask.shape[1]
     first, last = patch.mask[rows].argmax(axis=1), width - 1 - patch.mask[rows, ::-1].argmax(axis=1)
     one_sided, reach_px = [], max(1, round(OUTLINE_REACH * width))
+    # Further in than the thing has moved, both eyes show it.
+    inner_px = int(np.clip(shift_px - 1, 1, reach_px))
     for end, inward in ((first, 1), (last, -1)):
-        inside, outside = (np.clip(end + by_px * inward, 0, width - 1) for by_px in (reach_px, -reach_px))
+        inside, outside = (np.clip(end + by_px * inward, 0, width - 1) for by_px in (inner_px, -reach_px))
         eyes = overlay.left, overlay.right
         steps = [np.abs(eye[rows, inside].astype(int) - eye[rows, outside]).max(axis=1) for eye in eyes]
         weaker, stronger = np.sort(steps, axis=0)

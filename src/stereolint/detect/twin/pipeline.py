@@ -12,12 +12,13 @@ from stereolint.core.judgement import Evidence, Judgement
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Finding
 from stereolint.detect.twin.culling import culled
+from stereolint.detect.twin.depth.nearness import Nearness
+from stereolint.detect.twin.depth.parallax import Parallax
+from stereolint.detect.twin.depth.placing import place_in_twin
 from stereolint.detect.twin.frames import Frames
 from stereolint.detect.twin.local import local_faults
-from stereolint.detect.twin.parallax import Parallax
 from stereolint.detect.twin.pixels.homographies import pulled, shift
 from stereolint.detect.twin.pixels.patches import Patch
-from stereolint.detect.twin.placing import place_in_twin
 from stereolint.detect.twin.screen_space import ScreenSpace
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.detect.twin.trust import why_untrusted
@@ -46,14 +47,14 @@ def judge_twin(pair: StereoPair, behind: Behind, *, sensitivity: float) -> Judge
     undone = undo_whole_eye(frames, may_be_panorama=parallax.is_mostly_far)
     if undone.frames is not frames:
         parallax = Parallax(undone.frames)
-    screen, content = ScreenSpace(undone.frames), undone.content
-    if why := why_untrusted(undone.frames, parallax, screen, content):
+    screen, nearness, content = ScreenSpace(undone.frames), Nearness(undone.frames), undone.content
+    if why := why_untrusted(undone.frames, parallax, screen, content, nearness):
         return Untrusted(why)
 
     by_twin = list(undone.sightings)
     by_cameras: list[Sighting] = []
     if content:
-        by_twin += local_faults(content, screen, about.blames)
+        by_twin += local_faults(content, screen, nearness, about.blames)
         by_twin += culled(screen)
         by_cameras += parallax.sightings()
         by_cameras += content.swapped_panorama() if parallax.is_mostly_far else []

@@ -14,10 +14,10 @@ import numpy as np
 
 from stereolint.core.boxes import EYES
 from stereolint.detect.subject import beyond
+from stereolint.detect.twin.depth.tracking import Tracking, follow, is_known
 from stereolint.detect.twin.frames import AGAIN, STEPPED, Frames
 from stereolint.detect.twin.pixels.homographies import shift
 from stereolint.detect.twin.sighting import Sighting
-from stereolint.detect.twin.tracking import Tracking, follow, is_known
 from stereolint.geometry.cameras import TURN_DEG, Pose
 
 FEWEST_POINTS = 10
