@@ -50,6 +50,17 @@ def test_a_redraw_takes_other_cameras(app_command):
         assert np.array_equal(app.redraw((left, right)).left, real.left)
 
 
+def test_one_eye_can_be_read_alone(app_command):
+    cameras = cameras_of(cards.SETUP.headset)
+    with OpenXR(app_command).start(cards.SETUP) as app:
+        real = app.look(cards.STEP)
+        left, right = (app.redraw(cameras, only=eye) for eye in (0, 1))
+        assert np.array_equal(left.left, real.left)
+        assert np.array_equal(right.right, real.right)
+        assert not left.right.any()
+        assert not right.left.any()
+
+
 @pytest.mark.parametrize("graphics", ["Vulkan", "Vulkan2"])
 def test_hello_xr_passes_under_the_validation_layer(graphics, needs, software_vulkan, monkeypatch, tmp_path):
     needs("hello_xr", "/usr/lib/x86_64-linux-gnu/openxr/1/api_layers/libXrApiLayer_core_validation.so")

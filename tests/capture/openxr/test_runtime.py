@@ -181,7 +181,7 @@ def test_a_frame_is_refused_until_its_layers_are_sound(client):
         }
         return xr.CompositionLayerQuad(**fields | changes)
 
-    client.wait(reads_colour=True)
+    client.wait(read_eyes=(0, 1))
     client.get("xrBeginFrame", client.session, 0)
     assert client.end(quad()) == "ERROR_LAYER_INVALID"
     client.draw(swapchain)

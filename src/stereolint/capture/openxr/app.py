@@ -67,7 +67,9 @@ class NativeApp:
     def redraw(
         self, cameras: Cameras, *, read: bool = True, head: Pose | None = None, only: int | None = None
     ) -> Drawn | None:
-        request = Request(Moment(replace(self._step, head=head or self._step.head), cameras, HELD_NS), read)
+        request = Request(Moment(replace(self._step, head=head or self._step.head), cameras, HELD_NS))
+        if read:
+            request.read_eyes = (0, 1) if only is None else (only,)
         self._draw([request])
         self.held_frames += 1
         return self._drawn(request) if read else None
@@ -100,7 +102,8 @@ class NativeApp:
             yaw_deg, pitch_deg = step.head.yaw_deg - yaw_left_deg, step.head.pitch_deg - pitch_left_deg
             turning = replace(step, head=replace(step.head, yaw_deg=yaw_deg, pitch_deg=pitch_deg))
             requests.append(Request(Moment(turning, self._cameras, FRAME_NS if requests else STEP_NS)))
-        requests[-1].reads_colour = requests[-1].reads_depth = read
+        if read:
+            requests[-1].read_eyes, requests[-1].reads_depth = (0, 1), True
         self._draw(requests)
         return requests[-1]
 

@@ -58,10 +58,11 @@ class Request:
     """A frame that the agent wants drawn."""
 
     moment: Moment
-    reads_colour: bool = False
+    read_eyes: tuple[int, ...] = ()
+    """The eyes whose pictures are wanted. 0 is the left."""
     reads_depth: bool = False
     layers: list[list[Layer]] | None = None
-    """What each eye is shown, from back to front, once the frame has ended. Empty unless it was read."""
+    """What each eye is shown, from back to front, once the frame has ended. Empty for an eye that was not read."""
     has_layers: bool = False
 
 

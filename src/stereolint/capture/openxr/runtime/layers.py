@@ -22,7 +22,7 @@ class Submission:
 
     def __init__(self, runtime: Runtime, app: AppThread, frame: Frame) -> None:
         self._runtime, self._app, self._moment = runtime, app, frame.moment
-        self._reads_colour = bool(frame.request and frame.request.reads_colour)
+        self._read_eyes = frame.request.read_eyes if frame.request else ()
         self._reads_depth = bool(frame.request and frame.request.reads_depth)
         self._already_read: dict[tuple[int, int], np.ndarray] = {}
         self._eyes: list[list[Layer]] = [[], []]
@@ -46,27 +46,28 @@ class Submission:
         require(layer.viewCount == len(self._eyes), reason=f"a projection of {layer.viewCount} views")
         space = self._runtime.find(Space, layer.space).in_room(self._moment)
         views = load_array(self._app, xr.CompositionLayerProjectionView, layer.views, layer.viewCount)
-        for shown, view in zip(self._eyes, views, strict=True):
+        for eye, view in enumerate(views):
             pose, frustum = checked_pose(view.pose), _checked_frustum(view.fov)
-            rgba, depth_m = self._colour(view.subImage), self._depth_m(view)
+            rgba, depth_m = self._colour(view.subImage, is_wanted=eye in self._read_eyes), self._depth_m(view)
             if space and rgba is not None:
-                shown.append(Layer(rgba, space @ pose, frustum, depth_m, **_blending(layer.layerFlags)))
+                self._eyes[eye].append(Layer(rgba, space @ pose, frustum, depth_m, **_blending(layer.layerFlags)))
 
     def _add_quad(self, layer: xr.CompositionLayerQuad) -> None:
         require(layer.eyeVisibility in _SEEN_BY, reason=f"an eye visibility of {layer.eyeVisibility}")
         require(math.isfinite(layer.size.width + layer.size.height), reason="a quad's size is not a number")
         space = self._runtime.find(Space, layer.space).in_room(self._moment)
-        pose, rgba = checked_pose(layer.pose), self._colour(layer.subImage)
+        eyes = [eye for eye in _SEEN_BY[layer.eyeVisibility] if eye in self._read_eyes]
+        pose, rgba = checked_pose(layer.pose), self._colour(layer.subImage, is_wanted=bool(eyes))
         if not space or rgba is None:
             return
         size_m = (layer.size.width, layer.size.height)
-        for eye in _SEEN_BY[layer.eyeVisibility]:
+        for eye in eyes:
             if seen := quad_layer(rgba, space @ pose, size_m, self._moment.eyes[eye], **_blending(layer.layerFlags)):
                 self._eyes[eye].append(seen)
 
-    def _colour(self, part: xr.SwapchainSubImage) -> np.ndarray | None:
+    def _colour(self, part: xr.SwapchainSubImage, *, is_wanted: bool) -> np.ndarray | None:
         swapchain = self._checked_swapchain(part, is_depth=False)
-        return self._read(swapchain, part) if self._reads_colour else None
+        return self._read(swapchain, part) if is_wanted else None
 
     def _depth_m(self, view: xr.CompositionLayerProjectionView) -> np.ndarray | None:
         info = load_chained(self._app, view, xr.CompositionLayerDepthInfoKHR)
