@@ -11,6 +11,7 @@ import argparse
 import compileall
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -79,12 +80,26 @@ def start(inputs: Inputs, scratch: Path) -> Iterator[Row]:
     yield Row("`check`, one screenshot from cold", ours, "import numpy, OpenCV, ONNX Runtime; open the model", floor)
 
 
+def first(inputs: Inputs, scratch: Path) -> Iterator[Row]:
+    """The first run after installing, which compiles the loops. It runs in a copy of the package that lacks them."""
+    for command, *rest in (
+        ("check", inputs.files[1 % len(inputs.files)]),
+        ("adjust", inputs.photo, "--display", "tv", "--baseline-scale", 0.5, "-o", scratch / "first.jpg"),
+    ):
+        copy = scratch / command / "stereolint"
+        shutil.copytree(Path(stereolint.__file__).parent, copy, ignore=shutil.ignore_patterns("*.loop"))
+        from_copy = f"import sys; sys.path.insert(0, {str(copy.parent)!r}); from stereolint.cli import main; main()"
+        ours, later = (time_command(sys.executable, "-c", from_copy, command, *rest) for _ in range(2))
+        yield Row(f"`{command}`, the first run after installing", ours, "the second run", later)
+
+
 def folder(inputs: Inputs, scratch: Path) -> Iterator[Row]:
     some, count = inputs.sample(72), len(inputs.files)
-    script = float(subprocess.check_output([sys.executable, peers.__file__, *some], env=USERS_ENVIRONMENT)) / len(some)
+    timing = [sys.executable, peers.__file__, *some]
+    script = min(float(subprocess.check_output(timing, env=USERS_ENVIRONMENT)) for _ in range(2)) / len(some)
     decoding = time_calls(peers.decode, some) / available_cores()
     command = *STEREOLINT, "check", *inputs.folders, "--json", scratch / "out.json"
-    plain = time_command(*command) / count
+    plain = time_command(*command, repeats=2) / count
     yield Row(f"`check`, a folder of {count:,}; a pair", plain, "`sgbm_blob` on all cores", script, decoding)
     reported = time_command(*command, "--report", scratch / "report", "--junit", scratch / "out.xml") / count
     yield Row("The same with `--report` and `--junit`", reported, "`sgbm_blob` on all cores", script, decoding)
@@ -121,22 +136,25 @@ def driven(inputs: Inputs, scratch: Path) -> Iterator[Row]:
 
 
 def video(inputs: Inputs, scratch: Path) -> Iterator[Row]:
+    for clip in inputs.videos:
+        yield from _one_video(clip, scratch)
+
+
+def _one_video(clip: str, scratch: Path) -> Iterator[Row]:
     def frames(path: str) -> Iterator:
         with av.open(path) as file:
             yield from (frame.to_ndarray(format="bgr24") for frame in file.decode(video=0))
 
-    count = sum(1 for _ in frames(inputs.video))
-    decoding = time_calls(lambda path: sum(1 for _ in frames(path)), [inputs.video], warm=False) / count
-    pairs = [peers.split(frame) for frame in islice(frames(inputs.video), 0, 40, 10)]
+    count = sum(1 for _ in frames(clip))
+    decoding = time_calls(lambda path: sum(1 for _ in frames(path)), [clip], warm=False) / count
+    pairs = [peers.split(frame) for frame in islice(frames(clip), 0, 40, 10)]
     for arguments, peer in (
         (("check",), peers.sgbm_blob),
         (("comfort", *DISPLAY), peers.dense_disparity),
         (("adjust", *DISPLAY, "--baseline-scale", 0.5, "-o", scratch / "adjusted.mp4"), peers.halve_baseline),
     ):
-        if arguments[0] != "check":
-            time_command(*STEREOLINT, *arguments, inputs.video)  # Numba compiles once
-        ours = time_command(*STEREOLINT, *arguments, inputs.video) / count
-        script = decoding + time_calls(lambda eyes, peer=peer: peer(*eyes), pairs, warm=False)
+        ours = time_command(*STEREOLINT, *arguments, clip, repeats=2) / count
+        script = decoding + min(time_calls(lambda eyes, peer=peer: peer(*eyes), pairs, warm=False) for _ in range(2))
         task = f"`{arguments[0]}`, a video of {count:,} frames; a frame"
         yield Row(task, ours, f"`{peer.__name__}` on one core", script, decoding)
 
@@ -186,7 +204,7 @@ def papers(inputs: Inputs, scratch: Path) -> Iterator[Row]:
     yield Row("`check --method stereoid`, one screenshot from cold", cold[0], "our default method", cold[1])
 
 
-GROUPS = {group.__name__: group for group in (start, folder, pair, driven, video, depth, report, papers)}
+GROUPS = {group.__name__: group for group in (start, first, folder, pair, driven, video, depth, report, papers)}
 
 
 def main() -> None:

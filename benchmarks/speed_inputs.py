@@ -3,8 +3,8 @@
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import cycle
+from functools import cached_property, partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,8 @@ from stereolint.synth.folders import write_clip
 FIRST_SEED = 900_000_000
 """Far from the seeds that anything was trained or tuned on."""
 SCENES, FOLDER_FILES, CLIP_FRAMES = 36, 360, 40
+VIDEO_FRAMES = 120, 600
+"""The first is short enough to be held in memory, and the second is not."""
 QUEST = synth.Rig(HEADSETS["quest2"], supersample=2)
 CAMERAS = synth.Rig(Headset("cameras", -0.6, 0.6, -0.3375, 0.3375), (1920, 1080))
 
@@ -53,9 +55,11 @@ class Inputs:
         return str(self._kept("photo.jpg", lambda path: _save(path, _render(0, rig=CAMERAS))))
 
     @cached_property
-    def video(self) -> str:
-        """Side by side. Ours is H.264 of a camera that never stops, so no frame can be skipped."""
-        return str(self.given_video or self._kept("clip.mp4", _make_clip))
+    def videos(self) -> list[str]:
+        """Side by side. Ours are H.264 of a camera that never stops, so no frame can be skipped."""
+        if self.given_video:
+            return [str(self.given_video)]
+        return [str(self._kept(f"clip-{count}.mp4", partial(_make_clip, count))) for count in VIDEO_FRAMES]
 
     def _kept(self, name: str, make: Callable[[Path], None]) -> Path:
         path, draft = self.store / name, self.store / f"draft-{name}"
@@ -74,6 +78,7 @@ def _render(index: int, **options) -> synth.Sample:
 
 
 def _save(path: Path, sample: synth.Sample) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(np.hstack(sample.pair.eyes)).save(path, quality=90, subsampling=0)
 
 
@@ -85,9 +90,9 @@ def _make_folder(folder: Path) -> None:
         shutil.copy(scene, folder / f"{index:03}.jpg")
 
 
-def _make_clip(path: Path) -> None:
+def _make_clip(count: int, path: Path) -> None:
     there = [sample.pair for sample in synth.render_clip(FIRST_SEED, CLIP_FRAMES, rig=QUEST)]
-    write_clip(path, there + there[-2:0:-1] + there + there[-2:-4:-1])
+    write_clip(path, list(islice(cycle(there + there[-2:0:-1]), count)))
 
 
 def _make_large(folder: Path) -> None:

@@ -28,7 +28,7 @@ _Described = tuple[np.ndarray, np.ndarray]
 def match_points(left: np.ndarray, right: np.ndarray) -> Points:
     """Two arrays of shape (N, 2): x and y of the same points in each RGB eye. A few matches may be wrong."""
     scale = np.array(left.shape[1::-1]) / SIZE
-    in_left, in_right = quick_matches(grey(resize(left)), grey(resize(right)))
+    in_left, in_right = quick_matches(grey(left), grey(right))
     return (in_left + 0.5) * scale - 0.5, (in_right + 0.5) * scale - 0.5
 
 
