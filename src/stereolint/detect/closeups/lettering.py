@@ -78,7 +78,8 @@ def _islands(picture: np.ndarray) -> list[list[int]]:
     rows = picture[_UNREAD_ROWS:-_UNREAD_ROWS]
     edges = cv2.compare(cv2.morphologyEx(rows, cv2.MORPH_GRADIENT, _SQUARE), STROKE_LEVELS, cv2.CMP_GE)
     # At half the width, a word's letters run together.
-    count, labels = cv2.connectedComponents(cv2.resize(edges, None, fx=0.5, fy=1), ltype=cv2.CV_16U)
+    in_either_of_two = edges.view(np.uint16) > 0
+    count, labels = cv2.connectedComponents(in_either_of_two.view(np.uint8), ltype=cv2.CV_16U)
     measures = np.tile([WIDTH, HEIGHT, 0, 0, 0], (count, 1))
     _measure_islands(labels, measures)
     left, top, right, bottom, area = (measures[1:] * (2, 1, 2, 1, 2) + (0, _UNREAD_ROWS, 0, _UNREAD_ROWS, 0)).T
@@ -93,14 +94,18 @@ def _islands(picture: np.ndarray) -> list[list[int]]:
 
 @compiled
 def _measure_islands(labels: np.ndarray, measures: np.ndarray) -> None:
-    """Each one's left, top, right, bottom and area. OpenCV would spend most of its time measuring the background."""
-    for y in range(len(labels)):
-        for x in range(labels.shape[1]):
-            if labels[y, x]:
-                island = measures[labels[y, x]]
-                island[0], island[1] = min(island[0], x), min(island[1], y)
-                island[2], island[3] = max(island[2], x + 1), y + 1
-                island[4] += 1
+    """Each one's left, top, right, bottom and area. It goes run by run, where OpenCV would go pixel by pixel."""
+    height, width = labels.shape
+    for y in range(height):
+        x = 0
+        while x < width:
+            first, label = x, labels[y, np.uint64(x)]
+            while x < width and labels[y, np.uint64(x)] == label:
+                x += 1
+            island = measures[label]
+            island[0], island[1] = min(island[0], first), min(island[1], y)
+            island[2], island[3] = max(island[2], x), y + 1
+            island[4] += x - first
 
 
 def _lost_word(geometry: Geometry, side: int, box: list[int]) -> _Word | None:
