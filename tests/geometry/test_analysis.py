@@ -4,7 +4,7 @@ from eye_edits import moved, oval
 from planted import eyes, texture
 
 from stereolint.core.pair import StereoPair
-from stereolint.geometry.alignment.model import Alignment, Terms
+from stereolint.geometry.alignment.model import Alignment, Terms, fit_alignment
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.mask import valid_areas
 
@@ -16,6 +16,19 @@ def test_restoring_undoes_straightening(seed):
     alignment, points = Alignment(rng.uniform(0.5, 1.3), terms, zoom=0.9), rng.uniform(60, 450, (50, 2))
     for side in (0, 1):
         assert alignment.restore(alignment.straighten(points, side), side) == pytest.approx(points, abs=1e-6)
+
+
+@pytest.mark.parametrize("offset_px", [-120, 0, 125])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_fit_explains_eyes_with_any_frustum_offset(seed, offset_px):
+    rng = np.random.default_rng(seed)
+    left = rng.uniform((130, 20), (385, 556), (200, 2))
+    disparities_px = offset_px + rng.exponential(2, 200)
+    right = left + np.c_[-disparities_px, rng.normal(6, 0.2, 200)]
+    everywhere = np.ones((144, 128), np.uint8)
+    fitted = fit_alignment((left, right), 1.125, (everywhere, everywhere))
+    assert fitted.on_one_row((left, right)).mean() > 0.98
+    assert fitted.terms.drop * 512 == pytest.approx(6, abs=0.3)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -186,15 +186,17 @@ def fit_alignment(points: Points, aspect: float, valid: Points, start: Terms | N
         gaps *= np.maximum(1 - terms.barrel * radii_squared, 0.2)
         slopes = (gaps[1:] - gaps[0]) / _NUDGE
         weights = 1 / (1 + (gaps[0] / scale_px) ** 2) ** 2 / scale_px**2
-        curvature = slopes * weights @ slopes.T + np.diag(spread**-2)
-        values -= np.linalg.solve(curvature, slopes @ (weights * gaps[0]) + (values - expected) / spread**2)
-        values[_BARREL] = max(values[_BARREL], 0)  # no lens asks for pincushion
+        covariance = np.linalg.inv(slopes * weights @ slopes.T + np.diag(spread**-2))
+        values -= covariance @ (slopes @ (weights * gaps[0]) + (values - expected) / spread**2)
+        # No lens asks for pincushion. The terms that made up for it must go back with it.
+        if values[_BARREL] < 0:
+            values -= covariance[_BARREL] / covariance[_BARREL, _BARREL] * values[_BARREL]
     fitted = Terms(*values.tolist())
     shown = [
         fitted.straighten(frame.to_units(cell_centres()[::4, ::4][valid[side][::4, ::4] > 0]), side) for side in (0, 1)
     ]
     reach = max(quantiles(np.maximum(abs(eye.real), abs(eye.imag) / aspect), 0.98) for eye in shown)
-    errors = Terms(*np.sqrt(np.diag(np.linalg.inv(curvature))).tolist())
+    errors = Terms(*np.sqrt(np.diag(covariance)).tolist())
     return Alignment(aspect, fitted, errors, float(np.clip(0.495 / reach, 0.7, 1)))
 
 

@@ -72,7 +72,8 @@ class Aligner:
             return first
         best = self._fitted(first.matches, expected)
         others = self._turned_matches(expected.aspect)
-        while best.support < max(2 * MIN_MATCHES, len(on_row) / 2) and (matches := next(others, None)):
+        enough = max(2 * MIN_MATCHES, len(on_row) / 2)
+        while max(best.support, first.support) < enough and (matches := next(others, None)):
             best = max(best, self._fitted(matches, expected), key=lambda fitted: fitted.support)
         if best.support < max(MIN_MATCHES, MORE_SUPPORT * Aligned(expected, best.matches).support + _FURTHER_MATCHES):
             return first
