@@ -39,7 +39,7 @@ def _describe(grey: np.ndarray) -> np.ndarray:
     planes = []
     for values in (cv2.min(slope, 2 * _STEEPEST_SLOPE), grey):
         extremes = cv2.erode(values, _ALONG), cv2.dilate(values, _ALONG)
-        planes += [values, *((values & extreme) + ((values ^ extreme) >> 1) for extreme in extremes)]
+        planes += [values, *(cv2.addWeighted(values, 0.5, extreme, 0.5, -0.25) for extreme in extremes)]  # rounded down
     return np.hstack(planes).reshape(-1, grey.shape[1])
 
 
@@ -78,10 +78,8 @@ def _sweep(
             block = lanes.add(outer, lanes.mean(lanes.load((compared, level, x, 0), blank), 1))
             block = lanes.add(block, lanes.load((barred, 0), blank))
             lanes.store((costs, x, 0), lanes.subtract(block, lanes.least(block)))
-            passed = lanes.load((from_above, x, 0), blank)
-            lanes.store((heard, x, 0), passed)
-            lanes.store((from_above, x, 0), _passed_on(passed, lanes.load((costs, x, 0), blank)))
-        _hear_both_sides(costs, blank, heard)
+            lanes.store((heard, x, 0), blank)
+        _hear_paths(costs, blank, from_above, heard)
         _pick(costs, heard, allowed, blank, steps[y])
 
 
@@ -119,8 +117,8 @@ def _passed_on(heard: Any, costs: Any) -> Any:
 
 
 @helper
-def _hear_both_sides(costs: np.ndarray, blank: Any, heard: np.ndarray) -> None:
-    """The two sides take turns, so that neither waits for its last pixel."""
+def _hear_paths(costs: np.ndarray, blank: Any, from_above: np.ndarray, heard: np.ndarray) -> None:
+    """Add up what reaches each pixel of a row. The three paths take turns, so that none waits for its last pixel."""
 
     def visit(x: int, passed: Any) -> Any:
         lanes.store((heard, x, 0), lanes.add(passed, lanes.load((heard, x, 0), blank)))
@@ -130,6 +128,7 @@ def _hear_both_sides(costs: np.ndarray, blank: Any, heard: np.ndarray) -> None:
     for x in range(len(costs)):
         from_left = visit(x, from_left)
         from_right = visit(len(costs) - 1 - x, from_right)
+        lanes.store((from_above, x, 0), visit(x, lanes.load((from_above, x, 0), blank)))
 
 
 @helper
