@@ -129,6 +129,18 @@ def test_a_moved_thing_with_a_soft_outline_is_no_stereo_photo_even_half_in_view(
     assert len(StereoContent(Overlay((eye(0), eye(24)), shift(0))).faults()) == 1
 
 
+@pytest.mark.parametrize("smaller_px", [28, 32, 36])
+def test_a_thing_that_is_smaller_in_one_eye_is_no_stereo_photo(smaller_px):
+    paint = cv2.resize(texture(64, 64, 1), (384, 384))[:64, :64] // 2
+
+    def eye(side_px):
+        wall, span = texture(384, 384, 2) // 8 + 150, np.s_[200 - side_px // 2 : 200 + side_px // 2]
+        wall[span, span] = cv2.resize(paint, (side_px, side_px), interpolation=cv2.INTER_AREA)
+        return wall
+
+    assert len(StereoContent(Overlay((eye(40), eye(smaller_px)), shift(0))).faults()) == 1
+
+
 @pytest.mark.parametrize(("spread_px", "category"), [(0, "object_omission"), (60, "particle_effect")])
 def test_dashes_in_a_row_are_a_line_and_no_particles(spread_px, category):
     left, right = np.zeros((2, 256, 256, 3), np.uint8)

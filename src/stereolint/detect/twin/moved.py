@@ -1,15 +1,20 @@
-"""Telling a thing that has moved from a stereo picture: it has shifted all by one amount, outline and all."""
+"""Telling a thing that has moved or changed size from a stereo picture.
+
+Its outline moves too. So may that of a picture on a plain ground, but then along rows, and by many amounts.
+"""
 
 import cv2
 import numpy as np
 
 from stereolint.detect.twin.pixels.comparing import gap
-from stereolint.detect.twin.pixels.flow import MATCHED, Flow
+from stereolint.detect.twin.pixels.flow import MATCHED, Flow, is_sideways
 from stereolint.detect.twin.pixels.homographies import pulled, shift
 from stereolint.detect.twin.pixels.measures import EDGE_LEVELS
 from stereolint.detect.twin.pixels.overlay import Overlay
 from stereolint.detect.twin.pixels.patches import Patch
 
+RESIZED = 0.15
+"""A patch has grown or shrunk if more than this share of it has shifted up or down."""
 ONE_SHIFT = 0.8
 """A patch has moved as one if a single shift matches this share of the pixels that any shift matches."""
 SHIFT_SPREAD = 0.15
@@ -26,8 +31,11 @@ STRAY_FLOW = 0.02
 
 
 def has_moved(overlay: Overlay, flow: Flow, patch: Patch) -> bool:
-    has_moved_outline = _moved_ends(overlay, patch, np.median(np.abs(flow.shifts_px(patch)[:, 0]))) > MOVED_OUTLINE
-    return has_moved_outline and _share_with_one_shift(overlay, flow, patch) > ONE_SHIFT
+    across_px, down_px = np.abs(flow.shifts_px(patch)).T
+    if _moved_ends(overlay, patch, np.median(across_px)) <= MOVED_OUTLINE:
+        return False
+    is_resized = bool(1 - is_sideways(across_px, down_px).mean() > RESIZED)
+    return is_resized or _share_with_one_shift(overlay, flow, patch) > ONE_SHIFT
 
 
 def _moved_ends(overlay: Overlay, patch: Patch, shift_px: float) -> float:

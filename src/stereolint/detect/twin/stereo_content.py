@@ -1,7 +1,7 @@
 """Stereo photos and video, which give each eye its own picture by design.
 
 Their two pictures are a sound stereo pair inside an outline that stays put. A misplaced object also matches once it is
-shifted, but all by the same amount, and its outline goes with it.
+shifted, and `moved` tells the two apart.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ import numpy as np
 
 from stereolint.detect.subject import beyond
 from stereolint.detect.twin.moved import has_moved
-from stereolint.detect.twin.pixels.flow import MATCHED, Flow
+from stereolint.detect.twin.pixels.flow import MATCHED, Flow, is_sideways
 from stereolint.detect.twin.pixels.overlay import Overlay
 from stereolint.detect.twin.pixels.patches import Patch, grown, patches_of
 from stereolint.detect.twin.sighting import Sighting
@@ -22,8 +22,6 @@ SHIFTED = 0.5
 """A patch shows the same things in other places if shifting it leaves at most this share of its difference."""
 MOST_DISPARITY = 0.1
 """As a share of an eye's width."""
-MOST_RISE = 0.5
-"""How much of its shift may be vertical: a picture's rows slope when it is seen askew."""
 LEAST_SIDE = 0.04
 """A picture is at least this share of an eye wide and high. Anything smaller matches by chance."""
 NEARBY = 0.08
@@ -41,7 +39,7 @@ UNMATCHED_LEVELS, UNMATCHED_SIDE = 40, 0.04
 def is_disparity(shifts_px: np.ndarray, width_px: int) -> bool:
     """Whether shifts across and down, of shape (N, 2), could be a stereo picture's."""
     across_px, down_px = np.median(np.abs(shifts_px), axis=0)
-    return bool(down_px < 1 + MOST_RISE * across_px and across_px < MOST_DISPARITY * width_px)
+    return bool(is_sideways(across_px, down_px) and across_px < MOST_DISPARITY * width_px)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +96,10 @@ class StereoContent:
         # A panorama has no outline, and below the viewer its disparity runs every way.
         if self._fills_view(patch):
             return self._is_shifted(patch)
-        is_sideways = is_disparity(self._flow.shifts_px(patch), patch.mask.shape[1])
-        return is_sideways and self._flow.left_over(patch) < MATCHED and not has_moved(self.overlay, self._flow, patch)
+        is_along_rows = is_disparity(self._flow.shifts_px(patch), patch.mask.shape[1])
+        return (
+            is_along_rows and self._flow.left_over(patch) < MATCHED and not has_moved(self.overlay, self._flow, patch)
+        )
 
     def _unmatched(self, inside: np.ndarray) -> list[Patch]:
         side_px = round(UNMATCHED_SIDE * inside.shape[1])

@@ -30,8 +30,6 @@ UNLIKE_PART = 0.5
 """More than this share of a patch must lie at such a place."""
 SHIFTS = 8
 """How many sizes of that parallax are tried."""
-_GLINT = np.ones((3, 3), np.uint8)
-"""Whatever is thinner than this is left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,4 +68,4 @@ def _unlike(frames: Frames, side: int) -> np.ndarray:
     to_other_eye = shift(scale * (frames.offset_px if side else -frames.offset_px))
     shared = pulled(whole, to_pair) & pulled(whole, to_other_eye)
     unlike = (unexplained(in_pair, in_twin, slack) > UNLIKE_LEVELS) & (cv2.erode(shared, slack, borderValue=0) == 255)
-    return cv2.morphologyEx(unlike.view(np.uint8), cv2.MORPH_OPEN, _GLINT)
+    return unlike.view(np.uint8)

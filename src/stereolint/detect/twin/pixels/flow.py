@@ -10,6 +10,8 @@ from stereolint.geometry.working_size import grey, remap
 
 MATCHED = 0.3
 """A true match leaves at most this share of a difference. Raising it excuses more as a stereo picture."""
+MOST_RISE = 0.5
+"""How much of a stereo picture's shift may be vertical: its rows slope when it is seen askew."""
 MEASURED_WIDTH_PX = 256
 """Flow is found at about this width of an eye. Raising it follows smaller things, at far more cost."""
 _PATCH_PX = 8
@@ -58,6 +60,11 @@ class Flow:
         rows, columns = (np.arange(side, dtype=np.float32) for side in picture.shape[:2])
         across_px, down_px = cv2.split(self._shifts_px)
         return remap(picture, across_px + columns, down_px + rows[:, None], cv2.INTER_LINEAR)
+
+
+def is_sideways(across_px: np.ndarray, down_px: np.ndarray) -> np.ndarray:
+    """Whether shifts of these sizes keep to their rows, to within a pixel, as a stereo picture's do."""
+    return down_px < 1 + MOST_RISE * across_px
 
 
 def _optical_flow(left: np.ndarray, right: np.ndarray, eye_width_px: int) -> np.ndarray:
