@@ -19,6 +19,7 @@ from stereolint.detect.twin.frames import AGAIN, STEPPED, Frames
 from stereolint.detect.twin.pixels.homographies import shift
 from stereolint.detect.twin.sighting import Sighting
 from stereolint.geometry.cameras import TURN_DEG, Pose
+from stereolint.geometry.quantiles import median
 
 FEWEST_POINTS = 10
 """No verdict rests on fewer."""
@@ -81,7 +82,7 @@ class Parallax:
         turn_px = self._turned(before) - self._points
 
         def rise_px(shifts_px: np.ndarray) -> float:
-            return float(np.median(np.abs(shifts_px[known, 1])))
+            return float(median(np.abs(shifts_px[known, 1])))
 
         # Only heights are compared, since depth also moves points sideways.
         if rise_px(self._apart_px) <= LATE_SHARE * rise_px(turn_px):
@@ -176,7 +177,7 @@ class Parallax:
             across_px, down_px = self._drawn_px[measurable].T
             if (across_px < 0).mean() >= MOST:
                 yield Sighting("swapped_eyes", certainty, "The depth is inside out: each eye is on the other's side.")
-            elif np.median(np.abs(down_px) - SLANT * np.abs(across_px)) > RISE_LIMIT_PX:
+            elif median(np.abs(down_px) - SLANT * np.abs(across_px)) > RISE_LIMIT_PX:
                 message = "The eyes do not lie side by side as the head is held, so near things differ in height."
                 yield Sighting("view_misalignment", certainty, message)
             yield from self._flat_things()
@@ -188,9 +189,8 @@ class Parallax:
         for cells in (labels == label for label in range(1, count)):
             if cells.sum() >= FEWEST_OF_THING:
                 message = "A near thing has no parallax: both eyes see it from the same place."
-                yield Sighting(
-                    "no_stereo", beyond(cells.sum(), DOUBTFUL_POINTS), message, self._tracking.masks(cells), 0
-                )
+                masks = self._tracking.masks(cells)
+                yield Sighting("no_stereo", beyond(cells.sum(), DOUBTFUL_POINTS), message, masks, holder=0)
 
     def _near_sky(self) -> Iterator[Sighting]:
         """What comes along with the head is a sky, and should have no parallax."""
@@ -205,6 +205,5 @@ class Parallax:
         span = np.ptp(points[:, 0]) / (self.frames.size[0] - self.frames.offset_px)
         if span > SKY_SPAN and far_m < SKY_SPREAD * near_m:
             message = f"The sky follows the head, yet is drawn as if it were {distance_m:.1f} m away."
-            yield Sighting(
-                "object_position", beyond(sky.sum(), DOUBTFUL_SKY_POINTS), message, self._tracking.masks(sky), 0
-            )
+            masks = self._tracking.masks(sky)
+            yield Sighting("object_position", beyond(sky.sum(), DOUBTFUL_SKY_POINTS), message, masks, holder=0)

@@ -8,6 +8,7 @@ import numpy as np
 
 from stereolint.detect.twin.pixels.patches import Patch
 from stereolint.detect.twin.pixels.sifting import sifted
+from stereolint.geometry.quantiles import median
 from stereolint.geometry.working_size import brightest, unexplained
 
 # Raising any of these gives fewer false alarms and more misses.
@@ -93,7 +94,7 @@ def _grain(first: np.ndarray, second: np.ndarray) -> float:
     if np.count_nonzero(samples) < samples.size // 2:  # The median below would be 0.
         return 0
     in_mean = gap(*map(_sampled, _means(first, second)))
-    return float(np.median(cv2.subtract(samples, in_mean)))
+    return float(median(cv2.subtract(samples, in_mean).ravel()))
 
 
 def _sampled(picture: np.ndarray) -> np.ndarray:
