@@ -29,8 +29,8 @@ from stereolint.triage.accepted import Accepted
 from stereolint.triage.bugs import Bugs
 from stereolint.triage.settings import Settings, check_sensitivity, load_settings
 from stereolint.triage.verdict import triage
-from stereolint.viewing.choice import DisplayChoice, require_within
-from stereolint.viewing.reader import SceneReader
+from stereolint.viewing.inputs.choice import DisplayChoice, require_within
+from stereolint.viewing.inputs.reader import SceneReader
 
 if TYPE_CHECKING:
     from stereolint.core.judgement import Judgement

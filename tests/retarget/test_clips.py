@@ -18,8 +18,8 @@ from stereolint.retarget import soundness
 from stereolint.retarget.goal import Plan
 from stereolint.retarget.video.course import Course, plan_shots
 from stereolint.retarget.video.frames import render_clip
-from stereolint.viewing.choice import DisplayChoice
-from stereolint.viewing.reader import SceneReader
+from stereolint.viewing.inputs.choice import DisplayChoice
+from stereolint.viewing.inputs.reader import SceneReader
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.score import Depth, Misalignment
 from stereolint.viewing.video.timeline import Measurement

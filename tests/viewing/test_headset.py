@@ -19,8 +19,8 @@ from stereolint.geometry.cameras import Pose, cameras_of
 from stereolint.media.formats.capture_twin import About, Behind, write_behind
 from stereolint.methods import Method
 from stereolint.report.pictures.drawing import MARK
-from stereolint.viewing.choice import DisplayChoice
-from stereolint.viewing.reader import SceneReader
+from stereolint.viewing.inputs.choice import DisplayChoice
+from stereolint.viewing.inputs.reader import SceneReader
 
 QUEST = HEADSETS["quest2"]
 SIZE = QUEST.eye_size(320)

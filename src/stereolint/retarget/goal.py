@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from stereolint.core.comfort import CameraMove, Limit
 from stereolint.core.errors import UsageError
-from stereolint.viewing.choice import require_within
+from stereolint.viewing.inputs.choice import require_within
 
 if TYPE_CHECKING:
     import numpy as np

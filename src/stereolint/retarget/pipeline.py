@@ -13,8 +13,8 @@ from stereolint.retarget.goal import Goal, Plan, Planner
 from stereolint.retarget.mending import find_common_mend, find_mend
 from stereolint.retarget.picture import adjust_picture
 from stereolint.retarget.video.adjustment import adjust_video
-from stereolint.viewing.choice import ASK_FOR_DISPLAY
-from stereolint.viewing.reader import Clip
+from stereolint.viewing.inputs.choice import ASK_FOR_DISPLAY
+from stereolint.viewing.inputs.reader import Clip
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.solver import solve
 

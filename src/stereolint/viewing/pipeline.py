@@ -7,8 +7,8 @@ from stereolint.core.comfort import Comfort
 from stereolint.core.errors import InputError, UsageError
 from stereolint.core.pair import StereoPair
 from stereolint.core.result import Result
-from stereolint.viewing.choice import ASK_FOR_DISPLAY
-from stereolint.viewing.reader import Clip
+from stereolint.viewing.inputs.choice import ASK_FOR_DISPLAY
+from stereolint.viewing.inputs.reader import Clip
 from stereolint.viewing.reasons import explain
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.video.survey import survey

@@ -23,11 +23,11 @@ from stereolint.geometry.warp.rows import partner_columns, sample_rows
 from stereolint.geometry.working_size import resize
 from stereolint.media.formats.capture_twin import near_names
 from stereolint.media.panorama_views import View, level_views
-from stereolint.viewing.choice import ASK_FOR_DISPLAY
 from stereolint.viewing.framing import Framing, find_framing
 from stereolint.viewing.headset.captured import is_driven, with_true_depth, without_hands
 from stereolint.viewing.headset.lens import Lens, find_lens, lit_area
 from stereolint.viewing.headset.near_things import Spot, find_spots, name_of
+from stereolint.viewing.inputs.choice import ASK_FOR_DISPLAY
 from stereolint.viewing.profile import DepthProfile, Sight, profile_depth
 
 _PANORAMA_RANGE_DEG = (-8, 20)

@@ -60,7 +60,7 @@ def adjust(
     goal = Goal(target, converge, baseline_scale, align, method)
     destination = _destination(inputs, output)
     adjuster = Adjuster(
-        viewing.reader(inputs, outputs),
+        viewing.inputs.reader(inputs, outputs),
         Method("adjust", method, viewing.model),
         goal,
         destination,

@@ -18,7 +18,7 @@ from stereolint.retarget.video.course import Course, plan_shots, with_windows
 from stereolint.retarget.video.frames import render_clip
 from stereolint.retarget.video.spot_check import are_mostly_swapped, find_probes, restrained
 from stereolint.retarget.widening import widest
-from stereolint.viewing.reader import Clip
+from stereolint.viewing.inputs.reader import Clip
 from stereolint.viewing.scene import Scene
 from stereolint.viewing.solver import Widest, solve
 from stereolint.viewing.video.survey import Survey, survey

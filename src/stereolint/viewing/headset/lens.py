@@ -17,7 +17,7 @@ from stereolint.geometry.alignment.model import Terms
 from stereolint.geometry.analysis import Geometry
 from stereolint.geometry.mask import BLACK
 from stereolint.geometry.working_size import WIDTH, brightest
-from stereolint.viewing.choice import PANORAMA
+from stereolint.viewing.inputs.choice import PANORAMA
 
 MAX_ROLL_DEG = 12
 """Eyes that are turned further against each other are those of a panel, and their rows cannot be levelled."""

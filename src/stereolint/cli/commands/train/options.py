@@ -12,7 +12,7 @@ from typer import Option
 from stereolint.cli.streams import say
 from stereolint.core.errors import UsageError, needs_extra
 from stereolint.training.options import Options
-from stereolint.viewing.choice import require_within
+from stereolint.viewing.inputs.choice import require_within
 
 Choice = TypeVar("Choice")
 OutFolder = Annotated[

@@ -14,7 +14,7 @@ from stereolint.cli.options import Reading
 from stereolint.cli.streams import echo, say
 from stereolint.core.errors import UsageError
 from stereolint.papers.stereoid.presets import CONTAMINATION, EQUAL, PRESETS, TRANSLATORS, TREES, Preset
-from stereolint.viewing.choice import require_within
+from stereolint.viewing.inputs.choice import require_within
 from stereolint.weights import DINO, lasting_name
 
 if TYPE_CHECKING:

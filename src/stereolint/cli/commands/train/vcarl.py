@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from stereolint.papers.vcarl.training.examples import Example
     from stereolint.papers.vcarl.training.ratings import Rated
     from stereolint.training.options import Options
-    from stereolint.viewing.reader import SceneReader
+    from stereolint.viewing.inputs.reader import SceneReader
 
 FOLDER, TABLES = Path("vcarl-model"), Path("vcarl-tables")
 OWN_LABELS = "stereolint's default comfort score on synthetic scenes, which is a model of limits: no human ratings"
@@ -34,7 +34,7 @@ class Pairs(Inputs, Displaying):
         return bool(self.paths or self.left or self.right)
 
     def reader(self, model: Path | None = None) -> "SceneReader":
-        from stereolint.viewing.reader import SceneReader
+        from stereolint.viewing.inputs.reader import SceneReader
 
         return SceneReader(self.choice(self.settings.display), self.layout, self.crop, model)
 

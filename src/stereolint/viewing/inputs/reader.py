@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from stereolint import media
 from stereolint.core.displays import Display
 from stereolint.core.errors import UsageError
-from stereolint.viewing.choice import DisplayChoice
+from stereolint.viewing.inputs.choice import DisplayChoice
 
 if TYPE_CHECKING:
     from stereolint.core.boxes import Box
     from stereolint.core.pair import StereoPair
     from stereolint.media.reading import PairLike, PictureLike
-    from stereolint.viewing.maps import MapLike
+    from stereolint.viewing.inputs.maps import MapLike
     from stereolint.viewing.scene import Scene
 
 
@@ -42,7 +42,7 @@ class SceneReader:
     def picture(self, source: "PairLike", right: "PictureLike | None" = None) -> "Scene":
         """The scene of a picture. What was assumed of its display is added to `pair.assumed`."""
         pair, display = self._with_display(media.read_pair(source, right, layout=self.layout, crop=self.crop))
-        from stereolint.viewing.maps import read_disparity, read_saliency
+        from stereolint.viewing.inputs.maps import read_disparity, read_saliency
         from stereolint.viewing.scene import Scene
 
         return Scene(
