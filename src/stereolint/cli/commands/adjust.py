@@ -60,7 +60,7 @@ def adjust(
     goal = Goal(target, converge, baseline_scale, align, method)
     destination = _destination(inputs, output)
     adjuster = Adjuster(
-        viewing.inputs.reader(inputs, outputs),
+        viewing.reader(inputs, outputs),
         Method("adjust", method, viewing.model),
         goal,
         destination,

@@ -77,7 +77,7 @@ def comfort(
 ) -> int:
     """Score how comfortable the depth is, from 1 to 5, and say why."""
     mirror = Mirror(disparity_dir, inputs.roots) if disparity_dir else None
-    rater = Rater(viewing.inputs.reader(inputs, outputs), Method("comfort", method, viewing.model), min_score, mirror)
+    rater = Rater(viewing.reader(inputs, outputs), Method("comfort", method, viewing.model), min_score, mirror)
     if mirror:
         refuse_clashes(inputs.sources(), rater.disparity_files, also_read=viewing.files)
         ensure_writable(mirror.folder, folder=True)
