@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -153,8 +154,11 @@ def _one_video(clip: str, scratch: Path) -> Iterator[Row]:
         (("comfort", *DISPLAY), peers.dense_disparity),
         (("adjust", *DISPLAY, "--baseline-scale", 0.5, "-o", scratch / "adjusted.mp4"), peers.halve_baseline),
     ):
+        # The script is timed before and after, so that a busy moment of the machine cannot flatter us.
+        time_script = partial(time_calls, lambda eyes, peer=peer: peer(*eyes), pairs)
+        before = time_script()
         ours = time_command(*STEREOLINT, *arguments, clip, repeats=2) / count
-        script = decoding + min(time_calls(lambda eyes, peer=peer: peer(*eyes), pairs, warm=False) for _ in range(2))
+        script = decoding + min(before, time_script())
         task = f"`{arguments[0]}`, a video of {count:,} frames; a frame"
         yield Row(task, ours, f"`{peer.__name__}` on one core", script, decoding)
 

@@ -4,7 +4,7 @@ import os
 
 import lazy_loader
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # Nothing leaves the user's machine. These libraries report their use unless told otherwise before they are imported.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
