@@ -1,5 +1,6 @@
 """`stereolint capture webxr`."""
 
+import warnings
 from typing import Annotated
 
 from typer import Argument, Option
@@ -35,4 +36,6 @@ def webxr(
     screenshot = recording.output / SCREENSHOT_NAME
     source = WebXR(target, tuple(enter or ()), browser or judging.settings.browser, gpu, hands, screenshot)
     # An earlier run's screenshot would be out of date, and `check` would take it for a pair.
+    # Ctrl-C may fall between making a call to the browser and starting it. That call is then rightly dropped.
+    warnings.filterwarnings("ignore", "coroutine .* was never awaited", RuntimeWarning)
     return run_driven(source, recording, exploring, outputs, judging, stale=[screenshot])
