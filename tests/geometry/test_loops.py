@@ -102,6 +102,13 @@ def test_code_goes_to_the_users_cache_where_the_package_cannot_be_written_to(scr
     assert [run(script), run(script)] == ["42 compiled", "42 loaded"]
 
 
+def test_code_is_never_kept_in_the_working_directory(script, monkeypatch):
+    (script.parent / "__pycache__").touch()
+    monkeypatch.chdir(script.parent)
+    assert run(script, XDG_CACHE_HOME="", HOME="home", WIN_PD_OVERRIDE_LOCAL_APPDATA="home") == "42 compiled"
+    assert not list(script.parent.rglob("*.loop"))
+
+
 def test_a_loop_runs_where_nothing_can_be_written(script):
     (script.parent / "__pycache__").touch()
     (script.parent / "cache").touch()

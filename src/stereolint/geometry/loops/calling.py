@@ -12,7 +12,6 @@ from stereolint.geometry.loops.arguments import Kind, kind_of, word_types, words
 
 def compiled(loop: Callable[..., None]) -> Callable[..., None]:
     """Run a loop as machine code, which is made or loaded on the first call with each kind of arguments."""
-
     version = _version(Path(loop.__code__.co_filename))  # now, since the file may be replaced while we run
 
     @wraps(loop)

@@ -54,7 +54,9 @@ def _places(source: Path, symbol: str) -> Iterator[Path]:
 
     from platformdirs import user_cache_path
 
-    yield user_cache_path("stereolint", appauthor=False) / f"{symbol}.loop"
+    # For a user without a home this is relative, and no code must ever be loaded from the working directory.
+    if (folder := user_cache_path("stereolint", appauthor=False)).is_absolute():
+        yield folder / f"{symbol}.loop"
 
 
 def _sealed(code: bytes, version: str) -> bytes:

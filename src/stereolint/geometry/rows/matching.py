@@ -78,8 +78,10 @@ def _filled(disparity: np.ndarray, agreed: np.ndarray) -> np.ndarray:
 
 @compiled
 def _choose_odd_rows(own: np.ndarray, other: np.ndarray, disparity: np.ndarray, agreed: np.ndarray) -> None:
-    """Each odd row starts as a copy of the one above. On a slope it moves halfway to the one below, and at an edge it
-    takes the one that matches it better."""
+    """On a slope, an odd row lies between its neighbours. At an edge, it takes the one that matches it better.
+
+    Each comes in as a copy of the one above.
+    """
     height, width = disparity.shape
     for y in range(1, height - 1, 2):
         for x in range(width):

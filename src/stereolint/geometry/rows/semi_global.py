@@ -74,6 +74,7 @@ def _sweep(
         above, level, below = max(y - 1, 0) % 3, y % 3, ahead % 3
         _compare(own[ahead], other[ahead], blank, compared[below])
         for x in range(width):
+            # Half the sum of the three rows.
             outer = lanes.mean(lanes.load((compared, above, x, 0), blank), lanes.load((compared, below, x, 0), blank))
             block = lanes.add(outer, lanes.mean(lanes.load((compared, level, x, 0), blank), 1))
             block = lanes.add(block, lanes.load((barred, 0), blank))
@@ -91,7 +92,8 @@ def _compare(own: np.ndarray, other: np.ndarray, blank: Any, sums: np.ndarray) -
     for ahead in range(width + 1):
         x = np.uint64(min(ahead, width - 1))
         grey_gap = _gap(own, other, _GREY, x, blank)
-        after = lanes.add(_gap(own, other, _SLOPE, x, blank), lanes.mean(lanes.mean(grey_gap, 0), 0))
+        quarter = lanes.mean(lanes.mean(grey_gap, 0), 0)  # slopes count for more, since exposure hardly moves them
+        after = lanes.add(_gap(own, other, _SLOPE, x, blank), quarter)
         if ahead:
             lanes.store((sums, ahead - 1, 0), lanes.add(lanes.add(before, here), after))
         before, here = here if ahead else after, after
