@@ -105,7 +105,9 @@ def test_code_goes_to_the_users_cache_where_the_package_cannot_be_written_to(scr
 def test_code_is_never_kept_in_the_working_directory(script, monkeypatch):
     (script.parent / "__pycache__").touch()
     monkeypatch.chdir(script.parent)
-    assert run(script, XDG_CACHE_HOME="", HOME="home", WIN_PD_OVERRIDE_LOCAL_APPDATA="home") == "42 compiled"
+    homeless = "import pathlib, platformdirs; platformdirs.user_cache_path = lambda *_, **__: pathlib.Path('~')"
+    script.write_text(homeless + SCRIPT)
+    assert run(script) == "42 compiled"
     assert not list(script.parent.rglob("*.loop"))
 
 

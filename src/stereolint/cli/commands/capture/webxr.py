@@ -35,7 +35,7 @@ def webxr(
 
     screenshot = recording.output / SCREENSHOT_NAME
     source = WebXR(target, tuple(enter or ()), browser or judging.settings.browser, gpu, hands, screenshot)
-    # An earlier run's screenshot would be out of date, and `check` would take it for a pair.
     # Ctrl-C may fall between making a call to the browser and starting it. That call is then rightly dropped.
     warnings.filterwarnings("ignore", "coroutine .* was never awaited", RuntimeWarning)
+    # An earlier run's screenshot would be out of date, and `check` would take it for a pair.
     return run_driven(source, recording, exploring, outputs, judging, stale=[screenshot])
